@@ -1,0 +1,44 @@
+#include "dispatch/cpu.h"
+
+#if defined(__x86_64__)
+#include <cpuid.h>
+#include <cpuinfo_x86.h>
+#elif defined(__aarch64__)
+#include <cpuinfo_aarch64.h>
+#endif
+
+namespace fusenorm::internal {
+
+CpuFeatures DetectCpuFeatures() {
+  CpuFeatures found = 0;
+  [[maybe_unused]] const auto add = [&found](CpuFeatures feature, bool present) {
+    if (present) found |= feature;
+  };
+#if defined(__x86_64__)
+  const cpu_features::X86Features x86 = cpu_features::GetX86Info().features;
+  // Without XSAVE, cpu_features takes the SSE flags from /proc/cpuinfo, which under an emulator
+  // describes the host. CPUID confirms them.
+  unsigned eax = 0, ebx = 0, ecx = 0, edx = 0;
+  __get_cpuid(1, &eax, &ebx, &ecx, &edx);
+  add(cpu::kSsse3, x86.ssse3 && (ecx & bit_SSSE3));
+  add(cpu::kSse41, x86.sse4_1 && (ecx & bit_SSE4_1));
+  add(cpu::kSse42, x86.sse4_2 && (ecx & bit_SSE4_2));
+  add(cpu::kPopcnt, x86.popcnt);
+  add(cpu::kAvx, x86.avx);
+  add(cpu::kAvx2, x86.avx2);
+  add(cpu::kFma, x86.fma3);
+  add(cpu::kF16c, x86.f16c);
+  add(cpu::kBmi1, x86.bmi1);
+  add(cpu::kBmi2, x86.bmi2);
+  add(cpu::kAvx512F, x86.avx512f);
+  add(cpu::kAvx512Vl, x86.avx512vl);
+  add(cpu::kAvx512Dq, x86.avx512dq);
+  add(cpu::kAvx512Bw, x86.avx512bw);
+  add(cpu::kAvx512Cd, x86.avx512cd);
+#elif defined(__aarch64__)
+  add(cpu::kNeon, cpu_features::GetAarch64Info().features.asimd);
+#endif
+  return found;
+}
+
+}  // namespace fusenorm::internal

@@ -1,0 +1,36 @@
+// What this CPU and its operating system can run.
+
+#ifndef FUSENORM_DISPATCH_CPU_H_
+#define FUSENORM_DISPATCH_CPU_H_
+
+#include <cstdint>
+
+namespace fusenorm::internal {
+
+// A set of the bits below.
+using CpuFeatures = uint32_t;
+
+namespace cpu {
+inline constexpr CpuFeatures kSsse3 = 1U << 0;
+inline constexpr CpuFeatures kSse41 = 1U << 1;
+inline constexpr CpuFeatures kSse42 = 1U << 2;
+inline constexpr CpuFeatures kPopcnt = 1U << 3;
+inline constexpr CpuFeatures kAvx = 1U << 4;
+inline constexpr CpuFeatures kAvx2 = 1U << 5;
+inline constexpr CpuFeatures kFma = 1U << 6;
+inline constexpr CpuFeatures kF16c = 1U << 7;
+inline constexpr CpuFeatures kBmi1 = 1U << 8;
+inline constexpr CpuFeatures kBmi2 = 1U << 9;
+inline constexpr CpuFeatures kAvx512F = 1U << 10;
+inline constexpr CpuFeatures kAvx512Vl = 1U << 11;
+inline constexpr CpuFeatures kAvx512Dq = 1U << 12;
+inline constexpr CpuFeatures kAvx512Bw = 1U << 13;
+inline constexpr CpuFeatures kAvx512Cd = 1U << 14;
+inline constexpr CpuFeatures kNeon = 1U << 15;
+}  // namespace cpu
+
+CpuFeatures DetectCpuFeatures();
+
+}  // namespace fusenorm::internal
+
+#endif  // FUSENORM_DISPATCH_CPU_H_

@@ -1,0 +1,41 @@
+// Spreads units of work over an Executor.
+
+#ifndef FUSENORM_DISPATCH_PARALLEL_H_
+#define FUSENORM_DISPATCH_PARALLEL_H_
+
+#include <algorithm>
+#include <atomic>
+#include <cstdint>
+
+#include "fusenorm/executor.h"
+#include "kernels/float_mode.h"
+
+namespace fusenorm::internal {
+
+// At least 1, and no more than are `useful`.
+inline int64_t WorkerCount(const Executor* executor, int64_t useful) {
+  if (executor == nullptr || useful <= 1) return 1;
+  return std::clamp<int64_t>(executor->Concurrency(), 1, useful);
+}
+
+// Calls body(worker, unit) for each unit, in the default floating-point mode. A worker runs one
+// unit at a time, so its number can index scratch memory. Free workers take the next unit.
+template <typename Body>
+void ForEachUnit(Executor* executor, int64_t workers, int64_t units, const Body& body) {
+  if (workers <= 1) {
+    const DefaultFloatMode mode;
+    for (int64_t unit = 0; unit < units; ++unit) body(int64_t{0}, unit);
+    return;
+  }
+  std::atomic<int64_t> next{0};
+  executor->ParallelFor(workers, [&](int64_t worker) {
+    const DefaultFloatMode mode;
+    for (int64_t unit; (unit = next.fetch_add(1, std::memory_order_relaxed)) < units;) {
+      body(worker, unit);
+    }
+  });
+}
+
+}  // namespace fusenorm::internal
+
+#endif  // FUSENORM_DISPATCH_PARALLEL_H_

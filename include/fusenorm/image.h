@@ -1,0 +1,88 @@
+// What Normalizer and Pipeline both take: the pixels, the augmentation and the options.
+
+#ifndef FUSENORM_IMAGE_H_
+#define FUSENORM_IMAGE_H_
+
+#include <cstdint>
+#include <vector>
+
+#include "fusenorm/types.h"
+
+namespace fusenorm {
+
+// Each side of an image, at any stage, is from 1 to 1,048,576 pixels.
+struct Size {
+  int64_t height = 0;
+  int64_t width = 0;
+};
+
+struct Rect {
+  int64_t top = 0;
+  int64_t left = 0;
+  int64_t height = 0;
+  int64_t width = 0;
+};
+
+enum class PixelFormat { kGray, kRGB, kBGR, kRGBA, kBGRA };
+
+// Interleaved uint8 pixels. Only the bytes of the rows are read, never those between them.
+struct ImageView {
+  const uint8_t* pixels = nullptr;  // the top row
+  int64_t height = 0;
+  int64_t width = 0;
+  PixelFormat format = PixelFormat::kRGB;
+  int64_t row_stride = 0;  // in bytes; 0 is packed, negative is bottom-up
+};
+
+struct Augment {
+  bool flip = false;  // left to right
+  Rect erase;         // in the output, after the flips; empty by default
+  bool flip_vertical = false;
+  uint64_t noise_key = 0;  // seeds EraseFill::noise
+};
+
+// The output is (pixel / 255 - mean[c]) / stddev[c], and has as many channels as there are
+// constants: 1 (grey), 3 (R, G, B) or 4 (R, G, B, A).
+struct Normalization {
+  std::vector<float> mean;
+  std::vector<float> stddev;
+
+  static Normalization None() { return {{0.0f, 0.0f, 0.0f}, {1.0f, 1.0f, 1.0f}}; }
+  static Normalization Mnist() { return {{0.1307f}, {0.3081f}}; }
+  static Normalization Cifar() {
+    return {{0.4914f, 0.4822f, 0.4465f}, {0.2470f, 0.2435f, 0.2616f}};
+  }
+  static Normalization ImageNet() { return {{0.485f, 0.456f, 0.406f}, {0.229f, 0.224f, 0.225f}}; }
+  static Normalization MlPerf() {
+    return FromPixelUnits({123.68f, 116.78f, 103.94f}, {1.0f, 1.0f, 1.0f});
+  }
+
+  // From constants meant for pixels in 0..255: divides each by 255.
+  static Normalization FromPixelUnits(std::vector<float> mean, std::vector<float> stddev) noexcept;
+};
+
+// What erasing writes, in the output's units: 0 by default.
+struct EraseFill {
+  std::vector<float> values;  // one for all channels, or one each in R, G, B, A order
+  bool noise = false;         // standard normal noise, in place of values
+};
+
+// Non-temporal stores write around the cache, which is faster for outputs that outgrow it.
+enum class Stores {
+  kAuto,       // by the size of the call's output
+  kStreaming,  // for a large batch that is filled image by image
+  kCached,
+};
+
+struct NormalizeOptions {
+  Normalization normalization = Normalization::None();
+  DType dtype = DType::kF32;
+  Layout layout = Layout::kNCHW;
+  bool bgr_output = false;  // only reorders: constants and fills follow their colour
+  Stores stores = Stores::kAuto;
+  EraseFill erase_fill;  // a Pipeline may set RandomErasing::fill instead
+};
+
+}  // namespace fusenorm
+
+#endif  // FUSENORM_IMAGE_H_

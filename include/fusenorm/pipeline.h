@@ -1,0 +1,99 @@
+// A whole training or validation recipe in one pass, from decoded pixels to the model's tensor.
+
+#ifndef FUSENORM_PIPELINE_H_
+#define FUSENORM_PIPELINE_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+
+#include "fusenorm/executor.h"
+#include "fusenorm/image.h"
+#include "fusenorm/status.h"
+#include "fusenorm/steps.h"
+#include "fusenorm/types.h"
+
+namespace fusenorm {
+
+// All that a sample's random draws depend on.
+struct SampleKey {
+  uint64_t seed = 0;
+  uint64_t epoch = 0;
+  uint64_t index = 0;
+};
+
+// The top left pixel covers 0 to 1 on both axes, so its centre is (0.5, 0.5).
+struct Point {
+  double x = 0;
+  double y = 0;
+};
+
+// What a list of steps does to one image: take `crop`, scale it to `resized`, take `window` from
+// that (what lies outside is padding), and apply `augment`.
+struct Draw {
+  // Not an aggregate, so that a braced list given to Run can only be a SampleKey.
+  Draw() noexcept {}  // NOLINT(modernize-use-equals-default)
+
+  Point ToOutput(Point in_source) const noexcept;
+  Point ToSource(Point in_output) const noexcept;
+
+  Size source;
+  Rect crop;
+  Size resized;
+  Rect window;  // its size is the output's
+  Augment augment;
+};
+
+// Immutable: threads may share one, and a copy is cheap. A resize needs scratch memory, which each
+// calling thread keeps for its next call.
+class Pipeline {
+ public:
+  // Flips, erasing and normalization run last, wherever they are listed. DType::kU8 gives the
+  // pixels themselves: it keeps the input's channel count and takes no normalization.
+  static Result<Pipeline> Create(Span<const Step> steps,
+                                 const NormalizeOptions& options = {}) noexcept;
+
+  // Moving copies, so that no Pipeline is ever empty.
+  Pipeline(const Pipeline&) = default;
+  Pipeline& operator=(const Pipeline&) = default;
+  ~Pipeline() = default;
+
+  // The output's size, if it does not depend on the input's.
+  std::optional<Size> FixedSize() const noexcept;
+  Result<Size> OutputSize(int64_t height, int64_t width) const noexcept;
+
+  // For one image; 0 if the size is invalid. Only DType::kU8 needs the format.
+  size_t OutputBytes(int64_t height, int64_t width,
+                     PixelFormat format = PixelFormat::kRGB) const noexcept;
+  size_t OutputBytes(const Draw& draw, PixelFormat format = PixelFormat::kRGB) const noexcept;
+
+  // What Run does with this key to an image of this size.
+  Result<Draw> Sample(int64_t height, int64_t width, const SampleKey& key) const noexcept;
+
+  // `output` may be longer than needed. The rest of it is left alone.
+  Status Run(const ImageView& image, const SampleKey& key, Buffer output,
+             Executor* executor = nullptr) const noexcept;
+
+  // The draw may come from another pipeline. The filter, padding and fills are this one's, and the
+  // erase box is ignored unless this one has a RandomErasing step.
+  Status Run(const ImageView& image, const Draw& draw, Buffer output,
+             Executor* executor = nullptr) const noexcept;
+
+  // The images may differ in size, but their outputs may not. `keys` has an entry for each; a
+  // pipeline without random steps also takes none.
+  Status RunBatch(Span<const ImageView> images, Span<const SampleKey> keys, Buffer output,
+                  Executor* executor = nullptr) const noexcept;
+  Status RunBatch(Span<const ImageView> images, Span<const Draw> draws, Buffer output,
+                  Executor* executor = nullptr) const noexcept;
+
+ private:
+  struct State;
+  explicit Pipeline(std::shared_ptr<const State> state) noexcept;
+
+  std::shared_ptr<const State> state_;
+};
+
+}  // namespace fusenorm
+
+#endif  // FUSENORM_PIPELINE_H_

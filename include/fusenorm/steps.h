@@ -1,0 +1,137 @@
+// The steps of a Pipeline, with torchvision's parameters and defaults. A step with a size is built
+// from {side} or {height, width}, and its other parameters are set by name.
+
+#ifndef FUSENORM_STEPS_H_
+#define FUSENORM_STEPS_H_
+
+#include <cstdint>
+#include <optional>
+#include <type_traits>
+#include <utility>
+#include <variant>
+#include <vector>
+
+#include "fusenorm/image.h"
+
+namespace fusenorm {
+
+struct Range {
+  double min = 0;
+  double max = 0;
+};
+
+enum class Filter { kBilinear, kBicubic, kNearest };
+
+// For the row 1 2 3 padded by two on the left: fill fill, 1 1, 3 2 and 2 1.
+enum class PaddingMode { kConstant, kEdge, kReflect, kSymmetric };
+
+struct Padding {
+  Padding(int64_t all = 0) noexcept : Padding(all, all) {}
+  Padding(int64_t left_and_right, int64_t top_and_bottom) noexcept
+      : Padding(left_and_right, top_and_bottom, left_and_right, top_and_bottom) {}
+  Padding(int64_t on_left, int64_t on_top, int64_t on_right, int64_t on_bottom) noexcept
+      : left(on_left), top(on_top), right(on_right), bottom(on_bottom) {}
+
+  int64_t left, top, right, bottom;
+};
+
+struct RandomResizedCrop {
+  explicit RandomResizedCrop(int64_t side) noexcept : size{side, side} {}
+  RandomResizedCrop(int64_t height, int64_t width) noexcept : size{height, width} {}
+
+  Size size;
+  Range scale = {0.08, 1.0};         // the crop's share of the area
+  Range ratio = {3.0 / 4, 4.0 / 3};  // its width over its height
+  Filter filter = Filter::kBilinear;
+  bool antialias = true;
+};
+
+struct Resize {
+  // Scales the short side to `side`, keeping the shape.
+  explicit Resize(int64_t side) noexcept : short_side(side) {}
+  Resize(int64_t height, int64_t width) noexcept : size(Size{height, width}) {}
+
+  std::optional<int64_t> short_side;  // one of these two is set
+  std::optional<Size> size;
+  std::optional<int64_t> max_size;  // with short_side: the most that the long side may be
+  Filter filter = Filter::kBilinear;
+  bool antialias = true;
+};
+
+// Pads an image that is too small. Padding is made of pixels, and is normalized like them; a
+// `fill` has one value for all channels, or one each in R, G, B, A order, and is 0 if empty.
+struct CenterCrop {
+  explicit CenterCrop(int64_t side) noexcept : size{side, side} {}
+  CenterCrop(int64_t height, int64_t width) noexcept : size{height, width} {}
+
+  Size size;
+  std::vector<uint8_t> fill;
+};
+
+struct RandomCrop {
+  explicit RandomCrop(int64_t side) noexcept : size{side, side} {}
+  RandomCrop(int64_t height, int64_t width) noexcept : size{height, width} {}
+
+  Size size;
+  Padding padding;
+  bool pad_if_needed = false;  // pads both ends of a side that is still short by what it lacks
+  PaddingMode padding_mode = PaddingMode::kConstant;
+  std::vector<uint8_t> fill;
+};
+
+// Scales the image to fit `size`, keeping its shape, and centres it.
+struct Letterbox {
+  explicit Letterbox(int64_t side) : size{side, side} {}
+  Letterbox(int64_t height, int64_t width) : size{height, width} {}
+
+  Size size;
+  bool enlarge = true;
+  std::vector<uint8_t> fill = {114};
+  Filter filter = Filter::kBilinear;
+  bool antialias = true;
+};
+
+struct RandomHorizontalFlip {
+  explicit RandomHorizontalFlip(double probability = 0.5) noexcept : p(probability) {}
+
+  double p;
+};
+
+struct RandomVerticalFlip {
+  explicit RandomVerticalFlip(double probability = 0.5) noexcept : p(probability) {}
+
+  double p;
+};
+
+struct RandomErasing {
+  explicit RandomErasing(double probability = 0.5) noexcept : p(probability) {}
+
+  double p;
+  Range scale = {0.02, 0.33};  // the box's share of the area
+  Range ratio = {0.3, 3.3};    // its height over its width
+  EraseFill fill;
+};
+
+namespace internal {
+struct StepAccess;
+}
+
+// Any of the steps above.
+class Step {
+  using Kinds = std::variant<RandomResizedCrop, Resize, CenterCrop, RandomCrop, Letterbox,
+                             RandomHorizontalFlip, RandomVerticalFlip, RandomErasing>;
+
+ public:
+  template <typename Kind, typename = std::enable_if_t<!std::is_same_v<Kind, Step>>,
+            typename = std::enable_if_t<std::is_convertible_v<Kind, Kinds>>>
+  Step(Kind step) noexcept : kind_(std::move(step)) {}
+
+ private:
+  friend struct internal::StepAccess;
+
+  Kinds kind_;
+};
+
+}  // namespace fusenorm
+
+#endif  // FUSENORM_STEPS_H_

@@ -1,0 +1,114 @@
+// Vector conversions between float32 and the 16-bit types. They round to nearest even and keep
+// infinities, NaNs and subnormals, which Highway's own do not on every version and target.
+
+#if defined(FUSENORM_KERNELS_SIMD_CONVERT_INL_H_) == defined(HWY_TARGET_TOGGLE)
+#ifdef FUSENORM_KERNELS_SIMD_CONVERT_INL_H_
+#undef FUSENORM_KERNELS_SIMD_CONVERT_INL_H_
+#else
+#define FUSENORM_KERNELS_SIMD_CONVERT_INL_H_
+#endif
+
+#include "kernels/elements.h"
+#include "kernels/simd/config.h"
+
+#include <hwy/highway.h>
+
+#if FUSENORM_VECTOR_TARGET
+HWY_BEFORE_NAMESPACE();
+namespace fusenorm::internal::HWY_NAMESPACE {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+// In all of these, DF is a tag of float lanes.
+template <class DF>
+using Bits16 = hn::Vec<hn::Rebind<uint16_t, DF>>;
+
+template <class DF>
+HWY_INLINE hn::Vec<DF> Widen(DF df, F16 /*type*/, Bits16<DF> bits) {
+#if HWY_TARGET == HWY_SSE4
+  const hn::RebindToSigned<DF> di;
+  const auto wide = hn::PromoteTo(di, bits);
+  const auto magnitude = hn::And(wide, hn::Set(di, 0x7FFF));
+  const auto sign = hn::ShiftLeft<16>(hn::Xor(wide, magnitude));
+  const auto rebias = hn::Set(di, 112 << 23);
+  const auto special = hn::IfThenElseZero(hn::Gt(magnitude, hn::Set(di, 0x7BFF)), rebias);
+  const auto normal = hn::Add(hn::Add(hn::ShiftLeft<13>(magnitude), rebias), special);
+  const auto subnormal = hn::Mul(hn::ConvertTo(df, magnitude), hn::Set(df, 0x1p-24f));
+  const auto is_subnormal = hn::Lt(magnitude, hn::Set(di, 0x400));
+  return hn::BitCast(
+      df, hn::Or(sign, hn::IfThenElse(is_subnormal, hn::BitCast(di, subnormal), normal)));
+#else
+  return hn::PromoteTo(df, hn::BitCast(hn::Rebind<hwy::float16_t, DF>(), bits));
+#endif
+}
+
+template <class DF>
+HWY_INLINE hn::Vec<DF> Widen(DF df, BF16 /*type*/, Bits16<DF> bits) {
+  return hn::BitCast(df, hn::ShiftLeft<16>(hn::PromoteTo(hn::RebindToSigned<DF>(), bits)));
+}
+
+template <class DF>
+HWY_INLINE Bits16<DF> Narrow([[maybe_unused]] DF df, F16 /*type*/, hn::Vec<DF> v) {
+  const hn::Rebind<uint16_t, DF> d16;
+#if HWY_TARGET == HWY_SSE4
+  // Adding a power of two 13 binades above the value makes the FPU round it to float16's
+  // precision, and leaves its significand in the sum's low bits.
+  const hn::RebindToSigned<DF> di;
+  const auto magnitude = hn::Min(hn::BitCast(di, hn::Abs(v)), hn::Set(di, 143 << 23));
+  const auto binade = hn::Max(hn::And(magnitude, hn::Set(di, 0xFF << 23)), hn::Set(di, 113 << 23));
+  const auto pivot = hn::Add(binade, hn::Set(di, 13 << 23));
+  const auto sum = hn::BitCast(di, hn::Add(hn::BitCast(df, magnitude), hn::BitCast(df, pivot)));
+  const auto exponent = hn::Sub(hn::ShiftRight<13>(binade), hn::Set(di, 113 << 10));
+  const auto quiet = hn::IfThenElseZero(hn::RebindMask(di, hn::IsNaN(v)), hn::Set(di, 0x200));
+  const auto sign = hn::And(hn::ShiftRight<16>(hn::BitCast(di, v)), hn::Set(di, 0x8000));
+  return hn::DemoteTo(d16, hn::Or3(hn::Add(exponent, hn::Sub(sum, pivot)), quiet, sign));
+#else
+  return hn::BitCast(d16, hn::DemoteTo(hn::Rebind<hwy::float16_t, DF>(), v));
+#endif
+}
+
+// The bfloat16 result in the upper half of each lane. A NaN must have zeros in its lower half, as
+// the FPU's own NaNs and those from a 16-bit type do; Narrow has no such limit.
+template <class DF>
+HWY_INLINE hn::Vec<hn::RebindToUnsigned<DF>> RoundToUpperHalf(DF /*df*/, hn::Vec<DF> v) {
+  const hn::RebindToUnsigned<DF> du;
+  const auto bits = hn::BitCast(du, v);
+  const auto odd = hn::And(hn::ShiftRight<16>(bits), hn::Set(du, 1));
+  return hn::Add(hn::Add(bits, hn::Set(du, 0x7FFF)), odd);
+}
+
+template <class DF>
+HWY_INLINE Bits16<DF> Narrow(DF df, BF16 /*type*/, hn::Vec<DF> v) {
+  const hn::RebindToUnsigned<DF> du;
+  const auto rounded = hn::IfThenElse(hn::RebindMask(du, hn::IsNaN(v)), hn::Set(du, 0x7FC00000),
+                                      RoundToUpperHalf(df, v));
+  return hn::TruncateTo(hn::Rebind<uint16_t, DF>(), hn::ShiftRight<16>(rounded));
+}
+
+// Unaligned loads and stores of one float vector's worth of any element type.
+template <class DF>
+HWY_INLINE hn::Vec<DF> LoadFloats(DF df, const float* from) {
+  return hn::LoadU(df, from);
+}
+
+template <class DF, typename T>
+HWY_INLINE hn::Vec<DF> LoadFloats(DF df, const T* from) {
+  const hn::Rebind<uint16_t, DF> d16;
+  return Widen(df, T{}, hn::LoadU(d16, reinterpret_cast<const uint16_t*>(from)));
+}
+
+template <class DF>
+HWY_INLINE void StoreFloats(hn::Vec<DF> v, DF df, float* to) {
+  hn::StoreU(v, df, to);
+}
+
+template <class DF, typename T>
+HWY_INLINE void StoreFloats(hn::Vec<DF> v, DF df, T* to) {
+  hn::StoreU(Narrow(df, T{}, v), hn::Rebind<uint16_t, DF>(), reinterpret_cast<uint16_t*>(to));
+}
+
+}  // namespace fusenorm::internal::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+#endif  // FUSENORM_VECTOR_TARGET
+
+#endif  // FUSENORM_KERNELS_SIMD_CONVERT_INL_H_

@@ -1,0 +1,1 @@
+test_sources += files('guarded_buffer.cc', 'target_test.cc')
