@@ -7,9 +7,18 @@ project(
   default_options: ['cpp_std=c++17', 'buildtype=release', 'warning_level=2'],
 )
 
-highway = dependency('libhwy').partial_dependency(includes: true, compile_args: true)
-cpu_features = dependency('CpuFeatures', method: 'cmake', modules: 'CpuFeatures::cpu_features')
-threads = dependency('threads')
+cpp = meson.get_compiler('cpp')
+
+if get_option('fuzzer')
+  assert(cpp.get_id() == 'clang', '-Dfuzzer=true needs Clang; set CXX=clang++')
+  sanitizers = ['-fsanitize=address,undefined,fuzzer-no-link', '-fno-sanitize-recover=all']
+  add_project_arguments(sanitizers, '-gline-tables-only', language: 'cpp')
+  add_project_link_arguments(sanitizers, language: 'cpp')
+endif
+
+subdir('tools/dependencies')
+
+# The library
 
 public_includes = include_directories('include')
 private_includes = include_directories('.')
@@ -18,21 +27,64 @@ library_sources = []
 subdir('kernels')
 subdir('dispatch')
 
+# A target's arguments come last on the command line, so these win over CXXFLAGS and a parent's.
+strict_float_args = ['-fno-fast-math', '-ffp-contract=off', '-fno-math-errno']
+strict_float_args += cpp.get_supported_arguments('-fno-single-precision-constant')
+if host_machine.cpu_family() == 'x86_64'
+  strict_float_args += '-mfpmath=sse'
+endif
+
+# Link-time optimization would let a caller's flags reach the kernels, and tie the archive to one
+# compiler. A unity build would break foreach_target.h.
+library_options = ['cpp_std=c++17', 'b_lto=false', 'unity=off']
+if meson.is_subproject()
+  library_options += ['warning_level=1', 'werror=false']
+endif
+
 library = static_library(
   'fusenorm',
   library_sources,
-  cpp_args: ['-O3', '-fno-fast-math', '-ffp-contract=off', '-fno-math-errno'],
+  cpp_args: [get_option('optimize_kernels') ? '-O3' : '-O0', '-fno-lto', strict_float_args],
   include_directories: [public_includes, private_includes],
-  dependencies: [highway, cpu_features, threads],
+  dependencies: [highway_dep, cpu_features_dep, threads_dep],
+  override_options: library_options,
+  gnu_symbol_visibility: 'inlineshidden',
   pic: true,
-  install: true,
+  install: not (meson.is_subproject() or get_option('python')),
 )
-install_subdir('include/fusenorm', install_dir: get_option('includedir'))
-import('pkgconfig').generate(
-  name: 'fusenorm',
-  description: 'CPU SIMD kernels for image normalization and GroupNorm',
-  libraries: ['-L${libdir}', '-lfusenorm', '-lcpu_features', '-pthread'],
-)
-fusenorm_dep = declare_dependency(link_with: library, include_directories: public_includes)
 
-subdir('tests')
+fusenorm_dep = declare_dependency(link_with: library, include_directories: public_includes)
+meson.override_dependency('fusenorm', fusenorm_dep)
+
+if get_option('python')
+  subdir('python')
+elif not meson.is_subproject()
+  install_subdir('include/fusenorm', install_dir: get_option('includedir'))
+  subdir('tools/packaging')
+endif
+
+# What is built on the library
+
+fs = import('fs')
+if gtest_dep.found()
+  subdir('tests')
+endif
+if get_option('fuzzer') and fs.exists('tests/fuzz/meson.build')
+  subdir('tests/fuzz')
+endif
+if benchmark_dep.found() and fs.exists('bench/meson.build')
+  subdir('bench')
+endif
+if stb_dep.found() and fs.exists('examples/meson.build')
+  subdir('examples')
+endif
+
+summary(
+  {
+    'optimized kernels': get_option('optimize_kernels'),
+    'tests': gtest_dep.found(),
+    'benchmarks': benchmark_dep.found(),
+    'examples': stb_dep.found(),
+  },
+  bool_yn: true,
+)

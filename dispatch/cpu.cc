@@ -1,10 +1,19 @@
 #include "dispatch/cpu.h"
 
+// cpu_features' wrap and CMake package put its own folder on the include path.
 #if defined(__x86_64__)
 #include <cpuid.h>
+#if __has_include(<cpuinfo_x86.h>)
 #include <cpuinfo_x86.h>
+#else
+#include <cpu_features/cpuinfo_x86.h>
+#endif
 #elif defined(__aarch64__)
+#if __has_include(<cpuinfo_aarch64.h>)
 #include <cpuinfo_aarch64.h>
+#else
+#include <cpu_features/cpuinfo_aarch64.h>
+#endif
 #endif
 
 namespace fusenorm::internal {

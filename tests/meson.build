@@ -1,3 +1,11 @@
+# Tests are compiled at -O1, which takes half the time of -O3 and runs about as fast.
+test_settings = {
+  'cpp_args': [get_option('optimization') == '0' ? '-O0' : '-O1', strict_float_args],
+  'include_directories': private_includes,
+  'dependencies': [fusenorm_dep, gtest_dep, gmock_dep, highway_dep, threads_dep],
+  'override_options': ['cpp_std=c++17', 'unity=off'],
+}
+
 test_sources = []
 subdir('support')
 subdir('dispatch')
@@ -6,11 +14,7 @@ subdir('image')
 
 test(
   'unit',
-  executable(
-    'fusenorm_tests',
-    test_sources,
-    include_directories: private_includes,
-    dependencies: [fusenorm_dep, dependency('gtest', main: true)],
-    build_by_default: false,
-  ),
+  executable('fusenorm_tests', test_sources, kwargs: test_settings),
+  protocol: 'gtest',
+  timeout: 1800,
 )
