@@ -3,6 +3,14 @@
 #include <cstdlib>
 
 namespace fusenorm::test {
+namespace {
+
+bool IsSet(const char* variable) {
+  const char* value = std::getenv(variable);
+  return value != nullptr && std::string(value) == "1";
+}
+
+}  // namespace
 
 void TargetTest::SetUp() {
   before_ = ActiveTarget();
@@ -25,10 +33,8 @@ ScopedTarget::ScopedTarget(const char* name) : before_(ActiveTarget()) {
 
 ScopedTarget::~ScopedTarget() { EXPECT_TRUE(IsOk(SetTarget(before_.c_str()))); }
 
-bool ShortRun() {
-  const char* value = std::getenv("FUSENORM_TEST_SHORT");
-  return value != nullptr && std::string(value) == "1";
-}
+bool ShortRun() { return IsSet("FUSENORM_TEST_SHORT"); }
+bool HugeRun() { return IsSet("FUSENORM_TEST_HUGE"); }
 
 testing::AssertionResult IsOk(const Status& status) {
   if (status.ok()) return testing::AssertionSuccess();

@@ -45,6 +45,9 @@ class ScopedTarget {
 // Whether FUSENORM_TEST_SHORT asks for the short form of the sweeps, for emulators.
 bool ShortRun();
 
+// Whether FUSENORM_TEST_HUGE asks for the tests past 2^31 elements, which take gigabytes.
+bool HugeRun();
+
 testing::AssertionResult IsOk(const Status& status);
 
 // A kInvalidArgument error whose message holds all the words.
