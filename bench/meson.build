@@ -1,0 +1,9 @@
+bench_families = files()
+
+executable(
+  'bench',
+  files('floor.cc', 'main.cc', 'matrix.cc', 'measure.cc', 'plot.cc', 'report.cc') + bench_families,
+  include_directories: include_directories('..'),
+  dependencies: [fusenorm_dep, benchmark_dep],
+  override_options: ['optimization=2'],
+)
