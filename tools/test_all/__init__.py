@@ -1,0 +1,1 @@
+"""Runs the test suite on every target, CPU and toolchain. See docs/testing.md."""

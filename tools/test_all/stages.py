@@ -1,0 +1,122 @@
+"""The stages of test-all. Each yields a row of the table for every run that it makes."""
+
+import os
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator
+
+from . import builds, cpus
+from .process import ROOT, Failure, check
+from .report import ANY_TARGET, Row
+from .suite import SHORT, run_suite
+
+Stage = Callable[[], Iterator[Row]]
+
+
+def passed(build: str, what: str, count: int = 1) -> Row:
+    return Row(build, what, passed=Counter({ANY_TARGET: count}))
+
+
+def native() -> Iterator[Row]:
+    """the whole suite on this CPU"""
+    yield run_suite(builds.RELEASE, cpus.HOST, env={})
+
+
+def avx512() -> Iterator[Row]:
+    """AVX-512 in a static program: on this CPU if it can, otherwise in Bochs"""
+    if "avx512" in cpus.HOST.targets:
+        yield run_suite(builds.STATIC, cpus.HOST, best_only=True)
+    else:
+        yield from bochs()
+
+
+def bochs() -> Iterator[Row]:
+    """AVX-512 in Bochs, whatever this CPU has"""
+    yield run_suite(builds.STATIC, cpus.SKYLAKE_X, only="*avx512*:Targets.*", best_only=True)
+
+
+def neon() -> Iterator[Row]:
+    """the cross build, on an old and a new Arm core"""
+    yield run_suite(builds.AARCH64, cpus.CORTEX_A53)
+    yield run_suite(builds.AARCH64, cpus.NEOVERSE_N1, best_only=True)
+
+
+def old_cpus() -> Iterator[Row]:
+    """x86 CPUs from Core 2 to Haswell"""
+    for cpu in cpus.CORE2, cpus.NEHALEM, cpus.SANDY_BRIDGE, cpus.HASWELL_NO_XSAVE, cpus.HASWELL:
+        yield run_suite(builds.RELEASE, cpu, best_only=True)
+
+
+def unoptimized() -> Iterator[Row]:
+    """the library at -O0, where inline functions could leak from one target to another"""
+    yield run_suite(builds.UNOPTIMIZED, cpus.NEHALEM, best_only=True)
+
+
+def address() -> Iterator[Row]:
+    """Clang, with the address and undefined-behaviour sanitizers"""
+    yield run_suite(builds.ADDRESS, cpus.HOST)
+
+
+def fuzz() -> Iterator[Row]:
+    """each fuzzer from a fixed seed, for FUSENORM_FUZZ_SECONDS (default 15)"""
+    seconds = os.getenv("FUSENORM_FUZZ_SECONDS", "15")
+    fuzzers = builds.ADDRESS.outputs("executable", "fuzz")
+    if not fuzzers:
+        raise Failure("the build has no fuzzer")
+    for fuzzer in fuzzers:
+        options = ["-seed=1", f"-max_total_time={seconds}", f"-artifact_prefix={fuzzer}-"]
+        runs = re.findall(r"^Done (\d+) runs", check([fuzzer, *options]), re.MULTILINE)
+        yield passed(builds.ADDRESS.name, f"{fuzzer.name}, {runs[-1]} inputs")
+
+
+def thread() -> Iterator[Row]:
+    """the thread sanitizer"""
+    yield run_suite(builds.THREAD, cpus.HOST, best_only=True)
+
+
+def newest_highway() -> Iterator[Row]:
+    """the newest Highway"""
+    yield run_suite(builds.NEWEST_HIGHWAY, cpus.HOST)
+
+
+def subproject() -> Iterator[Row]:
+    """a Meson parent with hostile flags, which fetches the library from a git URL"""
+    check([ROOT / "tests/consumers/subproject.sh"])
+    yield passed("subproject", cpus.HOST.name)
+
+
+def clang() -> Iterator[Row]:
+    """Clang's release build"""
+    yield run_suite(builds.CLANG, cpus.HOST, env={})
+
+
+def tuned() -> Iterator[Row]:
+    """-march=native with -flto, and -mcpu=cortex-a72"""
+    yield run_suite(builds.MARCH_NATIVE, cpus.HOST)
+    yield run_suite(builds.CORTEX_A72, cpus.CORTEX_A72, best_only=True)
+
+
+def neon_newest_highway() -> Iterator[Row]:
+    """the cross build with the newest Highway"""
+    yield run_suite(builds.AARCH64_NEWEST_HIGHWAY, cpus.CORTEX_A53, best_only=True)
+
+
+def no_simd() -> Iterator[Row]:
+    """an architecture with no SIMD target"""
+    yield run_suite(builds.PPC64EL, cpus.POWER8)
+
+
+def large() -> Iterator[Row]:
+    """tensors of more than 2^31 elements"""
+    env = {**SHORT, "FUSENORM_TEST_LARGE": "1"}
+    yield run_suite(builds.RELEASE, cpus.HOST, env=env, only="*Large*")
+
+
+def by_name(*stages: Stage) -> dict[str, Stage]:
+    return {stage.__name__.replace("_", "-"): stage for stage in stages}
+
+
+DEFAULT = by_name(
+    native, avx512, neon, old_cpus, unoptimized, address, fuzz, thread, newest_highway, subproject
+)
+SLOW = by_name(bochs, clang, tuned, neon_newest_highway, no_simd, large)
