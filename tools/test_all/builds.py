@@ -62,13 +62,14 @@ class Build:
         }
         return self.compile(sorted(programs))
 
-    def outputs(self, kind: str, prefix: str) -> list[Path]:
-        """Builds the targets of a kind whose names start with `prefix`."""
-        return self.compile([
-            Path(target["filename"][0])
-            for target in self.introspect("targets")
-            if target["type"] == kind and target["name"].startswith(prefix)
-        ])  # fmt: skip
+    def fuzzers(self) -> list[Path]:
+        targets = [target for target in self.introspect("targets") if target["type"] == "executable"]
+        programs = [Path(target["filename"][0]) for target in targets]
+        return self.compile([program for program in programs if program.name.startswith("fuzz")])
+
+    def library(self) -> Path:
+        self.configure()
+        return self.compile([self.directory / "libfusenorm.a"])[0]
 
 
 def fetch_newest_highway() -> Path:

@@ -1,10 +1,10 @@
 """The CPUs that tests run on, with the targets that each must support."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from .process import ROOT
+from .process import ROOT, attempt
 
 X86_TARGETS = ("scalar", "sse4", "avx2", "avx512")
 TARGETS = (*X86_TARGETS, "neon")
@@ -31,11 +31,19 @@ def host() -> Cpu:
     return Cpu("this machine", X86_TARGETS[: count + 1])
 
 
+def with_fixed_addresses(cpu: Cpu) -> Cpu:
+    """Older sanitizers crash under newer kernels' address randomization. A sandbox may insist."""
+    launcher = ("setarch", "--addr-no-randomize")
+    status, _ = attempt([*launcher, "true"])
+    return replace(cpu, launcher=launcher) if status == 0 else cpu
+
+
 def qemu(name: str, architecture: str, model: str, targets: tuple[str, ...]) -> Cpu:
     return Cpu(f"{name} (QEMU)", targets, (f"qemu-{architecture}", "-cpu", model), "qemu")
 
 
 HOST = host()
+SANITIZER_HOST = with_fixed_addresses(HOST)
 CORE2 = qemu("Core 2", "x86_64", "core2duo", X86_TARGETS[:1])
 NEHALEM = qemu("Nehalem", "x86_64", "Nehalem", X86_TARGETS[:2])
 SANDY_BRIDGE = qemu("Sandy Bridge", "x86_64", "SandyBridge,check=off", X86_TARGETS[:2])

@@ -9,12 +9,13 @@ from . import builds, cpus
 from .process import ROOT, Failure, check
 from .report import ANY_TARGET, Row
 from .suite import SHORT, run_suite
+from .symbols import leaking_functions
 
 Stage = Callable[[], Iterator[Row]]
 
 
-def passed(build: str, what: str, count: int = 1) -> Row:
-    return Row(build, what, passed=Counter({ANY_TARGET: count}))
+def passed(build: str, what: str) -> Row:
+    return Row(build, what, passed=Counter([ANY_TARGET]))
 
 
 def native() -> Iterator[Row]:
@@ -50,33 +51,40 @@ def old_cpus() -> Iterator[Row]:
 def unoptimized() -> Iterator[Row]:
     """the library at -O0, where inline functions could leak from one target to another"""
     yield run_suite(builds.UNOPTIMIZED, cpus.NEHALEM, best_only=True)
+    for build in builds.UNOPTIMIZED, builds.RELEASE:
+        if leaks := leaking_functions(build.library()):
+            raise Failure(f"in the {build.name} build, targets share {', '.join(leaks)}")
+        yield passed(build.name, "no shared functions")
 
 
 def address() -> Iterator[Row]:
     """Clang, with the address and undefined-behaviour sanitizers"""
-    yield run_suite(builds.ADDRESS, cpus.HOST)
+    yield run_suite(builds.ADDRESS, cpus.SANITIZER_HOST)
 
 
 def fuzz() -> Iterator[Row]:
     """each fuzzer from a fixed seed, for FUSENORM_FUZZ_SECONDS (default 15)"""
     seconds = os.getenv("FUSENORM_FUZZ_SECONDS", "15")
-    fuzzers = builds.ADDRESS.outputs("executable", "fuzz")
+    fuzzers = builds.ADDRESS.fuzzers()
     if not fuzzers:
         raise Failure("the build has no fuzzer")
     for fuzzer in fuzzers:
         options = ["-seed=1", f"-max_total_time={seconds}", f"-artifact_prefix={fuzzer}-"]
-        runs = re.findall(r"^Done (\d+) runs", check([fuzzer, *options]), re.MULTILINE)
+        output = check([*cpus.SANITIZER_HOST.launcher, fuzzer, *options])
+        runs = re.findall(r"^Done (\d+) runs", output, re.MULTILINE)
         yield passed(builds.ADDRESS.name, f"{fuzzer.name}, {runs[-1]} inputs")
 
 
 def thread() -> Iterator[Row]:
     """the thread sanitizer"""
-    yield run_suite(builds.THREAD, cpus.HOST, best_only=True)
+    yield run_suite(builds.THREAD, cpus.SANITIZER_HOST, best_only=True)
 
 
 def newest_highway() -> Iterator[Row]:
     """the newest Highway"""
     yield run_suite(builds.NEWEST_HIGHWAY, cpus.HOST)
+    check([ROOT / "tests/consumers/installed.sh", builds.NEWEST_HIGHWAY.directory, "own-highway"])
+    yield passed(builds.NEWEST_HIGHWAY.name, "beside another Highway")
 
 
 def subproject() -> Iterator[Row]:
