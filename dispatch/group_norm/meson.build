@@ -1,1 +1,1 @@
-library_sources += files()
+library_sources += files('checks.cc', 'group_norm.cc', 'run_reference.cc')

@@ -1,0 +1,143 @@
+// The public GroupNorm calls: check, deal with an empty tensor, pick the target.
+
+#include "fusenorm/group_norm.h"
+
+#include <algorithm>
+#include <cstring>
+#include <tuple>
+
+#include "dispatch/errors.h"
+#include "dispatch/group_norm/checks.h"
+#include "dispatch/group_norm/run.h"
+#include "dispatch/targets.h"
+#include "kernels/float_mode.h"
+
+namespace fusenorm {
+namespace internal {
+namespace {
+
+template <typename AnyBuffer>
+auto DataOrNull(AnyBuffer buffer) {
+  return buffer.bytes == 0 ? nullptr : buffer.data;
+}
+
+Moments* DataOrNull(Span<Moments> moments) { return moments.empty() ? nullptr : moments.data(); }
+
+Status Forward(const Problem& problem, const ForwardData& data, Part part, Executor* executor) {
+  const Result<Target> target = TargetForCall();
+  if (!target.ok()) return target.status();
+  if (problem.Empty()) {
+    if (data.moments != nullptr) {
+      const Interval share = ShareOf(problem.batch * problem.groups, part);
+      std::fill(data.moments + share.begin, data.moments + share.end, Moments{});
+    }
+    return {};
+  }
+  RunReferenceForward(problem, data, part, executor);
+  return {};
+}
+
+Status Backward(const Problem& problem, const BackwardData& data, Part part, Executor* executor) {
+  const Result<Target> target = TargetForCall();
+  if (!target.ok()) return target.status();
+  if (problem.Empty()) {
+    const Interval bytes = ShareOf(problem.channels * ElementBytes(problem.weight_dtype), part);
+    for (void* sums : {data.dgamma, data.dbeta}) {
+      if (sums != nullptr) std::memset(static_cast<uint8_t*>(sums) + bytes.begin, 0, bytes.size());
+    }
+    return {};
+  }
+  if (data.dx == nullptr && data.dgamma == nullptr && data.dbeta == nullptr) return {};
+  return RunReferenceBackward(problem, data, part, executor);
+}
+
+// Checks the spec and calls `run` with it. Comparisons depend on the floating-point mode too.
+template <typename Run>
+Status WithProblem(const GroupNormSpec& spec, const Run& run) {
+  const DefaultFloatMode mode;
+  const Result<Problem> problem = CheckSpec(spec);
+  return problem.ok() ? run(*problem) : problem.status();
+}
+
+// Not inlined, so that its arithmetic cannot move out of the caller's DefaultFloatMode.
+[[gnu::noinline]] void MergeInto(const Moments& a, const Moments& b, Moments* both) {
+  if (a.count == 0 || b.count == 0) {
+    *both = a.count == 0 ? b : a;
+    return;
+  }
+  // Starting from the larger region loses least, and makes the arguments' order immaterial.
+  const bool a_is_larger = std::tie(a.count, a.mean) > std::tie(b.count, b.mean);
+  const Moments& large = a_is_larger ? a : b;
+  const Moments& small = a_is_larger ? b : a;
+  const double count = large.count + small.count;
+  const double large_share = large.count / count;
+  const double small_share = small.count / count;
+  const double step = small.mean - large.mean;
+  *both = {count, large.mean + step * small_share,
+           large.variance * large_share + small.variance * small_share +
+               step * step * large_share * small_share};
+}
+
+}  // namespace
+}  // namespace internal
+
+using internal::DataOrNull;
+using internal::Problem;
+
+Status GroupNorm(const GroupNormSpec& spec, const GroupNormTensors& tensors,
+                 Executor* executor) noexcept {
+  return internal::WithProblem(spec, [&](const Problem& problem) {
+    FUSENORM_RETURN_IF_ERROR(CheckForward(problem, tensors));
+    const internal::ForwardData data{tensors.x.data,           DataOrNull(tensors.gamma),
+                                     DataOrNull(tensors.beta), /*given_moments=*/nullptr,
+                                     tensors.y.data,           DataOrNull(tensors.moments)};
+    return internal::Forward(problem, data, spec.part, executor);
+  });
+}
+
+Status GroupMoments(const GroupNormSpec& spec, ConstBuffer x, Span<Moments> moments,
+                    Executor* executor) noexcept {
+  return internal::WithProblem(spec, [&](const Problem& problem) {
+    FUSENORM_RETURN_IF_ERROR(CheckMoments(problem, x, moments));
+    internal::ForwardData data{};
+    data.x = x.data;
+    data.moments = DataOrNull(moments);
+    return internal::Forward(problem, data, spec.part, executor);
+  });
+}
+
+Status GroupNormApply(const GroupNormSpec& spec, const GroupNormTensors& tensors,
+                      Span<const Moments> moments, Executor* executor) noexcept {
+  return internal::WithProblem(spec, [&](const Problem& problem) {
+    FUSENORM_RETURN_IF_ERROR(CheckApply(problem, tensors, moments));
+    const internal::ForwardData data{tensors.x.data,           DataOrNull(tensors.gamma),
+                                     DataOrNull(tensors.beta), moments.data(),
+                                     tensors.y.data,           /*moments=*/nullptr};
+    return internal::Forward(problem, data, spec.part, executor);
+  });
+}
+
+Status GroupNormBackward(const GroupNormSpec& spec, const GroupNormGradients& gradients,
+                         Executor* executor) noexcept {
+  return internal::WithProblem(spec, [&](const Problem& problem) {
+    FUSENORM_RETURN_IF_ERROR(CheckBackward(problem, gradients));
+    const internal::BackwardData data{gradients.x.data,
+                                      DataOrNull(gradients.gamma),
+                                      DataOrNull(gradients.beta),
+                                      gradients.moments.data(),
+                                      gradients.dy.data,
+                                      DataOrNull(gradients.dx),
+                                      DataOrNull(gradients.dgamma),
+                                      DataOrNull(gradients.dbeta)};
+    return internal::Backward(problem, data, spec.part, executor);
+  });
+}
+
+Moments Merge(const Moments& a, const Moments& b) noexcept {
+  const internal::DefaultFloatMode mode;
+  Moments both;
+  internal::MergeInto(a, b, &both);
+  return both;
+}
+
+}  // namespace fusenorm

@@ -1,0 +1,18 @@
+// Runs a checked GroupNorm call on a tensor that is not empty. Only scratch memory can be lacking.
+
+#ifndef FUSENORM_DISPATCH_GROUP_NORM_RUN_H_
+#define FUSENORM_DISPATCH_GROUP_NORM_RUN_H_
+
+#include "dispatch/group_norm/split.h"
+#include "kernels/group_norm/problem.h"
+
+namespace fusenorm::internal {
+
+void RunReferenceForward(const Problem& problem, const ForwardData& data, Part part,
+                         Executor* executor);
+Status RunReferenceBackward(const Problem& problem, const BackwardData& data, Part part,
+                            Executor* executor);
+
+}  // namespace fusenorm::internal
+
+#endif  // FUSENORM_DISPATCH_GROUP_NORM_RUN_H_
