@@ -4,7 +4,7 @@ headers = include_directories('include', is_system: true)
 threads = dependency('threads')
 
 archive = static_library(
-  'benchmark',
+  'google_benchmark',
   'src/benchmark.cc',
   'src/benchmark_api_internal.cc',
   'src/benchmark_name.cc',
