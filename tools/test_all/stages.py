@@ -69,7 +69,8 @@ def fuzz() -> Iterator[Row]:
     if not fuzzers:
         raise Failure("the build has no fuzzer")
     for fuzzer in fuzzers:
-        options = ["-seed=1", f"-max_total_time={seconds}", f"-artifact_prefix={fuzzer}-"]
+        options = ["-seed=1", "-max_len=512", f"-max_total_time={seconds}"]
+        options.append(f"-artifact_prefix={fuzzer}-")
         output = check([*cpus.SANITIZER_HOST.launcher, fuzzer, *options])
         runs = re.findall(r"^Done (\d+) runs", output, re.MULTILINE)
         yield passed(builds.ADDRESS.name, f"{fuzzer.name}, {runs[-1]} inputs")
@@ -114,10 +115,10 @@ def no_simd() -> Iterator[Row]:
     yield run_suite(builds.PPC64EL, cpus.POWER8)
 
 
-def large() -> Iterator[Row]:
+def huge() -> Iterator[Row]:
     """tensors of more than 2^31 elements"""
-    env = {**SHORT, "FUSENORM_TEST_LARGE": "1"}
-    yield run_suite(builds.RELEASE, cpus.HOST, env=env, only="*Large*")
+    env = {**SHORT, "FUSENORM_TEST_HUGE": "1"}
+    yield run_suite(builds.RELEASE, cpus.HOST, env=env, only="*Huge*")
 
 
 def by_name(*stages: Stage) -> dict[str, Stage]:
@@ -127,4 +128,4 @@ def by_name(*stages: Stage) -> dict[str, Stage]:
 DEFAULT = by_name(
     native, avx512, neon, old_cpus, unoptimized, address, fuzz, thread, newest_highway, subproject
 )
-SLOW = by_name(bochs, clang, tuned, neon_newest_highway, no_simd, large)
+SLOW = by_name(bochs, clang, tuned, neon_newest_highway, no_simd, huge)
