@@ -10,11 +10,15 @@
 #include <cstdint>
 #include <vector>
 
+#include "tests/support/backward_executor.h"
+
 // Aborts, which libFuzzer reports as a finding.
 #define FUZZ_CHECK(condition) \
   ((condition) ? void() : ::fusenorm::fuzz::Fail(__FILE__, __LINE__, #condition))
 
 namespace fusenorm::fuzz {
+
+using test::BackwardExecutor;
 
 [[noreturn]] void Fail(const char* file, int line, const char* condition);
 
@@ -69,21 +73,6 @@ void Use(const char* target);
 
 // Whether `status` is a success. An error must be kInvalidArgument and have a message.
 bool Accepted(const Status& status);
-
-// Claims any concurrency, and runs the tasks on the calling thread, last first. So a run is
-// repeatable, and a task that writes past its share spoils one that is done.
-class BackwardExecutor final : public Executor {
- public:
-  explicit BackwardExecutor(int concurrency) : concurrency_(concurrency) {}
-
-  int Concurrency() const override { return concurrency_; }
-  void ParallelFor(int64_t count, Task task) override {
-    while (count > 0) task(--count);
-  }
-
- private:
-  int concurrency_;
-};
 
 }  // namespace fusenorm::fuzz
 

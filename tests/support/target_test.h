@@ -24,11 +24,15 @@ class TargetTest : public testing::TestWithParam<std::string> {
 
 std::vector<std::string> TargetNames();
 
-// Declares a suite for TEST_P. Its tests are named Targets/Suite.Test/avx2, and so on.
-#define FUSENORM_TARGET_SUITE(Suite)                                                           \
-  class Suite : public ::fusenorm::test::TargetTest {};                                        \
+// For a fixture derived from TargetTest. Its tests are named Targets/Suite.Test/avx2, and so on.
+#define FUSENORM_INSTANTIATE_ON_TARGETS(Suite)                                                 \
   INSTANTIATE_TEST_SUITE_P(Targets, Suite, testing::ValuesIn(::fusenorm::test::TargetNames()), \
                            [](const auto& target) { return target.param; })
+
+// Declares such a suite for TEST_P, with no fixture of its own.
+#define FUSENORM_TARGET_SUITE(Suite)                    \
+  class Suite : public ::fusenorm::test::TargetTest {}; \
+  FUSENORM_INSTANTIATE_ON_TARGETS(Suite)
 
 // Switches target for a scope, to ask the scalar reference for instance.
 class ScopedTarget {
