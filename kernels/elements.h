@@ -23,6 +23,15 @@ constexpr int64_t ElementBytes(DType dtype) {
   return dtype == DType::kU8 ? 1 : 2;
 }
 
+// Calls `function` with a value of the type that `dtype` names.
+template <typename Function>
+auto WithElementType(DType dtype, const Function& function) {
+  if (dtype == DType::kF32) return function(float{});
+  if (dtype == DType::kF16) return function(F16{});
+  if (dtype == DType::kBF16) return function(BF16{});
+  return function(uint8_t{});
+}
+
 constexpr int64_t DivideUp(int64_t n, int64_t divisor) { return (n + divisor - 1) / divisor; }
 constexpr int64_t RoundUp(int64_t n, int64_t multiple) { return DivideUp(n, multiple) * multiple; }
 

@@ -10,7 +10,7 @@
 
 namespace fusenorm {
 
-// Each side of an image, at any stage, is from 1 to 1,048,576 pixels.
+// Each side of an input or an output is from 1 to 1,048,576 pixels.
 struct Size {
   int64_t height = 0;
   int64_t width = 0;

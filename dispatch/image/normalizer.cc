@@ -1,0 +1,93 @@
+#include "fusenorm/normalizer.h"
+
+#include <utility>
+
+#include "dispatch/checks.h"
+#include "dispatch/image/arguments.h"
+#include "dispatch/image/batch.h"
+#include "dispatch/image/make_shared.h"
+#include "dispatch/image/options.h"
+#include "dispatch/targets.h"
+#include "kernels/image/tensor_writer.h"
+
+namespace fusenorm {
+
+using namespace internal;  // NOLINT(google-build-using-namespace)
+
+struct Normalizer::State {
+  explicit State(const NormalizeOptions& options)
+      : plan(MakeTensorFormat(options, options.erase_fill, ChannelCount(options))),
+        stores(options.stores) {}
+
+  Status Check(const ImageView& image, const Augment& augment) const {
+    FUSENORM_RETURN_IF_ERROR(CheckImage(image));
+    FUSENORM_RETURN_IF_ERROR(CheckFormatFits(image.format, plan.format.channel_count));
+    return CheckBoxInside("erase", augment.erase, "image", SizeOf(image));
+  }
+
+  // The images and augments have been checked.
+  Status Run(Span<const ImageView> images, Span<const Augment> augments, Buffer output,
+             Executor* executor) const {
+    const Result<Target> target = TargetForCall();
+    if (!target.ok() || images.empty()) return target.status();
+    const Size size = SizeOf(images[0]);
+    FUSENORM_RETURN_IF_ERROR(CheckOutput(output, plan.format, size, images));
+
+    const int64_t work = size.height * size.width * static_cast<int64_t>(images.size());
+    const Batch batch(executor, output, plan.format, stores, size, images.size(), work);
+    batch.ForEachBand([&](int64_t /*worker*/, size_t i, const Tensor& tensor, Interval rows) {
+      const TensorWriter writer = {*target, plan, tensor, AugmentFor(augments, i), batch.stream()};
+      writer.Write(Cropped(WithStride(images[i]), {rows.begin, 0, rows.length(), size.width}),
+                   rows.begin);
+    });
+    return {};
+  }
+
+  static const Augment& AugmentFor(Span<const Augment> augments, size_t index) {
+    static constexpr Augment kNone;
+    return augments.empty() ? kNone : augments[index];
+  }
+
+  NormalizePlan plan;
+  Stores stores;
+};
+
+Normalizer::Normalizer(std::shared_ptr<const State> state) noexcept : state_(std::move(state)) {}
+
+Result<Normalizer> Normalizer::Create(const NormalizeOptions& options) noexcept {
+  const DefaultFloatMode mode;
+  FUSENORM_RETURN_IF_ERROR(CheckFloatType("dtype", options.dtype));
+  FUSENORM_RETURN_IF_ERROR(CheckOptions(options));
+  FUSENORM_RETURN_IF_ERROR(CheckEraseFill("erase_fill", options.erase_fill, options));
+  std::shared_ptr<const State> state = MakeShared<State>(options);
+  if (!state) return OutOfMemory("cannot allocate %zu bytes for a Normalizer", sizeof(State));
+  return Normalizer(std::move(state));
+}
+
+size_t Normalizer::OutputBytes(int64_t height, int64_t width) const noexcept {
+  if (!CheckSize("image", {height, width}).ok()) return 0;
+  return TensorBytes(state_->plan.format, {height, width});
+}
+
+Status Normalizer::Run(const ImageView& image, const Augment& augment, Buffer output,
+                       Executor* executor) const noexcept {
+  FUSENORM_RETURN_IF_ERROR(state_->Check(image, augment));
+  return state_->Run({&image, 1}, {&augment, 1}, output, executor);
+}
+
+Status Normalizer::RunBatch(Span<const ImageView> images, Span<const Augment> augments,
+                            Buffer output, Executor* executor) const noexcept {
+  FUSENORM_RETURN_IF_ERROR(CheckBatchList("images", images.data(), images.size(), images.size()));
+  if (!augments.empty()) {
+    FUSENORM_RETURN_IF_ERROR(
+        CheckBatchList("augments", augments.data(), augments.size(), images.size()));
+  }
+  for (size_t i = 0; i < images.size(); ++i) {
+    const Status status = state_->Check(images[i], State::AugmentFor(augments, i));
+    if (!status.ok()) return At(status, "image %zu", i);
+    FUSENORM_RETURN_IF_ERROR(CheckSameOutputSize(i, SizeOf(images[i]), SizeOf(images[0])));
+  }
+  return state_->Run(images, augments, output, executor);
+}
+
+}  // namespace fusenorm

@@ -1,0 +1,124 @@
+#include "dispatch/image/options.h"
+
+#include <cmath>
+#include <utility>
+
+#include "dispatch/checks.h"
+#include "kernels/float_mode.h"
+#include "kernels/image/pixels.h"
+
+namespace fusenorm {
+
+Normalization Normalization::FromPixelUnits(std::vector<float> mean,
+                                            std::vector<float> stddev) noexcept {
+  const internal::DefaultFloatMode mode;
+  for (float& value : mean) value /= 255.0f;
+  for (float& value : stddev) value /= 255.0f;
+  return {std::move(mean), std::move(stddev)};
+}
+
+namespace internal {
+namespace {
+
+Status CheckNormalization(const Normalization& normalization, DType dtype) {
+  const size_t count = normalization.mean.size();
+  if (count != normalization.stddev.size() || (count != 1 && count != 3 && count != 4)) {
+    return Invalid("normalization has %zu mean and %zu stddev values; expected 1, 3 or 4 of each",
+                   count, normalization.stddev.size());
+  }
+  for (size_t c = 0; c < count; ++c) {
+    const double mean = normalization.mean[c], stddev = normalization.stddev[c];
+    if (!std::isfinite(mean)) return Invalid("mean[%zu] is %g; expected a finite number", c, mean);
+    if (std::fabs(mean) > 2) {
+      return Invalid(
+          "mean[%zu] is %g; expected -2 to 2, as pixels are scaled to 0..1 first. For constants "
+          "meant for 0..255, use Normalization::FromPixelUnits",
+          c, mean);
+    }
+    if (!std::isfinite(stddev) || stddev <= 0) {
+      return Invalid("stddev[%zu] is %g; expected a finite number above 0", c, stddev);
+    }
+    if (dtype == DType::kU8 && (mean != 0 || stddev != 1)) {
+      return Invalid(
+          "dtype kU8 takes no normalization, but mean[%zu] is %g and stddev[%zu] is %g; expected "
+          "Normalization::None()",
+          c, mean, c, stddev);
+    }
+  }
+  return {};
+}
+
+float RoundedTo(DType dtype, float value) {
+  if (dtype == DType::kF16) return ToFloat(RoundToF16(value));
+  return dtype == DType::kBF16 ? ToFloat(RoundToBF16(value)) : value;
+}
+
+}  // namespace
+
+Status CheckOptions(const NormalizeOptions& options) {
+  FUSENORM_RETURN_IF_ERROR(
+      CheckEnum("dtype", options.dtype, DType::kU8, "kF32, kF16, kBF16 or kU8"));
+  FUSENORM_RETURN_IF_ERROR(CheckLayout(options.layout));
+  FUSENORM_RETURN_IF_ERROR(
+      CheckEnum("stores", options.stores, Stores::kCached, "kAuto, kStreaming or kCached"));
+  return CheckNormalization(options.normalization, options.dtype);
+}
+
+int ChannelCount(const NormalizeOptions& options) {
+  return options.dtype == DType::kU8 ? 0 : static_cast<int>(options.normalization.mean.size());
+}
+
+Status CheckFillCount(const char* name, size_t values, int channel_count) {
+  if (values <= 1 || values == static_cast<size_t>(channel_count)) return {};
+  if (channel_count != 0) {
+    return Invalid("%s has %zu values; expected 1, or one for each of the output's %d channels",
+                   name, values, channel_count);
+  }
+  if (values == 3 || values == 4) return {};
+  return Invalid("%s has %zu values; expected 1, 3 or 4", name, values);
+}
+
+Status CheckEraseFill(const char* name, const EraseFill& fill, const NormalizeOptions& options) {
+  FUSENORM_RETURN_IF_ERROR(CheckFillCount(name, fill.values.size(), ChannelCount(options)));
+  const bool bytes = options.dtype == DType::kU8;
+  if (fill.noise && !fill.values.empty()) {
+    return Invalid("%s has both noise and values; expected one or the other", name);
+  }
+  if (fill.noise && bytes) {
+    return Invalid("%s is noise, which dtype kU8 cannot hold; expected values", name);
+  }
+  for (const double value : fill.values) {
+    if (!std::isfinite(value)) return Invalid("%s holds %g; expected finite values", name, value);
+    if (bytes && (value < 0 || value > 255 || value != std::floor(value))) {
+      return Invalid("%s holds %g; expected whole numbers from 0 to 255 for dtype kU8", name,
+                     value);
+    }
+  }
+  return {};
+}
+
+TensorFormat MakeTensorFormat(const NormalizeOptions& options, const EraseFill& fill,
+                              int channel_count) {
+  TensorFormat format;
+  format.dtype = options.dtype;
+  format.channel_count = channel_count;
+  format.lanes = options.layout == Layout::kNC4HW4 ? 4 : channel_count;
+  format.planar = options.layout == Layout::kNCHW || format.lanes == 1;
+  format.erase_with_noise = fill.noise;
+  for (int lane = 0; lane < channel_count; ++lane) {
+    Channel& channel = format.channels[lane];
+    channel.colour = options.bgr_output && channel_count > 1 ? SwapRedAndBlue(lane) : lane;
+    const auto colour = static_cast<size_t>(channel.colour);
+    if (options.dtype != DType::kU8) {
+      channel.mean = options.normalization.mean[colour];
+      channel.stddev = options.normalization.stddev[colour];
+    }
+    if (!fill.values.empty()) {
+      channel.erased = RoundedTo(options.dtype, fill.values[colour % fill.values.size()]);
+    }
+  }
+  return format;
+}
+
+}  // namespace internal
+}  // namespace fusenorm

@@ -1,0 +1,110 @@
+#include "kernels/image/formula.h"
+
+#include <array>
+#include <cmath>
+#include <optional>
+
+namespace fusenorm::internal {
+namespace {
+
+using Terms = std::array<float, 3>;
+
+float Centred(const Channel& channel, int pixel) {
+  return static_cast<float>(pixel) / 255.0f - channel.mean;
+}
+
+uint16_t RoundTo(DType dtype, float value) {
+  return dtype == DType::kF16 ? RoundToF16(value).bits : RoundToBF16(value).bits;
+}
+
+// Some CPUs slow down a hundredfold on a subnormal operand.
+bool IsQuick(float term) { return term == 0 || std::isnormal(term); }
+
+float Nudged(float value, int steps) {
+  return BitsAs<float>(BitsAs<uint32_t>(value) + static_cast<uint32_t>(steps));
+}
+
+bool AffineHolds(DType dtype, bool fused, float slope, float offset, const uint16_t* wanted) {
+  if (!IsQuick(slope) || !IsQuick(offset)) return false;
+  for (int pixel = 0; pixel < 256; ++pixel) {
+    const auto x = static_cast<float>(257 * pixel);
+    const float y = fused ? std::fma(x, slope, offset) : x * slope + offset;
+    const uint32_t got =
+        dtype == DType::kF16 ? RoundToF16(y).bits : (BitsAs<uint32_t>(y) + 0x8000) >> 16;
+    if (got != wanted[pixel]) return false;
+  }
+  return true;
+}
+
+// The nearest slope and offset often put a pixel or two on the wrong side of a rounding, and a
+// neighbouring pair often puts none.
+std::optional<Terms> FindAffine(const Channel& channel, DType dtype, bool fused) {
+  uint16_t wanted[256];
+  for (int pixel = 0; pixel < 256; ++pixel) {
+    wanted[pixel] = RoundTo(dtype, Centred(channel, pixel) / channel.stddev);
+  }
+  const auto slope = static_cast<float>(1 / (65535.0 * channel.stddev));
+  const float offset = -channel.mean / channel.stddev;
+  constexpr int kSteps[] = {0, 1, -1, 2, -2, 3, -3, 4, -4, 5, -5, 6, -6};
+  for (const int slope_steps : kSteps) {
+    for (const int offset_steps : kSteps) {
+      const Terms terms = {Nudged(slope, slope_steps), Nudged(offset, offset_steps), 0};
+      if (AffineHolds(dtype, fused, terms[0], terms[1], wanted)) return terms;
+    }
+  }
+  return std::nullopt;
+}
+
+std::optional<Terms> FindReciprocal(const Channel& channel) {
+  const double reciprocal = 1.0 / channel.stddev;
+  const auto high = static_cast<float>(reciprocal);
+  const auto low = static_cast<float>(reciprocal - high);
+  if (!IsQuick(high) || !IsQuick(low)) return std::nullopt;
+  // A black pixel's unit is the tie breaker alone, which this takes back from a mean of 0.
+  const float mean = channel.mean + kTieBreaker;
+  for (int pixel = 0; pixel < 256; ++pixel) {
+    const float centred =
+        std::fma(static_cast<float>(257 * pixel), kRepeatTwice, kTieBreaker) - mean;
+    const float y = std::fma(centred, high, centred * low);
+    if (BitsAs<uint32_t>(y) != BitsAs<uint32_t>(Centred(channel, pixel) / channel.stddev)) {
+      return std::nullopt;
+    }
+  }
+  return Terms{mean, high, low};
+}
+
+std::optional<Terms> FindTerms(Formula formula, const Channel& channel, DType dtype, bool fused) {
+  if (formula == Formula::kAffine) return FindAffine(channel, dtype, fused);
+  if (formula == Formula::kReciprocal) return fused ? FindReciprocal(channel) : std::nullopt;
+  return Terms{channel.mean, channel.stddev, 0};
+}
+
+std::optional<Arithmetic> Try(Formula formula, const TensorFormat& format, bool fused) {
+  Arithmetic arithmetic = {formula, {}};
+  for (int lane = 0; lane < format.lanes; ++lane) {
+    const Channel& channel = format.channels[lane];
+    const std::optional<Terms> terms = FindTerms(formula, channel, format.dtype, fused);
+    if (!terms) return std::nullopt;
+    const float erased = format.dtype == DType::kU8
+                             ? BitsAs<float>(static_cast<uint32_t>(channel.erased))
+                             : channel.erased;
+    for (int i = lane; i < Arithmetic::kPatternLength; i += format.lanes) {
+      for (size_t term = 0; term < terms->size(); ++term) {
+        arithmetic.terms[term][i] = (*terms)[term];
+      }
+      arithmetic.terms[Arithmetic::kErasedTerm][i] = erased;
+    }
+  }
+  return arithmetic;
+}
+
+}  // namespace
+
+Arithmetic ChooseArithmetic(const TensorFormat& format, bool fused) {
+  Formula cheap = format.dtype == DType::kF32 ? Formula::kReciprocal : Formula::kAffine;
+  if (format.dtype == DType::kU8) cheap = Formula::kIdentity;
+  const std::optional<Arithmetic> proven = Try(cheap, format, fused);
+  return proven ? *proven : *Try(Formula::kDivide, format, fused);
+}
+
+}  // namespace fusenorm::internal

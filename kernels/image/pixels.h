@@ -1,0 +1,72 @@
+// Pixel formats, and moving a few pixels at a time.
+
+#ifndef FUSENORM_KERNELS_IMAGE_PIXELS_H_
+#define FUSENORM_KERNELS_IMAGE_PIXELS_H_
+
+#include <cstdint>
+#include <cstring>
+
+#include "fusenorm/image.h"
+
+namespace fusenorm::internal {
+
+inline constexpr int kPixelFormatCount = static_cast<int>(PixelFormat::kBGRA) + 1;
+
+constexpr int64_t PixelBytes(PixelFormat format) {
+  if (format == PixelFormat::kGray) return 1;
+  return format == PixelFormat::kRGB || format == PixelFormat::kBGR ? 3 : 4;
+}
+
+// Colours are numbered R, G, B, A.
+constexpr int SwapRedAndBlue(int colour) { return colour % 2 == 0 ? 2 - colour : colour; }
+
+// Where in a pixel a colour lies.
+constexpr int ColourByte(PixelFormat format, int colour) {
+  if (format == PixelFormat::kGray) return 0;
+  const bool blue_first = format == PixelFormat::kBGR || format == PixelFormat::kBGRA;
+  return blue_first ? SwapRedAndBlue(colour) : colour;
+}
+
+// The same image with its stride spelled out. Kernels take a stride of 0 to repeat one row.
+constexpr ImageView WithStride(ImageView image) {
+  if (image.row_stride == 0) image.row_stride = image.width * PixelBytes(image.format);
+  return image;
+}
+
+constexpr ImageView Cropped(const ImageView& image, const Rect& box) {
+  return {image.pixels + box.top * image.row_stride + box.left * PixelBytes(image.format),
+          box.height, box.width, image.format, image.row_stride};
+}
+
+constexpr ImageView UpsideDown(const ImageView& image) {
+  return {image.pixels + (image.height - 1) * image.row_stride, image.height, image.width,
+          image.format, -image.row_stride};
+}
+
+// A memcpy for the lengths of short rows, where a call would cost more than the copy.
+[[gnu::always_inline]] inline void CopyShort(uint8_t* to, const uint8_t* from, int64_t bytes) {
+  if (bytes > 256) {
+    std::memcpy(to, from, static_cast<size_t>(bytes));
+  } else if (bytes >= 16) {
+#pragma GCC unroll 15
+    for (int64_t i = 0; i < 240; i += 16) {
+      if (i + 16 >= bytes) break;
+      std::memcpy(to + i, from + i, 16);
+    }
+    std::memcpy(to + bytes - 16, from + bytes - 16, 16);
+  } else if (bytes >= 8) {
+    std::memcpy(to, from, 8);
+    std::memcpy(to + bytes - 8, from + bytes - 8, 8);
+  } else if (bytes >= 4) {
+    std::memcpy(to, from, 4);
+    std::memcpy(to + bytes - 4, from + bytes - 4, 4);
+  } else if (bytes > 0) {
+    to[0] = from[0];
+    to[bytes / 2] = from[bytes / 2];
+    to[bytes - 1] = from[bytes - 1];
+  }
+}
+
+}  // namespace fusenorm::internal
+
+#endif  // FUSENORM_KERNELS_IMAGE_PIXELS_H_

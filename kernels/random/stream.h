@@ -1,0 +1,70 @@
+// The random numbers of one step of one sample. Users rely on a key giving the same draw in every
+// release, so nothing here may change its results.
+
+#ifndef FUSENORM_KERNELS_RANDOM_STREAM_H_
+#define FUSENORM_KERNELS_RANDOM_STREAM_H_
+
+#include <cstdint>
+
+#include "fusenorm/pipeline.h"
+#include "kernels/random/philox.h"
+
+namespace fusenorm::internal {
+
+enum class StreamKind : uint32_t {
+  kHorizontalFlip = 1,
+  kVerticalFlip = 2,
+  kErasing = 3,
+  kNoiseKey = 4,
+  kResizedCrop = 5,
+  kCrop = 6,
+};
+
+inline PhiloxBlock SampleState(const SampleKey& key) {
+  return Philox({LowWord(key.index), HighWord(key.index), LowWord(key.epoch), HighWord(key.epoch)},
+                {LowWord(key.seed), HighWord(key.seed)});
+}
+
+class RandomStream {
+ public:
+  // `occurrence` counts the earlier steps of the same kind, and is below 65,536.
+  RandomStream(const PhiloxBlock& state, StreamKind kind, uint32_t occurrence)
+      : counter_{0, static_cast<uint32_t>(kind) << 16 | occurrence, state[2], state[3]},
+        key_{state[0], state[1]} {}
+
+  uint64_t Bits() {
+    if (used_ == 4) {
+      block_ = Philox(counter_, key_);
+      ++counter_[0];
+      used_ = 0;
+    }
+    used_ += 2;
+    return uint64_t{block_[used_ - 1]} << 32 | block_[used_ - 2];
+  }
+
+  // In [0, 1).
+  double Unit() { return static_cast<double>(Bits() >> 11) * 0x1p-53; }
+  bool Chance(double probability) { return Unit() < probability; }
+  double Uniform(Range range) { return range.min + (range.max - range.min) * Unit(); }
+
+  // From 0 to `last`, which is below 2^42.
+  int64_t UpTo(int64_t last) {
+    const uint64_t bits = Bits() >> 1, count = static_cast<uint64_t>(last) + 1;
+    // The top of the product bits * count, 21 bits at a time so that it fits in 64.
+    uint64_t carry = 0;
+    for (int shift = 0; shift < 63; shift += 21) {
+      carry = ((bits >> shift & 0x1FFFFF) * count + carry) >> 21;
+    }
+    return static_cast<int64_t>(carry);
+  }
+
+ private:
+  PhiloxBlock counter_;
+  PhiloxKey key_;
+  PhiloxBlock block_ = {};
+  size_t used_ = 4;
+};
+
+}  // namespace fusenorm::internal
+
+#endif  // FUSENORM_KERNELS_RANDOM_STREAM_H_
