@@ -1,0 +1,182 @@
+// One step of the fused kernel: 16 neighbouring pixels, from their bytes to the tensor.
+
+#if defined(FUSENORM_KERNELS_IMAGE_NORMALIZE_STEP_INL_H_) == defined(HWY_TARGET_TOGGLE)
+#ifdef FUSENORM_KERNELS_IMAGE_NORMALIZE_STEP_INL_H_
+#undef FUSENORM_KERNELS_IMAGE_NORMALIZE_STEP_INL_H_
+#else
+#define FUSENORM_KERNELS_IMAGE_NORMALIZE_STEP_INL_H_
+#endif
+
+#include <type_traits>
+
+#include "kernels/image/normalize_gather-inl.h"
+#include "kernels/simd/convert-inl.h"
+
+#if FUSENORM_VECTOR_TARGET
+HWY_BEFORE_NAMESPACE();
+namespace fusenorm::internal::HWY_NAMESPACE {
+
+// For each value of a step, the bit that stands for its pixel.
+template <int kPixelLanes>
+struct PixelBits {
+  constexpr PixelBits() : bits() {
+    for (int i = 0; i < kStepPixels * kPixelLanes; ++i) bits[i] = 1 << (i / kPixelLanes);
+  }
+  int32_t bits[kStepPixels * kPixelLanes];
+};
+
+template <int kPixelLanes>
+inline constexpr PixelBits<kPixelLanes> kPixelBits;
+
+// Holds the shuffles and the terms, so that they stay in registers from step to step.
+template <typename T, Formula kFormula, typename Shape>
+class NormalizeStep {
+  using Stored = std::conditional_t<sizeof(T) == 2, uint16_t, T>;
+  using DS = hn::Rebind<Stored, DF>;
+  using VS = hn::Vec<DS>;
+
+  static constexpr int kValues = Shape::kValues;
+  // Every vector of four-lane pixels has the same terms.
+  static constexpr int kTermSets = !Shape::kByChannel && kValues == 4 ? 1 : kValues;
+
+ public:
+  static constexpr int64_t kOutputBytes = kStepPixels * Shape::kLanes * sizeof(T);
+  // Non-temporal stores take 16 bytes or more.
+  static constexpr bool kCanStream = HWY_ARCH_X86 && kLanes * sizeof(T) >= 16;
+
+  HWY_INLINE NormalizeStep(const NormalizeJob& job, const Arithmetic& arithmetic, int first_lane,
+                           int64_t plane_bytes)
+      : gather_(job, first_lane), plane_bytes_(plane_bytes) {
+    FUSENORM_UNROLL
+    for (int set = 0; set < kTermSets; ++set) {
+      FUSENORM_UNROLL
+      for (int term = 0; term < Arithmetic::kTerms; ++term) {
+        const float* pattern = arithmetic.terms[term];
+        terms_[set][term] = Shape::kByChannel ? hn::Set(DF(), pattern[first_lane + set])
+                                              : hn::LoadU(DF(), pattern + set * kLanes);
+      }
+    }
+  }
+
+  // `erased` has a bit for each pixel, and counts only if kErases.
+  template <bool kErases>
+  HWY_INLINE void Convert(const uint8_t* from, int32_t erased, uint8_t* to, bool stream) const {
+    const auto pixels = gather_.Load(from);
+    FUSENORM_UNROLL
+    for (int part = 0; part < kParts; ++part) {
+      VS values[kValues];
+      FUSENORM_UNROLL
+      for (int v = 0; v < kValues; ++v) {
+        const VF* terms = terms_[v % kTermSets];
+        VF value = Apply(gather_.Values(pixels, part, v), terms);
+        if constexpr (kErases) {
+          value = hn::IfThenElse(IsErased(erased, part, v), terms[Arithmetic::kErasedTerm], value);
+        }
+        values[v] = Round(value);
+      }
+      Store(values, part, to, stream);
+    }
+  }
+
+  HWY_INLINE void Erase(uint8_t* to, bool stream) const {
+    VS values[kValues];
+    FUSENORM_UNROLL
+    for (int v = 0; v < kValues; ++v) {
+      values[v] = Round(terms_[v % kTermSets][Arithmetic::kErasedTerm]);
+    }
+    FUSENORM_UNROLL
+    for (int part = 0; part < kParts; ++part) Store(values, part, to, stream);
+  }
+
+ private:
+  static HWY_INLINE VF Apply(VI pixels, const VF* terms) {
+    const DF df;
+    if constexpr (kFormula == Formula::kIdentity) return hn::BitCast(df, pixels);
+    const VF x = hn::ConvertTo(df, pixels);
+    if constexpr (kFormula == Formula::kAffine) return hn::MulAdd(x, terms[0], terms[1]);
+    if constexpr (kFormula == Formula::kReciprocal) {
+      const VF unit = hn::MulAdd(x, hn::Set(df, kRepeatTwice), hn::Set(df, kTieBreaker));
+      const VF centred = hn::Sub(unit, terms[0]);
+      return hn::MulAdd(centred, terms[1], hn::Mul(centred, terms[2]));
+    }
+    // The first product is exact, so the sum rounds the same fused or not.
+    const VF unit =
+        hn::MulAdd(x, hn::Set(df, 0x1p-16f), hn::Mul(x, hn::Set(df, kRepeatTwice * 0x1p-16f)));
+    return hn::Div(hn::Sub(unit, terms[0]), terms[1]);
+  }
+
+  static HWY_INLINE VS Round(VF value) {
+    const hn::RebindToUnsigned<DF> du;
+    if constexpr (std::is_same_v<T, float>) {
+      return value;
+    } else if constexpr (std::is_same_v<T, uint8_t>) {
+      return hn::TruncateTo(DS(), hn::BitCast(du, value));
+    } else if constexpr (std::is_same_v<T, F16>) {
+      return Narrow(DF(), F16{}, value);
+    } else if constexpr (kFormula == Formula::kAffine) {
+      return UpperHalves(hn::Add(hn::BitCast(du, value), hn::Set(du, 0x8000)));
+    } else {
+      return UpperHalves(RoundToUpperHalf(DF(), value));
+    }
+  }
+
+  static HWY_INLINE hn::Mask<DF> IsErased(int32_t erased, int part, int v) {
+    const int32_t* bits = Shape::kByChannel
+                              ? kPixelBits<1>.bits + part * kLanes
+                              : kPixelBits<kValues>.bits + (part * kValues + v) * kLanes;
+    return hn::RebindMask(DF(), hn::TestBit(hn::Set(DI(), erased), hn::LoadU(DI(), bits)));
+  }
+
+  template <class D>
+  static HWY_INLINE void Put(hn::Vec<D> v, D d, uint8_t* to, bool stream) {
+    auto* lanes = reinterpret_cast<Stored*>(to);
+    if constexpr (kCanStream) {
+      if (stream) return hn::Stream(v, d, lanes);
+    }
+    hn::StoreU(v, d, lanes);
+  }
+
+  HWY_INLINE void Store(const VS (&values)[kValues], int part, uint8_t* to, bool stream) const {
+    constexpr int64_t kVectorBytes = kLanes * sizeof(T);
+    to += part * Shape::kLanes * kVectorBytes;
+    if constexpr (Shape::kZips) {
+      Zip(values, to, stream);
+    } else {
+      FUSENORM_UNROLL
+      for (int v = 0; v < kValues; ++v) {
+        Put(values[v], DS(), to + v * (Shape::kByChannel ? plane_bytes_ : kVectorBytes), stream);
+      }
+    }
+  }
+
+  static HWY_INLINE void Zip(const VS (&values)[kValues], uint8_t* to,
+                             [[maybe_unused]] bool stream) {
+#if HWY_TARGET == HWY_AVX3
+    const hn::Twice<DS> d;
+    hn::Vec<decltype(d)> low, high;
+    InterleaveThreeAndZero(values[0], values[1], values[2], low, high);
+    Put(low, d, to, stream);
+    Put(high, d, to + 64, stream);
+#else
+    VS lanes[4];
+    FUSENORM_UNROLL
+    for (int v = 0; v < 4; ++v) lanes[v] = v < kValues ? values[v % kValues] : hn::Zero(DS());
+    auto* pixels = reinterpret_cast<Stored*>(to);
+    if constexpr (Shape::kLanes == 3) {
+      hn::StoreInterleaved3(lanes[0], lanes[1], lanes[2], DS(), pixels);
+    } else {
+      hn::StoreInterleaved4(lanes[0], lanes[1], lanes[2], lanes[3], DS(), pixels);
+    }
+#endif
+  }
+
+  Gather<Shape> gather_;
+  VF terms_[kTermSets][Arithmetic::kTerms];
+  int64_t plane_bytes_;
+};
+
+}  // namespace fusenorm::internal::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+#endif  // FUSENORM_VECTOR_TARGET
+
+#endif  // FUSENORM_KERNELS_IMAGE_NORMALIZE_STEP_INL_H_

@@ -1,0 +1,171 @@
+#include "kernels/image/normalize_sweep.h"
+
+#include <algorithm>
+#include <cstring>
+
+namespace fusenorm::internal {
+namespace {
+
+// Rows narrower than this are packed end to end first, as too many steps would straddle two.
+constexpr int64_t kLeastUnpackedWidth = 64;
+constexpr int64_t kPackedBytes = 4096;
+// Below this, the two partial steps that alignment takes cost more than it saves.
+constexpr int64_t kLeastAlignedPixels = 1024;
+// Planes that are streamed one by one share this much of the source while it is in the cache.
+constexpr int64_t kSharedPixels = 16384;
+
+// Writes `planes` planes of the tensor, from `first_lane` on.
+class Sweeper {
+ public:
+  Sweeper(const NormalizeJob& job, SweepFunction function, int first_lane, int planes)
+      : job_(job),
+        function_(function),
+        first_lane_(first_lane),
+        planes_(planes),
+        source_bytes_(PixelBytes(job.rows.format)) {
+    const TensorFormat& format = job.plan->format;
+    output_bytes_ = ElementBytes(format.dtype) * (format.planar ? 1 : format.lanes);
+    plane_bytes_ = job.tensor.pixel_count() * output_bytes_;
+    output_ = static_cast<uint8_t*>(job.tensor.data) + first_lane * plane_bytes_;
+    const int64_t step_bytes = kStepPixels * output_bytes_;
+    alignment_ = std::min<int64_t>(step_bytes & -step_bytes, 64);
+  }
+
+  bool PlanesAlignAlike() const { return planes_ == 1 || (plane_bytes_ & (alignment_ - 1)) == 0; }
+
+  // How many pixels after `position` the first aligned step begins; a whole step if none does.
+  int64_t PixelsToAlignment(int64_t position) const {
+    const auto address = reinterpret_cast<uintptr_t>(output_ + position * output_bytes_);
+    const auto offset = static_cast<int64_t>(address % 64);
+    int64_t pixels = 0;
+    while (pixels < kStepPixels && ((offset + pixels * output_bytes_) & (alignment_ - 1)) != 0) {
+      ++pixels;
+    }
+    return pixels;
+  }
+
+  void Run(int64_t begin, int64_t end, bool stream) const {
+    if (stream || end - begin >= kLeastAlignedPixels) {
+      const int64_t head = PixelsToAlignment(begin);
+      stream = stream && head < kStepPixels;
+      const int64_t aligned = std::min(begin + head % kStepPixels, end);
+      if (begin < aligned) RunPartialStep(begin, aligned);
+      begin = aligned;
+    }
+    const int64_t tail = end - (end - begin) % kStepPixels;
+    if (begin < tail) RunWholeSteps(begin, tail, stream);
+    if (tail < end) RunPartialStep(tail, end);
+  }
+
+ private:
+  // A sweep over pixels that lie end to end at `pixels`.
+  Sweep OneRun(const uint8_t* pixels, int64_t begin, int64_t end, bool stream) const {
+    return {
+        pixels,       0,           end - begin, begin, begin, end, output_ + begin * output_bytes_,
+        plane_bytes_, first_lane_, stream};
+  }
+
+  // Which of the job's rows holds a pixel. Most calls start in the first, and need no division.
+  int64_t RowOf(int64_t position) const {
+    const int64_t offset = position - job_.top * job_.rows.width;
+    return offset < job_.rows.width ? 0 : offset / job_.rows.width;
+  }
+
+  void RunWholeSteps(int64_t begin, int64_t end, bool stream) const {
+    const ImageView& rows = job_.rows;
+    const int64_t row = RowOf(begin), row_begin = (job_.top + row) * rows.width;
+    Sweep sweep = OneRun(rows.pixels + row * rows.row_stride, begin, end, stream);
+    const bool steps_fit_rows = rows.width % kStepPixels == 0 && begin % kStepPixels == 0;
+    if (!job_.flip && rows.row_stride == rows.width * source_bytes_) {
+      sweep.row += (begin - row_begin) * source_bytes_;
+      function_(job_, sweep);
+    } else if (rows.width >= kLeastUnpackedWidth || steps_fit_rows) {
+      sweep.stride = rows.row_stride;
+      sweep.width = rows.width;
+      sweep.row_begin = row_begin;
+      function_(job_, sweep);
+    } else {
+      alignas(64) uint8_t packed[kPackedBytes];
+      const int64_t most = source_bytes_ == 1 ? kPackedBytes : kPackedBytes / 4;
+      for (int64_t from = begin; from < end; from += most) {
+        const int64_t to = std::min(from + most, end);
+        Pack(from, to, to - from, packed);
+        function_(job_, OneRun(packed, from, to, stream));
+      }
+    }
+  }
+
+  void RunPartialStep(int64_t begin, int64_t end) const {
+    constexpr int64_t kPlaneBytes = kStepPixels * sizeof(float);
+    alignas(64) uint8_t packed[kStepPixels * 4] = {};
+    alignas(64) uint8_t values[4 * kPlaneBytes];
+    Pack(begin, end, kStepPixels, packed);
+    Sweep sweep = OneRun(packed, begin, begin + kStepPixels, false);
+    uint8_t* const to = sweep.to;
+    sweep.to = values;
+    sweep.plane_bytes = kPlaneBytes;
+    function_(job_, sweep);
+    for (int plane = 0; plane < planes_; ++plane) {
+      std::memcpy(to + plane * plane_bytes_, values + plane * kPlaneBytes,
+                  static_cast<size_t>((end - begin) * output_bytes_));
+    }
+  }
+
+  // Makes one source row, `length` pixels long, whose output starts with these pixels'.
+  void Pack(int64_t begin, int64_t end, int64_t length, uint8_t* packed) const {
+    const ImageView rows = job_.rows;
+    const bool flip = job_.flip;
+    const int64_t first_row = RowOf(begin), row_bytes = rows.width * source_bytes_;
+    int64_t offset = first_row * rows.row_stride;
+    int64_t skipped = (begin - (job_.top + first_row) * rows.width) * source_bytes_;
+    uint8_t* to = flip ? packed + length * source_bytes_ : packed;
+    for (int64_t left = (end - begin) * source_bytes_; left > 0; skipped = 0) {
+      const int64_t bytes = std::min(row_bytes - skipped, left);
+      if (flip) to -= bytes;
+      CopyShort(to, rows.pixels + offset + (flip ? row_bytes - skipped - bytes : skipped), bytes);
+      if (!flip) to += bytes;
+      offset += rows.row_stride;
+      left -= bytes;
+    }
+  }
+
+  const NormalizeJob& job_;
+  SweepFunction function_;
+  int first_lane_;
+  int planes_;
+  int64_t source_bytes_;  // of a pixel
+  int64_t output_bytes_;  // of a pixel, in one plane
+  int64_t plane_bytes_;
+  int64_t alignment_;
+  uint8_t* output_;
+};
+
+}  // namespace
+
+ErasedRuns::ErasedRuns(const Rect& box, int64_t width, int64_t from) {
+  if (box.height == 0 || box.width == 0) return;
+  const int64_t first = box.top * width + box.left, first_end = first + box.width;
+  const int64_t passed = from < first_end ? 0 : (from - first_end) / width + 1;
+  if (passed < box.height) begin_ = first + passed * width;
+  last_begin_ = first + (box.height - 1) * width;
+  length_ = box.width;
+  period_ = width;
+}
+
+void RunSweeps(const NormalizeJob& job, int64_t begin, int64_t end, SweepFunctions functions) {
+  const TensorFormat& format = job.plan->format;
+  const Sweeper all(job, functions.all_lanes, 0, format.planar ? format.lanes : 1);
+  const bool stream = job.stream && functions.one_plane != nullptr;
+  if (!stream || all.PlanesAlignAlike()) return all.Run(begin, end, stream);
+
+  for (int64_t from = begin; from < end; from += kSharedPixels) {
+    for (int lane = 0; lane < format.lanes; ++lane) {
+      const Sweeper plane(job, functions.one_plane, lane, 1);
+      const int64_t head = plane.PixelsToAlignment(begin);
+      plane.Run(from == begin ? begin : std::min(from + head, end),
+                std::min(from + kSharedPixels + head, end), true);
+    }
+  }
+}
+
+}  // namespace fusenorm::internal
