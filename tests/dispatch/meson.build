@@ -1,6 +1,19 @@
 test_sources += files(
   'choice_test.cc',
+  'lifetime_test.cc',
   'status_test.cc',
   'targets_test.cc',
   'thread_pool_test.cc',
+)
+
+test(
+  'process',
+  executable(
+    'process_tests',
+    'process_test.cc',
+    link_args: '-Wl,--wrap=pthread_create',
+    kwargs: test_settings,
+  ),
+  protocol: 'gtest',
+  timeout: 600,
 )
