@@ -18,3 +18,6 @@ test(
   protocol: 'gtest',
   timeout: 1800,
 )
+
+subdir('consumers')
+subdir('docs')

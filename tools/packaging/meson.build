@@ -29,5 +29,6 @@ foreach name : ['fusenorm-config.cmake', 'fusenorm-config-version.cmake']
     },
     format: 'cmake@',
     install_dir: libdir / 'cmake/fusenorm',
+    install_tag: 'devel',
   )
 endforeach

@@ -1,0 +1,62 @@
+#!/usr/bin/env bash
+# Usage: installed.sh BUILD_DIRECTORY pkg-config|cmake|headers|own-highway
+# Installs a built library in a temporary folder and uses it from there, as a user would.
+set -euo pipefail
+here=$(cd "$(dirname "$0")" && pwd)
+build=$(realpath "$1")
+read -ra cxx <<<"${CXX:-c++}"
+
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+cp -r "$here/." "$scratch"
+cd "$scratch"
+
+# Installing overwrites the log that `ninja uninstall` reads, so a real install's is put back.
+(
+  flock 9
+  log=$build/meson-logs/install-log.txt
+  [[ ! -f $log ]] || cp "$log" install-log.txt
+  meson install -C "$build" --no-rebuild --quiet --tags devel --destdir "$scratch/root"
+  [[ ! -f install-log.txt ]] || cp install-log.txt "$log"
+) 9<"$build"
+pc=$(find "$scratch/root" -name fusenorm.pc)
+prefix=$scratch/root$(pkg-config --variable=prefix "$pc")
+read -ra flags <<<"$(pkg-config --define-variable=prefix="$prefix" --cflags --libs "$pc")"
+cxx+=(-std=c++17)
+set -x
+
+case $2 in
+  pkg-config)
+    [[ ${flags[*]} != *-lhwy* ]]
+    "${cxx[@]}" -fno-exceptions -fno-rtti -static app.cc "${flags[@]}" -o static
+    ./static
+    "${cxx[@]}" -O2 -ffast-math app.cc "${flags[@]}" -o fast-math
+    ./fast-math
+    "${cxx[@]}" -shared -fPIC -Wl,-z,defs app.cc "${flags[@]}" -o libapp.so
+    "${cxx[@]}" "$scratch/libapp.so" -o shared
+    ./shared
+    [[ $(nm -DC libapp.so) != *fusenorm::internal* ]]
+    ;;
+  cmake)
+    cmake -S cmake -B build -DCMAKE_PREFIX_PATH="$prefix"
+    cmake --build build
+    build/app
+    ;;
+  headers)
+    if grep -rE '^#include.*(hwy|cpuinfo)' "$prefix/include"; then exit 1; fi
+    strict=(-I"$prefix/include" -fsyntax-only -Werror -Wzero-as-null-pointer-constant
+      -W{all,extra,pedantic,shadow,conversion,sign-conversion,double-promotion,undef}
+      -W{old-style-cast,cast-qual,non-virtual-dtor,overloaded-virtual,suggest-override})
+    for header in "$prefix"/include/fusenorm/*.h; do
+      "${cxx[@]}" "${strict[@]}" -x c++ - <<<"#include <fusenorm/${header##*/}>"
+    done
+    "${cxx[@]}" "${strict[@]}" -std=c++20 app.cc
+    ;;
+  own-highway)
+    [[ $(nm -C "$(find "$prefix" -name libfusenorm.a)") != *\ hwy::* ]]
+    read -ra highway <<<"$(pkg-config --cflags --libs libhwy)"
+    "${cxx[@]}" -I. own_highway.cc app.cc "${flags[@]}" "${highway[@]}" -o both
+    ./both
+    ;;
+  *) exit 2 ;;
+esac

@@ -1,0 +1,44 @@
+#!/usr/bin/env bash
+# Builds a Meson project that fetches this working tree from a git URL, and runs it.
+set -euo pipefail
+here=$(cd "$(dirname "$0")" && pwd)
+
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+cd "$scratch"
+
+git init --quiet --initial-branch=main origin
+git -C "$here/../.." --git-dir="$scratch/origin/.git" --work-tree=. add .
+git -C origin -c user.name=test -c user.email=test@localhost -c commit.gpgsign=false \
+  commit --quiet --message snapshot
+
+mkdir -p app/subprojects
+cp "$here"/{app.cc,known_values.h,meson/meson.build} app
+cat >app/subprojects/fusenorm.wrap <<WRAP
+[wrap-git]
+url = file://$scratch/origin
+revision = main
+
+[provide]
+dependency_names = fusenorm
+WRAP
+
+meson setup app/build app --force-fallback-for=fusenorm
+meson install -C app/build --destdir "$scratch/root"
+app/build/app
+
+# The parent gets the library alone, optimized, and installs nothing of it.
+set -x
+[[ $(find root -type f -printf '%f') == app ]]
+python3 - app/build <<'PYTHON'
+import json, pathlib, sys
+build = pathlib.Path(sys.argv[1])
+targets = json.loads((build / "meson-info/intro-targets.json").read_text())
+assert {target["name"] for target in targets} <= {"app", "fusenorm", "cpu_features"}, targets
+levels = {
+    [flag for flag in entry["command"].split() if flag.startswith("-O")][-1]
+    for entry in json.loads((build / "compile_commands.json").read_text())
+    if "libfusenorm" in entry["output"]
+}
+assert levels == {"-O3"}, levels
+PYTHON
