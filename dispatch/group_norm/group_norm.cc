@@ -33,6 +33,7 @@ Status Forward(const Problem& problem, const ForwardData& data, Part part, Execu
     }
     return {};
   }
+  if (*target != Target::kScalar) return RunVectorForward(*target, problem, data, part, executor);
   RunReferenceForward(problem, data, part, executor);
   return {};
 }
@@ -48,6 +49,7 @@ Status Backward(const Problem& problem, const BackwardData& data, Part part, Exe
     return {};
   }
   if (data.dx == nullptr && data.dgamma == nullptr && data.dbeta == nullptr) return {};
+  if (*target != Target::kScalar) return RunVectorBackward(*target, problem, data, part, executor);
   return RunReferenceBackward(problem, data, part, executor);
 }
 

@@ -5,8 +5,14 @@
 
 #include "dispatch/group_norm/split.h"
 #include "kernels/group_norm/problem.h"
+#include "kernels/per_target.h"
 
 namespace fusenorm::internal {
+
+Status RunVectorForward(Target target, const Problem& problem, const ForwardData& data, Part part,
+                        Executor* executor);
+Status RunVectorBackward(Target target, const Problem& problem, const BackwardData& data, Part part,
+                         Executor* executor);
 
 void RunReferenceForward(const Problem& problem, const ForwardData& data, Part part,
                          Executor* executor);

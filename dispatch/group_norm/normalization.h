@@ -1,0 +1,39 @@
+// From weights and moments to the coefficients of y, which both directions need.
+
+#ifndef FUSENORM_DISPATCH_GROUP_NORM_NORMALIZATION_H_
+#define FUSENORM_DISPATCH_GROUP_NORM_NORMALIZATION_H_
+
+#include <cstdint>
+
+#include "dispatch/group_norm/workspace.h"
+#include "kernels/group_norm/column_kernels.h"
+
+namespace fusenorm::internal {
+
+// With fewer positions, making float32 coefficients takes longer than they save.
+inline constexpr int64_t kLeastSpatialForFloats = 4;
+
+// Gamma and beta in float64.
+struct Weights {
+  static constexpr int kArrays = 2;
+
+  const double* gamma;
+  const double* beta;
+  bool suit_floats;
+};
+
+Weights WidenWeights(const Problem& problem, const ColumnKernels& columns, const void* gamma,
+                     const void* beta, Table<double> memory);
+
+Groups GroupsOf(const Problem& problem, const Slab& slab, const SlabMemory& memory);
+
+// `moments` are the slab's own.
+void ReadMoments(const Moments* moments, const Groups& groups);
+
+// Writes kAnchor, kScale and kOffset in float64, from the groups' kMean and kGroupScale.
+void WriteAffine(const ColumnKernels& columns, const Groups& groups, const Weights& weights,
+                 Interval channels, Table<double> doubles);
+
+}  // namespace fusenorm::internal
+
+#endif  // FUSENORM_DISPATCH_GROUP_NORM_NORMALIZATION_H_

@@ -1,0 +1,237 @@
+// How the GroupNorm loops read and write a tensor: a float vector's worth of elements at a time.
+
+#if defined(FUSENORM_KERNELS_GROUP_NORM_ACCESS_INL_H_) == defined(HWY_TARGET_TOGGLE)
+#ifdef FUSENORM_KERNELS_GROUP_NORM_ACCESS_INL_H_
+#undef FUSENORM_KERNELS_GROUP_NORM_ACCESS_INL_H_
+#else
+#define FUSENORM_KERNELS_GROUP_NORM_ACCESS_INL_H_
+#endif
+
+#include <cstring>
+#include <type_traits>
+
+#include "kernels/group_norm/kernels.h"
+#include "kernels/simd/convert-inl.h"
+
+#include <hwy/cache_control.h>
+
+#if FUSENORM_VECTOR_TARGET
+HWY_BEFORE_NAMESPACE();
+namespace fusenorm::internal::HWY_NAMESPACE {
+
+using DF = hn::ScalableTag<float>;
+using DD = hn::ScalableTag<double>;
+using DHalf = hn::Half<DF>;
+using VF = hn::Vec<DF>;
+using VD = hn::Vec<DD>;
+
+inline constexpr int64_t kLanes = HWY_LANES(float);
+inline constexpr int64_t kDoubleLanes = kLanes / 2;
+static_assert(kLanes <= kMaxLanes);
+
+// As many doubles as a VF has floats.
+struct Wide {
+  VD low;
+  VD high;
+};
+
+HWY_INLINE Wide Promote(VF v) {
+  return {hn::PromoteTo(DD(), hn::LowerHalf(DHalf(), v)),
+          hn::PromoteTo(DD(), hn::UpperHalf(DHalf(), v))};
+}
+
+HWY_INLINE VF Demote(const Wide& v) {
+  return hn::Combine(DF(), hn::DemoteTo(DHalf(), v.high), hn::DemoteTo(DHalf(), v.low));
+}
+
+// Elements as they lie in memory.
+template <typename T>
+using Raw = std::conditional_t<std::is_same_v<T, float>, float, uint16_t>;
+template <typename T>
+using DRaw = hn::Rebind<Raw<T>, DF>;
+template <typename T>
+using VRaw = hn::Vec<DRaw<T>>;
+
+template <typename T>
+HWY_INLINE VF FromRaw(VRaw<T> raw) {
+  if constexpr (std::is_same_v<T, float>) {
+    return raw;
+  } else {
+    return Widen(DF(), T{}, raw);
+  }
+}
+
+template <typename T>
+HWY_INLINE VRaw<T> ToRaw(VF v) {
+  if constexpr (std::is_same_v<T, float>) {
+    return v;
+  } else {
+    return Narrow(DF(), T{}, v);
+  }
+}
+
+// Prefetches `kCount` elements from `index` on. They may lie outside the tensor, which a prefetch
+// allows but pointer arithmetic does not.
+template <int64_t kCount, typename T>
+HWY_INLINE void Prefetch(const T* tensor, int64_t index) {
+  const uintptr_t address = reinterpret_cast<uintptr_t>(tensor) + index * sizeof(T);
+  for (size_t bytes = 0; bytes < kCount * sizeof(T); bytes += kCacheLineBytes) {
+    hwy::Prefetch(reinterpret_cast<const uint8_t*>(address + bytes));
+  }
+}
+
+// Access to a whole vector.
+struct Whole {
+  template <typename T>
+  HWY_INLINE VF Floats(const T* from) const {
+    return LoadFloats(DF(), from);
+  }
+
+  template <typename T>
+  HWY_INLINE Wide Doubles(const T* from) const {
+    // Beyond 128 bits, loading the halves apart is quicker than splitting a vector.
+    if constexpr (kLanes == 4) {
+      return Promote(Floats(from));
+    } else {
+      return {hn::PromoteTo(DD(), HalfOfFloats(from)),
+              hn::PromoteTo(DD(), HalfOfFloats(from + kDoubleLanes))};
+    }
+  }
+
+  HWY_INLINE Wide ZeroTheRest(const Wide& v) const { return v; }
+
+ private:
+  template <typename T>
+  static HWY_INLINE hn::Vec<DHalf> HalfOfFloats(const T* from) {
+    if constexpr (std::is_same_v<T, BF16> && kLanes == 16) {
+      // One shuffle in place of an extension and a shift. An index of 0x80 gives a zero.
+      const hn::RebindToUnsigned<DHalf> du;
+      const auto order =
+          hn::MulAdd(hn::Iota(DHalf(), 0), hn::Set(DHalf(), 0x0202), hn::Set(DHalf(), 0x0100));
+      const auto indices = hn::Or(
+          hn::ShiftLeft<16>(hn::BitCast(du, hn::ConvertTo(hn::RebindToSigned<DHalf>(), order))),
+          hn::Set(du, 0x8080));
+      const hn::Repartition<uint16_t, DHalf> d16;
+      const auto twice = hn::LoadDup128(d16, reinterpret_cast<const uint16_t*>(from));
+      return hn::BitCast(DHalf(), hn::TableLookupBytesOr0(twice, indices));
+    } else {
+      return LoadFloats(DHalf(), from);
+    }
+  }
+};
+
+// Access to the first `count` lanes of a vector, which may be all of them. The rest load as 0.
+class Partial {
+ public:
+  // `readable` elements may be read, which saves a copy on targets that cannot mask a load.
+  HWY_INLINE Partial(int64_t count, int64_t readable)
+      : count_(HWY_MIN(count, kLanes)), readable_(readable) {}
+
+  template <typename T>
+  HWY_INLINE VF Floats(const T* from) const {
+    const DRaw<T> d;
+    const auto* raw = reinterpret_cast<const Raw<T>*>(from);
+    if constexpr (kHasMasks) {
+      return FromRaw<T>(hn::MaskedLoad(hn::FirstN(d, count_), d, raw));
+    } else {
+      Raw<T> copy[kLanes];
+      if (HWY_UNLIKELY(readable_ < kLanes)) {
+        hn::StoreU(hn::Zero(d), d, copy);
+        CopyPart<sizeof(copy) / 2>(raw, count_ * sizeof(T), copy);
+        raw = copy;
+      }
+      return hn::IfThenElseZero(hn::FirstN(DF(), count_), FromRaw<T>(hn::LoadU(d, raw)));
+    }
+  }
+
+  template <typename T>
+  HWY_INLINE Wide Doubles(const T* from) const {
+    return Promote(Floats(from));
+  }
+
+  HWY_INLINE Wide ZeroTheRest(const Wide& v) const {
+    const int64_t in_high = HWY_MAX(count_ - kDoubleLanes, 0);
+    return {hn::IfThenElseZero(hn::FirstN(DD(), count_ - in_high), v.low),
+            hn::IfThenElseZero(hn::FirstN(DD(), in_high), v.high)};
+  }
+
+  template <typename T>
+  HWY_INLINE void Store(VRaw<T> v, T* to) const {
+    const DRaw<T> d;
+    auto* raw = reinterpret_cast<Raw<T>*>(to);
+    if constexpr (kHasMasks) {
+      hn::BlendedStore(v, hn::FirstN(d, count_), d, raw);
+    } else if (count_ == kLanes) {
+      hn::StoreU(v, d, raw);
+    } else {
+      Raw<T> copy[kLanes];
+      hn::StoreU(v, d, copy);
+      CopyPart<sizeof(copy) / 2>(copy, count_ * sizeof(T), raw);
+    }
+  }
+
+ private:
+  static constexpr bool kHasMasks = HWY_TARGET == HWY_AVX3;
+
+  // Copies from 2 to 2 * kPiece bytes as two pieces, which may overlap.
+  template <size_t kPiece>
+  static HWY_INLINE void CopyPart(const void* from, size_t bytes, void* to) {
+    if constexpr (kPiece > 2) {
+      if (bytes < kPiece) return CopyPart<kPiece / 2>(from, bytes, to);
+    }
+    const size_t last = bytes - kPiece;
+    hwy::CopyBytes<kPiece>(static_cast<const uint8_t*>(from), static_cast<uint8_t*>(to));
+    hwy::CopyBytes<kPiece>(static_cast<const uint8_t*>(from) + last,
+                           static_cast<uint8_t*>(to) + last);
+  }
+
+  int64_t count_;
+  int64_t readable_;
+};
+
+// How many elements may be read from `index` in a line. Other threads may be writing between the
+// lines of a panel, and after it.
+HWY_INLINE int64_t Readable(const Panel& panel, int64_t line, int64_t index) {
+  return (panel.stride == panel.length ? panel.lines - line : 1) * panel.length - index;
+}
+
+// The coefficients of one vector of rows, whose first element belongs to `column`.
+struct RowColumns {
+  HWY_INLINE VF Floats(Coefficient which) const { return hn::LoadU(DF(), floats[which] + column); }
+  HWY_INLINE Wide Doubles(Coefficient which) const {
+    const double* from = doubles[which] + column;
+    return {hn::LoadU(DD(), from), hn::LoadU(DD(), from + kDoubleLanes)};
+  }
+
+  Table<float> floats;
+  Table<double> doubles;
+  int64_t column;
+};
+
+// The coefficients of every vector of a run.
+struct RunColumns {
+  HWY_INLINE VF Floats(Coefficient which) const {
+    const float* from = floats[which] + column;
+    return period == 1 ? hn::Set(DF(), *from) : hn::LoadDup128(DF(), from);
+  }
+  HWY_INLINE Wide Doubles(Coefficient which) const {
+    const double* from = doubles[which] + column;
+    if (period == 1) return {hn::Set(DD(), *from), hn::Set(DD(), *from)};
+    const VD first = hn::LoadDup128(DD(), from);
+    const VD second = hn::LoadDup128(DD(), from + 2);
+    if constexpr (kDoubleLanes == 2) return {first, second};
+    const VD all = hn::OddEvenBlocks(second, first);
+    return {all, all};
+  }
+
+  Table<float> floats;
+  Table<double> doubles;
+  int64_t column;
+  int64_t period;
+};
+
+}  // namespace fusenorm::internal::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+#endif  // FUSENORM_VECTOR_TARGET
+
+#endif  // FUSENORM_KERNELS_GROUP_NORM_ACCESS_INL_H_
