@@ -1,0 +1,196 @@
+// A result depends on its sample's values alone.
+
+#include <algorithm>
+#include <array>
+#include <cfenv>
+
+#if defined(__x86_64__)
+#include <xmmintrin.h>
+#endif
+
+#include "kernels/elements.h"
+#include "tests/group_norm/calls.h"
+#include "tests/support/target_test.h"
+
+namespace fusenorm::test {
+namespace {
+
+FUSENORM_TARGET_SUITE(GroupNormRepeats);
+
+// With a flat group and one far from 0, which take other arithmetic than the rest.
+Example MixedExample(const GroupNormSpec& spec, Random& random) {
+  Example example = random.ExampleOf(spec);
+  const int64_t size = example.group_size();
+  if (spec.batch * spec.groups >= 3) {
+    std::fill_n(example.x.begin() + size, size, 2);
+    std::for_each(example.x.end() - size, example.x.end(), [](double& value) { value += 50; });
+  }
+  return example.Round();
+}
+
+void ExpectSameBits(const Example& example, const std::vector<Way>& ways) {
+  const Output output = Forward(example);
+  const Gradients gradients = Backward(example);
+  for (size_t i = 0; i < ways.size(); ++i) {
+    const Output again = Forward(example, ways[i]);
+    EXPECT_TRUE(SameBits(again.y, output.y)) << "way " << i << ": " << example;
+    EXPECT_TRUE(SameBits(again.moments, output.moments)) << "way " << i << ": " << example;
+    EXPECT_TRUE(SameBits(Backward(example, ways[i]), gradients)) << "way " << i << ": " << example;
+  }
+}
+
+TEST_P(GroupNormRepeats, OnAnyNumberOfThreads) {
+  ThreadPool two(2);
+  ThreadPool eight(8);
+  std::vector<Way> ways(2);
+  ways[0].executor = &eight;
+  ways[0].in_place = true;
+  ways[1].executor = &two;
+  ways[1].at_page_start = true;
+  std::vector<Shape> shapes = {{1, 6, 6007}};
+  if (!ShortRun()) {
+    shapes.insert(
+        shapes.end(),
+        {{1, 96, 1517, 12}, {3, 10, 5003, 5}, {1, 1280, 49, 32}, {700, 70, 1, 7}, {1, 2, 70001}});
+  }
+  Random random(1);
+  for (const Shape& shape : shapes) {
+    for (const Layout layout : kLayouts) {
+      const DType dtype = random.OneOf(kDTypes);
+      ExpectSameBits(MixedExample(SpecOf(shape, dtype, layout, random.OneOf(kActivations)), random),
+                     ways);
+    }
+  }
+}
+
+TEST_P(GroupNormRepeats, WholeAndInParts) {
+  ThreadPool pool(3);
+  std::vector<Way> ways(3);
+  ways[0].parts = 2;
+  ways[1].parts = 3;
+  ways[1].parts_executor = &pool;
+  ways[2].parts = 50;
+  ways[1].in_place = ways[2].in_place = true;
+  Random random(2);
+  for (const Shape& shape :
+       {Shape{1, 100, 19, 10}, Shape{2, 6, 70, 2}, Shape{5, 99, 1, 33}, Shape{1, 96, 20, 32}}) {
+    for (const GroupNormSpec& spec : EachTypeAndLayout(shape)) {
+      if (!ShortRun() || spec.dtype == DType::kF32)
+        ExpectSameBits(MixedExample(spec, random), ways);
+    }
+  }
+}
+
+// Counts, for each byte of y, the parts that write it.
+TEST_P(GroupNormRepeats, PartsWriteDisjointBytes) {
+  for (const Layout layout : kLayouts) {
+    GroupNormSpec spec = SpecOf({1, 102, 9, 34}, DType::kF32, layout);
+    const size_t count = (layout == Layout::kNC4HW4 ? 104 : 102) * 9;
+    const Values values = Random(3).Draw(count);
+    const std::vector<float> x(values.begin(), values.end());
+    std::vector<int> writers(count);
+    for (int64_t index = 0; index < 4; ++index) {
+      std::vector<float> y(count, 99);
+      GroupNormTensors tensors;
+      tensors.x = {x.data(), count * sizeof(float)};
+      tensors.y = {y.data(), count * sizeof(float)};
+      spec.part = {index, 4};
+      ASSERT_TRUE(IsOk(GroupNorm(spec, tensors)));
+      for (size_t i = 0; i < count; ++i) writers[i] += y[i] != 99 ? 1 : 0;
+      EXPECT_NE(std::count(y.begin(), y.end(), 99), 0) << "one part did it all";
+    }
+    EXPECT_EQ(writers, std::vector<int>(count, 1));
+  }
+}
+
+TEST_P(GroupNormRepeats, AloneAndInABatch) {
+  Random random(4);
+  for (const Shape& shape : {Shape{3, 10, 77, 2}, Shape{3, 21, 1, 7}}) {
+    for (const GroupNormSpec& spec : EachTypeAndLayout(shape)) {
+      const Example batch = MixedExample(spec, random);
+      const auto last = [&](const Values& all) {
+        return Values(all.end() - all.size() / 3, all.end());
+      };
+      Example alone{spec, last(batch.x), batch.gamma, batch.beta, last(batch.dy)};
+      alone.spec.batch = 1;
+      EXPECT_TRUE(SameBits(Forward(alone).y, last(Forward(batch).y))) << batch;
+      EXPECT_TRUE(SameBits(Backward(alone).dx, last(Backward(batch).dx))) << batch;
+    }
+  }
+}
+
+// Flushes subnormals to zero and rounds upward, for as long as it lives.
+class OddFloatMode {
+ public:
+  OddFloatMode() {
+    std::fegetenv(&before_);
+    std::fesetround(FE_UPWARD);
+#if defined(__x86_64__)
+    _mm_setcsr(_mm_getcsr() | 0x8040);
+#elif defined(__aarch64__)
+    asm volatile("msr fpcr, %0" : : "r"(Bits() | uint64_t{1} << 24));
+#endif
+  }
+  OddFloatMode(const OddFloatMode&) = delete;
+  OddFloatMode& operator=(const OddFloatMode&) = delete;
+  ~OddFloatMode() { std::fesetenv(&before_); }
+
+  static uint64_t Bits() {
+    uint64_t bits = std::fegetround();
+#if defined(__x86_64__)
+    bits = _mm_getcsr() & ~0x3FU;  // without the exception flags
+#elif defined(__aarch64__)
+    asm volatile("mrs %0, fpcr" : "=r"(bits));
+#endif
+    return bits;
+  }
+
+ private:
+  std::fenv_t before_{};
+};
+
+TEST_P(GroupNormRepeats, InAnyFloatingPointMode) {
+  constexpr int64_t kCount = 100;
+  GroupNormSpec spec = SpecOf({1, 2, kCount / 2, 2}, DType::kF32, Layout::kNCHW, Activation::kSilu);
+  spec.epsilon = 0;
+  Random random(5);
+  Values values = random.Draw(kCount / 2, 0, 1e-40);
+  for (const double value : random.Draw(kCount / 2)) values.push_back(value);
+  const std::vector<float> x(values.begin(), values.end());
+
+  struct Results {
+    float y[kCount];
+    float dx[kCount];
+    float dgamma[2];
+    Moments moments[3];
+  };
+  const auto run = [&](Results& out) {
+    GroupNormTensors t;
+    t.x = {x.data(), sizeof(out.y)};
+    t.y = {out.y, sizeof(out.y)};
+    t.moments = {out.moments, 2};
+    EXPECT_TRUE(IsOk(GroupNorm(spec, t)));
+    GroupNormGradients g;
+    g.x = g.dy = t.x;
+    g.moments = t.moments;
+    g.dx = {out.dx, sizeof(out.dx)};
+    g.dgamma = {out.dgamma, sizeof(out.dgamma)};
+    EXPECT_TRUE(IsOk(GroupNormBackward(spec, g)));
+    out.moments[2] = Merge(out.moments[0], out.moments[1]);
+  };
+  Results usual{};
+  Results odd{};
+  run(usual);
+  {
+    const OddFloatMode mode;
+    const uint64_t before = OddFloatMode::Bits();
+    run(odd);
+    EXPECT_EQ(OddFloatMode::Bits(), before);
+  }
+  EXPECT_GT(usual.moments[0].variance, 0);
+  using Bytes = std::array<uint8_t, sizeof(Results)>;
+  EXPECT_EQ(internal::BitsAs<Bytes>(usual), internal::BitsAs<Bytes>(odd));
+}
+
+}  // namespace
+}  // namespace fusenorm::test

@@ -1,0 +1,143 @@
+// Tensors large enough for streaming stores, for scratch memory to matter, and for 32-bit indices
+// to overflow.
+
+#include <malloc.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <cstring>
+
+#include "dispatch/platform.h"
+#include "kernels/elements.h"
+#include "tests/group_norm/example.h"
+#include "tests/support/guarded_buffer.h"
+#include "tests/support/target_test.h"
+
+namespace fusenorm::test {
+namespace {
+
+using internal::ElementBytes;
+using internal::StoreElement;
+
+FUSENORM_TARGET_SUITE(GroupNormSize);
+
+// Fills `buffer` with `values`, over and over.
+void FillCycling(DType dtype, const Values& values, Buffer buffer) {
+  auto* bytes = static_cast<uint8_t*>(buffer.data);
+  for (size_t i = 0; i < values.size(); ++i) StoreElement(dtype, bytes, i, values[i]);
+  for (size_t done = values.size() * ElementBytes(dtype); done < buffer.bytes; done *= 2) {
+    std::memcpy(bytes + done, bytes, std::min(done, buffer.bytes - done));
+  }
+}
+
+// Forward into `y`, then backward with `dy` into `dx`.
+void RunBoth(const GroupNormSpec& spec, ConstBuffer x, ConstBuffer dy, Buffer y, Buffer dx) {
+  std::vector<Moments> moments(spec.batch * spec.groups);
+  std::vector<uint8_t> dgamma(spec.channels * ElementBytes(spec.dtype));
+  GroupNormTensors t;
+  t.x = x;
+  t.y = y;
+  t.moments = moments;
+  ASSERT_TRUE(IsOk(GroupNorm(spec, t)));
+  GroupNormGradients g;
+  g.x = x;
+  g.moments = moments;
+  g.dy = dy;
+  g.dx = dx;
+  g.dgamma = {dgamma.data(), dgamma.size()};
+  ASSERT_TRUE(IsOk(GroupNormBackward(spec, g)));
+}
+
+TEST_P(GroupNormSize, StreamedOutputHasTheBitsOfCachedOutput) {
+  if (GetParam() == "scalar") GTEST_SKIP() << "the reference does not stream";
+  constexpr size_t kBytes = 34 << 20;
+  const GuardedBuffer memory[4] = {GuardedBuffer(kBytes), GuardedBuffer(kBytes),
+                                   GuardedBuffer(kBytes), GuardedBuffer(kBytes)};
+  Random random(1);
+  for (GroupNormSpec spec : EachTypeAndLayout({1, 12, 1003, 3})) {
+    if (ShortRun() && static_cast<int>(spec.dtype) != static_cast<int>(spec.layout)) continue;
+    const size_t sample_bytes = 12 * 1003 * ElementBytes(spec.dtype);
+    const size_t bytes = kBytes / sample_bytes * sample_bytes;
+    const auto buffer = [&](int index) { return Buffer{memory[index].end() - bytes, bytes}; };
+    FillCycling(spec.dtype, random.Draw(12 * 1003), buffer(0));
+    FillCycling(spec.dtype, random.Draw(12 * 1003), buffer(1));
+
+    std::vector<uint8_t> want[2] = {std::vector<uint8_t>(sample_bytes),
+                                    std::vector<uint8_t>(sample_bytes)};
+    RunBoth(spec, buffer(0), buffer(1), {want[0].data(), sample_bytes},
+            {want[1].data(), sample_bytes});
+    spec.batch = bytes / sample_bytes;
+    RunBoth(spec, buffer(0), buffer(1), buffer(2), buffer(3));
+    for (const int output : {0, 1}) {
+      const auto* got = static_cast<const uint8_t*>(buffer(2 + output).data);
+      for (size_t at = 0; at < bytes; at += sample_bytes) {
+        ASSERT_EQ(std::memcmp(got + at, want[output].data(), sample_bytes), 0)
+            << "output " << output << " at byte " << at << ": " << Example{spec};
+      }
+    }
+  }
+}
+
+TEST_P(GroupNormSize, ScratchIsASmallFractionOfTheTensor) {
+  if (ShortRun()) GTEST_SKIP() << "too slow for the short form";
+  for (const Shape& shape : {Shape{1, 64, 32768, 1}, Shape{4096, 512, 1, 32}}) {
+    for (const Layout layout : kLayouts) {
+      std::vector<uint16_t> x(1 << 21);
+      std::vector<uint16_t> out(x.size());
+      const Buffer input{x.data(), x.size() * 2};
+      const Buffer output{out.data(), input.bytes};
+      FillCycling(DType::kBF16, Random(2).Draw(1001), input);
+      std::free(internal::TakeThreadBlock());
+      RunBoth(SpecOf(shape, DType::kBF16, layout), input, input, output, output);
+      // The block is twice what was asked for.
+      void* block = internal::TakeThreadBlock();
+      EXPECT_LT(malloc_usable_size(block) / 2, input.bytes / 8) << shape.batch;
+      std::free(block);
+    }
+  }
+}
+
+// x is -1 and 1 in turn along each channel, so y is too. With dy = x + 1, dx is 0.
+TEST_P(GroupNormSize, HugeTensorIsRightToItsLastElement) {
+  if (!HugeRun()) GTEST_SKIP() << "set FUSENORM_TEST_HUGE=1; it takes 9 GB";
+  constexpr int64_t kCount = (int64_t{1} << 31) + 4096;
+  const GuardedBuffer x_memory(kCount * 2);
+  const GuardedBuffer y_memory(kCount * 2);
+  const Buffer x{x_memory.end() - kCount * 2, kCount * 2};
+  const Buffer y{y_memory.end() - kCount * 2, kCount * 2};
+  const auto* y_bits = static_cast<const uint16_t*>(y.data);
+  ThreadPool pool(2);
+  for (const Layout layout : kLayouts) {
+    // The reference is slow, and treats the layouts alike.
+    if (GetParam() == "scalar" && layout != Layout::kNCHW) continue;
+    const bool planar = layout == Layout::kNCHW;
+    const GroupNormSpec spec = SpecOf({1, 4, kCount / 4, planar ? 2 : 1}, DType::kBF16, layout);
+    FillCycling(spec.dtype, planar ? Values{-1, 1} : Values{-1, -1, -1, -1, 1, 1, 1, 1}, x);
+    std::vector<Moments> moments(spec.groups);
+    GroupNormTensors t;
+    t.x = x;
+    t.y = y;
+    t.moments = moments;
+    ASSERT_TRUE(IsOk(GroupNorm(spec, t, &pool)));
+    EXPECT_EQ(moments.back().count, kCount / spec.groups);
+    EXPECT_EQ(std::memcmp(x.data, y.data, x.bytes), 0);
+
+    FillCycling(spec.dtype, planar ? Values{0, 2} : Values{0, 0, 0, 0, 2, 2, 2, 2}, y);
+    GroupNormSpec exact = spec;
+    exact.epsilon = 0;
+    exact.weight_dtype = DType::kF32;
+    std::vector<float> dbeta(4);
+    GroupNormGradients g;
+    g.x = x;
+    g.moments = moments;
+    g.dy = g.dx = y;
+    g.dbeta = {dbeta.data(), 4 * sizeof(float)};
+    ASSERT_TRUE(IsOk(GroupNormBackward(exact, g, &pool)));
+    EXPECT_EQ(dbeta, std::vector<float>(4, spec.spatial));
+    EXPECT_TRUE(
+        std::all_of(y_bits, y_bits + kCount, [](uint16_t bits) { return (bits & 0x7FFF) == 0; }));
+  }
+}
+
+}  // namespace
+}  // namespace fusenorm::test
