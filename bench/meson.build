@@ -1,4 +1,4 @@
-bench_families = files()
+bench_families = files('image.cc')
 
 executable(
   'bench',

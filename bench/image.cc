@@ -1,0 +1,151 @@
+// The rows for Normalizer and Pipeline. Sizes are [images x] height x width.
+
+#include "bench/matrix.h"
+
+namespace fusenorm::bench {
+namespace {
+
+struct Input {
+  int64_t count;
+  int64_t height;
+  int64_t width;
+  PixelFormat format = PixelFormat::kRGB;
+
+  std::string Name() const {
+    constexpr const char* kSuffixes[] = {"-grey", "", "-bgr", "-rgba", "-bgra"};
+    return (count == 1 ? "" : std::to_string(count) + 'x') + std::to_string(height) + 'x' +
+           std::to_string(width) + kSuffixes[static_cast<int>(format)];
+  }
+
+  std::vector<ImageView> Images(Arena& arena) const {
+    constexpr int64_t kChannels[] = {1, 3, 3, 4, 4};
+    const int64_t bytes = height * width * kChannels[static_cast<int>(format)];
+    const Buffer pixels = arena.Take(count * bytes);
+    FillRandom(pixels);
+    std::vector<ImageView> images(count);
+    for (int64_t i = 0; i < count; ++i) {
+      images[i] = {static_cast<const uint8_t*>(pixels.data) + i * bytes, height, width, format};
+    }
+    return images;
+  }
+
+  Place place() const { return count == 1 ? Place::kCache : Place::kMemory; }
+};
+
+NormalizeOptions Options(const Input& input, DType dtype, Layout layout) {
+  NormalizeOptions options;
+  if (dtype != DType::kU8) {
+    options.normalization =
+        input.format == PixelFormat::kGray ? Normalization::Mnist() : Normalization::ImageNet();
+  }
+  options.dtype = dtype;
+  options.layout = layout;
+  return options;
+}
+
+// Flipped, and with a tenth of the area erased. By slots, a batch is filled image by image, as a
+// loader's worker does.
+Row NormalizerRow(const Input& input, DType dtype, Layout layout, bool by_slots = false) {
+  const auto prepare = [=](Arena& arena) -> Result<Work> {
+    NormalizeOptions options = Options(input, dtype, layout);
+    if (by_slots) options.stores = Stores::kStreaming;
+    const Result<Normalizer> made = Normalizer::Create(options);
+    if (!made.ok()) return made.status();
+
+    Augment augment;
+    augment.flip = true;
+    augment.erase = {input.height / 5, input.width / 3, input.height / 3, input.width * 3 / 10};
+    const size_t slot_bytes = made->OutputBytes(input.height, input.width);
+    Work work;
+    work.output = arena.Take(input.count * slot_bytes);
+    work.run = [=, normalizer = *made, images = input.Images(arena), output = work.output,
+                augments = std::vector<Augment>(input.count, augment)](Executor* executor) {
+      if (input.count == 1) return normalizer.Run(images[0], augment, output, executor);
+      if (!by_slots) return normalizer.RunBatch(images, augments, output, executor);
+      for (int64_t i = 0; i < input.count; ++i) {
+        const Buffer slot{static_cast<uint8_t*>(output.data) + i * slot_bytes, slot_bytes};
+        Status status = normalizer.Run(images[i], augment, slot, executor);
+        if (!status.ok()) return status;
+      }
+      return Status();
+    };
+    return work;
+  };
+  const char* kernel = by_slots ? "normalize-by-slots" : "normalize";
+  return {kernel, dtype, layout, input.Name(), input.place(), prepare};
+}
+
+// Each call takes new keys, so that it pays for new draws and filter weights. They repeat soon, so
+// that quick and slow targets meet the same crops.
+Row PipelineRow(const char* recipe, const std::vector<Step>& steps, const Input& input,
+                DType dtype = DType::kF32, Layout layout = Layout::kNCHW) {
+  constexpr int64_t kEpochs = 16;
+  const auto prepare = [=](Arena& arena) -> Result<Work> {
+    const Result<Pipeline> made = Pipeline::Create(steps, Options(input, dtype, layout));
+    if (!made.ok()) return made.status();
+
+    Work work;
+    work.output =
+        arena.Take(input.count * made->OutputBytes(input.height, input.width, input.format));
+    work.period = input.count == 1 ? kEpochs : 1;
+    work.run = [pipeline = *made, images = input.Images(arena), output = work.output,
+                keys = std::vector<SampleKey>(input.count), period = work.period,
+                calls = uint64_t{0}](Executor* executor) mutable {
+      const uint64_t epoch = calls++ % period;
+      for (size_t i = 0; i < keys.size(); ++i) keys[i] = {1, epoch, i};
+      return keys.size() == 1 ? pipeline.Run(images[0], keys[0], output, executor)
+                              : pipeline.RunBatch(images, keys, output, executor);
+    };
+    return work;
+  };
+  return {recipe, dtype, layout, input.Name(), input.place(), prepare};
+}
+
+std::vector<Row> NormalizerRows() {
+  std::vector<Row> rows;
+  for (const Input& input : {Input{1, 224, 224}, Input{1, 32, 32}, Input{256, 224, 224}}) {
+    for (const DType dtype : kFloatTypes) {
+      for (const Layout layout : kLayouts) rows.push_back(NormalizerRow(input, dtype, layout));
+    }
+  }
+  for (const DType dtype : kFloatTypes) {
+    rows.push_back(NormalizerRow({1, 28, 28, PixelFormat::kGray}, dtype, Layout::kNCHW));
+  }
+  for (const Input& input : {Input{1, 224, 224, PixelFormat::kBGRA}, Input{1, 299, 299},
+                             Input{8192, 32, 32}, Input{4, 1080, 1920}}) {
+    rows.push_back(NormalizerRow(input, DType::kF32, Layout::kNCHW));
+  }
+  rows.push_back(NormalizerRow({256, 224, 224}, DType::kF32, Layout::kNCHW, true));
+  rows.push_back(NormalizerRow({256, 224, 224}, DType::kF16, Layout::kNC4HW4, true));
+  return rows;
+}
+
+std::vector<Row> PipelineRows() {
+  const std::vector<Step> train = {RandomResizedCrop{224}, RandomHorizontalFlip{}, RandomErasing{}};
+  const std::vector<Step> validate = {Resize{256}, CenterCrop{224}};
+  RandomCrop padded_crop{32};
+  padded_crop.padding = 4;
+  Resize bicubic{224};
+  bicubic.filter = Filter::kBicubic;
+  const Input photo{1, 375, 500};
+  const Input video_frame{1, 1080, 1920};
+  return {
+      PipelineRow("imagenet-train", train, photo),
+      PipelineRow("imagenet-train", train, photo, DType::kF16, Layout::kNC4HW4),
+      PipelineRow("imagenet-train", train, photo, DType::kBF16, Layout::kNHWC),
+      PipelineRow("imagenet-train", train, photo, DType::kU8, Layout::kNHWC),
+      PipelineRow("imagenet-train", train, video_frame),
+      PipelineRow("imagenet-train", train, {128, 375, 500}),
+      PipelineRow("imagenet-val", validate, photo),
+      PipelineRow("imagenet-val", validate, video_frame),
+      PipelineRow("imagenet-val", validate, {128, 375, 500}),
+      PipelineRow("cifar-train", {padded_crop, RandomHorizontalFlip{}}, {1, 32, 32}),
+      PipelineRow("clip", {bicubic, CenterCrop{224}}, photo),
+      PipelineRow("letterbox-640", {Letterbox{640}}, video_frame),
+  };
+}
+
+[[maybe_unused]] const bool kAdded = AddFamily(10, NormalizerRows) && AddFamily(20, PipelineRows);
+
+}  // namespace
+}  // namespace fusenorm::bench
