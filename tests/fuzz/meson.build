@@ -1,5 +1,5 @@
 # Each family is one file that defines LLVMFuzzerTestOneInput.
-fuzz_families = []
+fuzz_families = ['image']
 
 if get_option('fuzzer')
   foreach family : fuzz_families
