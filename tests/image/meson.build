@@ -1,1 +1,33 @@
-test_sources += files('convert_test.cc')
+image_harness = static_library(
+  'image_harness',
+  files('definition.cc', 'guarded_call.cc', 'harness.cc'),
+  kwargs: test_settings,
+)
+test_settings += {'link_with': test_settings['link_with'] + image_harness}
+
+test_sources += files(
+  'batch_test.cc',
+  'convert_test.cc',
+  'draws_test.cc',
+  'errors_test.cc',
+  'limits_test.cc',
+  'noise_test.cc',
+  'pipeline_test.cc',
+  'resize_test.cc',
+  'step_errors_test.cc',
+  'steps_test.cc',
+  'sweep_test.cc',
+  'values_test.cc',
+)
+
+test(
+  'allocation',
+  executable(
+    'allocation_tests',
+    allocation_sources + files('allocation_test.cc'),
+    link_args: allocation_link_args,
+    kwargs: test_settings,
+  ),
+  protocol: 'gtest',
+  timeout: 600,
+)

@@ -1,7 +1,24 @@
-test_support_sources = files(
-  'float_modes.cc',
-  'guarded_buffer.cc',
-  'nearest_float.cc',
-  'target_test.cc',
+# A library, so that it is compiled once for all the test programs.
+test_support = static_library(
+  'test_support',
+  files('float_modes.cc', 'guarded_buffer.cc', 'nearest_float.cc', 'target_test.cc'),
+  kwargs: test_settings,
 )
-test_sources += test_support_sources
+test_settings += {'link_with': [test_support]}
+
+# For a program that uses allocations.h.
+allocation_sources = files('allocations.cc')
+allocation_link_args = []
+foreach symbol : [
+  'malloc',
+  'calloc',
+  'realloc',
+  'aligned_alloc',
+  'posix_memalign',
+  '_Znwm',
+  '_Znam',
+  '_ZnwmSt11align_val_t',
+  '_ZnwmRKSt9nothrow_t',
+]
+  allocation_link_args += '-Wl,--wrap=' + symbol
+endforeach

@@ -1,0 +1,134 @@
+// When the image calls allocate, how much, and what they do if they cannot.
+
+#include <algorithm>
+
+#include "tests/image/harness.h"
+#include "tests/support/allocations.h"
+
+namespace fusenorm::test {
+namespace {
+
+std::vector<Step> TrainingSteps() {
+  RandomErasing erasing;
+  erasing.fill.noise = true;
+  return {RandomResizedCrop{24}, RandomHorizontalFlip{}, erasing};
+}
+
+class ImageAllocation : public TargetTest {
+ protected:
+  void TearDown() override {
+    EXPECT_TRUE(IsOk(failure_));
+    TargetTest::TearDown();
+  }
+  // Asserting would allocate, so an error is kept for later.
+  void Expect(const Status& status) {
+    if (!status.ok()) failure_ = status;
+  }
+
+  Dice dice_{1};
+  Bytes memory_ = Bytes(1 << 20, kUnwritten);
+  const Buffer output_{memory_.data(), memory_.size()};
+  Status failure_;
+};
+FUSENORM_INSTANTIATE_ON_TARGETS(ImageAllocation);
+
+TEST_P(ImageAllocation, ANormalizerNeverAllocatesToRun) {
+  ThreadPool pool(2);
+  for (const Variant& variant : NormalizerVariants()) {
+    NormalizeOptions options = dice_.AnyOptions(variant);
+    if (dice_.Coin()) options.erase_fill = {{}, true};
+    const Normalizer normalizer = Must(Normalizer::Create(options));
+    const Size size{2, dice_.Between(1, ShortRun() ? 200 : 10000)};
+    const Picture picture = dice_.AnyPicture(size, variant.format);
+    const Augment augment = dice_.AnyAugment(size);
+    const auto run = [&] {
+      Expect(normalizer.Run(picture, augment, output_));
+      Expect(normalizer.RunBatch({picture, picture, picture}, {}, output_, &pool));
+    };
+    ASSERT_EQ(ColdAllocationsOf(run).count, 0) << Text(options);
+  }
+}
+
+TEST_P(ImageAllocation, AWarmPipelineAllocatesNothing) {
+  const Picture picture = dice_.AnyPicture({60, 90}, PixelFormat::kRGB);
+  RandomCrop padded{32};
+  padded.padding = 40;
+  padded.padding_mode = PaddingMode::kReflect;
+  ThreadPool pool(2);
+  for (const std::vector<Step>& steps :
+       {TrainingSteps(), {Resize{30}, CenterCrop{24}}, {Letterbox{40}}, {padded}}) {
+    const Pipeline pipeline = PipelineOf(steps);
+    uint64_t index = 0;
+    const auto run = [&] {
+      const SampleKey key{1, 0, index++};
+      Expect(pipeline.Run(picture, key, output_));
+      Expect(pipeline.Run(picture, *pipeline.Sample(60, 90, key), output_));
+      Expect(pipeline.RunBatch({picture, picture}, {key, key}, output_, &pool));
+    };
+    run();
+    // New keys too, whose crops differ in size.
+    for (int i = 0; i < (ShortRun() ? 3 : 50); ++i) ASSERT_EQ(AllocationsOf(run).count, 0) << i;
+  }
+}
+
+TEST_P(ImageAllocation, ScratchDoesNotGrowWithTheArea) {
+  const auto scratch_for = [&](int64_t height) {
+    const Picture picture({height, 600}, PixelFormat::kGray);
+    const Pipeline pipeline = PipelineOf({Resize{height / 2, 300}}, PixelOptions());
+    return ColdAllocationsOf([&] { Expect(pipeline.Run(picture, SampleKey{}, output_)); }).bytes;
+  };
+  // A few weights for each further row are allowed, but not its 300 or 600 pixels.
+  const int64_t more_rows = ShortRun() ? 500 : 6000;
+  EXPECT_LE(scratch_for(100 + more_rows), scratch_for(100) + 50 * more_rows);
+}
+
+TEST_P(ImageAllocation, WithoutScratchARunFailsAndWritesNothing) {
+  const Picture picture = dice_.AnyPicture({60, 90}, PixelFormat::kRGB);
+  const Pipeline pipeline = PipelineOf(TrainingSteps());
+  Status status;
+  const auto run = [&] {
+    status = pipeline.RunBatch({picture, picture}, {SampleKey{}, SampleKey{}}, output_);
+  };
+  if (ColdAllocationsOf(run, 0).count == 0) GTEST_SKIP() << "this target needs no scratch";
+  EXPECT_EQ(status.code(), StatusCode::kOutOfMemory) << status.message();
+  EXPECT_TRUE(SameBytes(memory_, Bytes(memory_.size(), kUnwritten)));
+}
+
+TEST(ImageAllocationFailure, CreateReportsEachOne) {
+  NormalizeOptions options = OptionsOf(Normalization::ImageNet());
+  options.erase_fill.values = {1, 2, 3};
+  const std::vector<Step> steps = {Letterbox{8}, RandomHorizontalFlip{}, RandomErasing{}};
+  Status status;
+  const std::function<void()> creations[] = {
+      [&] { status = Normalizer::Create(options).status(); },
+      [&] { status = Pipeline::Create(steps, options).status(); }};
+  for (const auto& create : creations) {
+    ASSERT_GT(AllocationsOf(create).count, 0);
+    int64_t allowed = 0;
+    for (; AllocationsOf(create, allowed).count > allowed; ++allowed) {
+      ASSERT_EQ(status.code(), StatusCode::kOutOfMemory) << allowed;
+    }
+    EXPECT_TRUE(IsOk(status));
+  }
+}
+
+TEST(ImageAllocationFailure, RefusingAnEnormousCallAllocatesNothing) {
+  const Normalizer normalizer = Must(Normalizer::Create());
+  const Pipeline enlarging = PipelineOf({Resize{1 << 19}});
+  const Picture picture({1, 3}, PixelFormat::kRGB);
+  const Picture square({2, 2}, PixelFormat::kRGB);
+  const ImageView too_wide{picture.bytes.data(), 1, int64_t{1} << 40};
+  float memory[4];
+  int accepted = 0;
+  const auto run = [&] {
+    accepted += normalizer.Run(too_wide, {}, {memory, SIZE_MAX}).ok();
+    accepted += enlarging.Run(too_wide, SampleKey{}, {memory, SIZE_MAX}).ok();
+    accepted += enlarging.Run(picture, SampleKey{}, {memory, SIZE_MAX}).ok();
+    accepted += enlarging.Run(square, SampleKey{}, {memory, sizeof(memory)}).ok();
+  };
+  EXPECT_EQ(ColdAllocationsOf(run).count, 0);
+  EXPECT_EQ(accepted, 0);
+}
+
+}  // namespace
+}  // namespace fusenorm::test

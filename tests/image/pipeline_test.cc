@@ -1,0 +1,217 @@
+// A fused Pipeline gives what its stages give one after another.
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "tests/image/guarded_call.h"
+
+namespace fusenorm::test {
+namespace {
+
+// What belongs to a pipeline and not to its draws.
+struct Settings {
+  NormalizeOptions options;
+  Filter filter;
+  bool antialias;
+  PaddingMode padding_mode;
+  Bytes fill;
+
+  Settings(Dice& dice, const Variant& variant)
+      : options(dice.AnyOptions(variant)),
+        filter(dice.OneOf(kFilters)),
+        antialias(dice.Between(0, 3) != 0),
+        padding_mode(dice.OneOf(kPaddingModes)) {
+    if (padding_mode != PaddingMode::kConstant) return;
+    fill.resize(dice.OneOf(std::vector<int>{0, 1, variant.channels}));
+    for (uint8_t& value : fill) value = static_cast<uint8_t>(dice.Next());
+  }
+
+  template <typename Resizing>
+  Resizing Filtered(Resizing step) const {
+    step.filter = filter;
+    step.antialias = antialias;
+    return step;
+  }
+
+  RandomCrop PaddedCrop(Size size, Padding padding) const {
+    RandomCrop crop{size.height, size.width};
+    crop.padding = padding;
+    crop.padding_mode = padding_mode;
+    crop.fill = fill;
+    return crop;
+  }
+
+  // The crop, the reference's resize of the whole of it, the window and the tensor, in turn.
+  Bytes InStages(Picture picture, const Draw& draw) const {
+    picture = Cropped(picture, draw.crop);
+    const ScopedTarget scalar("scalar");
+    const Pipeline resize = PipelineOf({Filtered(Resize{draw.resized.height, draw.resized.width})},
+                                       PixelOptions(picture.format));
+    picture = Picture(draw.resized, picture.format, Apply(resize, picture));
+    if (picture.channels == 1 && fill.size() == 3) picture = InColour(picture);
+    return Definition(options).Tensor(Windowed(picture, draw.window, padding_mode, fill),
+                                      draw.augment);
+  }
+
+  static Picture InColour(const Picture& grey) {
+    Picture colour({grey.height, grey.width}, PixelFormat::kRGB);
+    for (size_t i = 0; i < colour.bytes.size(); ++i) colour.bytes[i] = grey.bytes[i / 3];
+    return colour;
+  }
+
+  std::string Describe() const {
+    return Text(options) + "filter " + std::to_string(static_cast<int>(filter)) + " antialias " +
+           std::to_string(antialias) + " padding mode " +
+           std::to_string(static_cast<int>(padding_mode)) + " fill " + testing::PrintToString(fill);
+  }
+};
+
+Size AnySize(Dice& dice) { return {dice.Between(1, 14), dice.Between(1, ShortRun() ? 70 : 150)}; }
+
+// The window lies inside, across an edge of, around or wholly outside the image.
+Draw AnyDraw(Dice& dice, Size source, bool resizes) {
+  Draw draw;
+  draw.source = source;
+  draw.crop = dice.AnyBox(source);
+  draw.resized = resizes ? AnySize(dice) : Size{draw.crop.height, draw.crop.width};
+  draw.window = dice.AnyBox(draw.resized);
+  if (dice.Between(0, 2) != 0) {
+    const Size size = AnySize(dice);
+    draw.window = {dice.Between(-size.height - 1, draw.resized.height + 1),
+                   dice.Between(-size.width - 1, draw.resized.width + 1), size.height, size.width};
+  }
+  draw.augment = dice.AnyAugment({draw.window.height, draw.window.width});
+  return draw;
+}
+
+FUSENORM_TARGET_SUITE(Fusion);
+
+TEST_P(Fusion, AnyDrawGivesWhatItsStagesGive) {
+  GuardedCall guarded(1 << 16);
+  Dice dice(1);
+  for (const Variant& variant : PipelineVariants()) {
+    for (int trial = 0; trial < (ShortRun() ? 2 : 40); ++trial) {
+      const Settings settings(dice, variant);
+      const Pipeline pipeline = PipelineOf(
+          {settings.Filtered(Resize{9}), settings.PaddedCrop({9, 9}, 1), RandomErasing{}},
+          settings.options);
+      const Size size = AnySize(dice);
+      const Picture picture = dice.AnyPicture(size, variant.format);
+      const Draw draw = AnyDraw(dice, size, trial % 2 == 0);
+      const Edge edge = dice.OneOf(kEdges);
+      const ImageView image = guarded.PlaceAnyhow(picture, edge, dice);
+      const size_t inset = dice.Coin() ? 0 : BytesOf(variant.dtype) * dice.Between(0, 15);
+      ASSERT_TRUE(guarded.Gives(settings.InStages(picture, draw), edge, inset,
+                                [&](Buffer output) { return pipeline.Run(image, draw, output); }))
+          << Text(image) << Text(draw) << settings.Describe();
+    }
+  }
+}
+
+TEST_P(Fusion, AKeyGivesWhatItsDrawGives) {
+  Dice dice(2);
+  const std::vector<Variant> variants = PipelineVariants();
+  for (uint64_t trial = 0; trial < (ShortRun() ? 14 : 280); ++trial) {
+    const Variant variant = dice.OneOf(variants);
+    Settings settings(dice, variant);
+    const Size to{dice.Between(12, 40), dice.Between(12, 40)};
+    Letterbox letterbox = settings.Filtered(Letterbox{to.height, to.width});
+    letterbox.fill = settings.fill;
+    const std::vector<Step> lists[] = {
+        {letterbox},
+        {},
+        {settings.PaddedCrop({20, 20}, {1, 2, 3, 4})},
+        {settings.Filtered(RandomResizedCrop{to.height, to.width})},
+        {settings.Filtered(Resize{to.width}), CenterCrop{12}},
+        {CenterCrop{18, 19}, RandomCrop{15}, settings.Filtered(Resize{to.height, to.width})},
+        {settings.Filtered(Resize{to.height, to.width}), settings.PaddedCrop(to, 4)}};
+    std::vector<Step> steps = lists[trial % 7];
+    if (trial % 7 == 0) settings.padding_mode = PaddingMode::kConstant;
+    steps.insert(steps.end(), {RandomHorizontalFlip{}, RandomVerticalFlip{}, RandomErasing{}});
+    const Pipeline pipeline = PipelineOf(steps, settings.options);
+
+    const Picture picture =
+        dice.AnyPicture({dice.Between(20, 60), dice.Between(20, 60)}, variant.format);
+    const SampleKey key{dice.Next(), dice.Next(), trial};
+    const Draw draw = Must(pipeline.Sample(picture.height, picture.width, key));
+    const Bytes expected = settings.InStages(picture, draw);
+    ASSERT_TRUE(SameBytes(Apply(pipeline, picture, key), expected))
+        << Text(draw) << settings.Describe();
+    ASSERT_TRUE(SameBytes(Apply(pipeline, picture, draw), expected));
+  }
+}
+
+TEST_P(Fusion, AMaskTakesTheImagesDrawWithItsOwnFilterAndFill) {
+  const Pipeline for_images =
+      PipelineOf({RandomResizedCrop{24}, CenterCrop{30}, RandomHorizontalFlip{}, RandomErasing{1}});
+  Resize nearest{1};
+  nearest.filter = Filter::kNearest;
+  CenterCrop ignored{1};
+  ignored.fill = {255};
+  const Pipeline for_masks = PipelineOf({nearest, ignored}, PixelOptions());
+  const Picture mask = Dice(3).AnyPicture({40, 50}, PixelFormat::kGray);
+  for (uint64_t index = 0; index < 6; ++index) {
+    const Draw draw = Must(for_images.Sample(40, 50, {1, 0, index}));
+    ASSERT_GT(draw.augment.erase.height, 0);
+    const Picture resized = Resized(Cropped(mask, draw.crop), {24, 24}, Filter::kNearest, false);
+    const Picture padded = Windowed(resized, {-3, -3, 30, 30}, PaddingMode::kConstant, {255});
+    EXPECT_TRUE(SameBytes(Apply(for_masks, mask, draw),
+                          Definition(PixelOptions()).Tensor(padded, {draw.augment.flip, {}})));
+  }
+}
+
+TEST_P(Fusion, TheStepsEraseFillServesAsTheOptionsDoes) {
+  RandomErasing erasing{1};
+  erasing.fill.values = {1, 2, 3};
+  NormalizeOptions options;
+  options.erase_fill = erasing.fill;
+  const Picture picture = Dice(4).AnyPicture({20, 30}, PixelFormat::kBGR);
+  const Pipeline pipeline = PipelineOf({erasing});
+  const Augment augment = Must(pipeline.Sample(20, 30, {})).augment;
+  ASSERT_GT(augment.erase.height, 0);
+  EXPECT_TRUE(SameBytes(Apply(pipeline, picture), Definition(options).Tensor(picture, augment)));
+}
+
+// The image is three pages wide, and only a band of the middle page can be read. A crop that fills
+// that band may touch nothing else, and nor may a window whose filter reaches no further.
+TEST_P(Fusion, OnlyPixelsThatReachTheOutputAreRead) {
+  const int64_t page = sysconf(_SC_PAGESIZE);
+  constexpr int64_t kBand = 16;
+  const GuardedBuffer memory(3 * kBand * 3 * page);
+  ASSERT_EQ(mprotect(memory.begin(), memory.end() - memory.begin(), PROT_NONE), 0);
+  for (int64_t y = kBand; y < 2 * kBand; ++y) {
+    uint8_t* band = memory.begin() + (3 * y + 1) * page;
+    ASSERT_EQ(mprotect(band, page, PROT_READ | PROT_WRITE), 0);
+    std::fill_n(band, page, 77);
+  }
+  for (const PixelFormat format : {PixelFormat::kGray, PixelFormat::kRGB, PixelFormat::kRGBA}) {
+    const int64_t channels = ChannelsOf(format);
+    const ImageView image{memory.begin(), 3 * kBand, 3 * page / channels, format, 3 * page};
+    const int64_t first = (page + channels - 1) / channels;
+    const int64_t end = 2 * page / channels;
+    for (const Filter filter : kFilters) {
+      Resize resize{1};
+      resize.filter = filter;
+      const Pipeline pipeline = PipelineOf({resize}, PixelOptions());
+      Draw draw;
+      draw.source = {image.height, image.width};
+      for (const int64_t left : {first, end - 100}) {
+        draw.crop = {kBand, left, kBand, 100};
+        draw.resized = {7, 45};
+        draw.window = {0, 0, 7, 45};
+        EXPECT_TRUE(SameBytes(Apply(pipeline, image, draw), Bytes(7 * 45 * channels, 77)));
+      }
+      draw.crop = {0, 0, image.height, image.width};
+      draw.resized = {image.height / 2, image.width / 2};
+      for (const int64_t left : {first / 2 + 3, end / 2 - 43}) {
+        draw.window = {kBand / 2 + 2, left, kBand / 2 - 4, 40};
+        EXPECT_TRUE(SameBytes(Apply(pipeline, image, draw), Bytes(4 * 40 * channels, 77)));
+      }
+    }
+  }
+}
+
+}  // namespace
+}  // namespace fusenorm::test

@@ -1,0 +1,58 @@
+#include "tests/support/allocations.h"
+
+#include <atomic>
+#include <cerrno>
+#include <new>
+#include <thread>
+
+namespace fusenorm::test {
+namespace {
+
+std::atomic<int64_t> count{0};
+std::atomic<int64_t> limit{INT64_MAX};
+std::atomic<size_t> total{0};
+
+bool Grant(size_t bytes) {
+  total += bytes;
+  return count++ < limit;
+}
+
+}  // namespace
+
+Allocations AllocationsOf(const std::function<void()>& call, int64_t allowed) {
+  count = 0;
+  total = 0;
+  limit = allowed;
+  call();
+  limit = INT64_MAX;
+  return {count, total};
+}
+
+Allocations ColdAllocationsOf(const std::function<void()>& call, int64_t allowed) {
+  Allocations allocations;
+  std::thread([&] { allocations = AllocationsOf(call, allowed); }).join();
+  return allocations;
+}
+
+}  // namespace fusenorm::test
+
+#define WRAP(Result, name, parameters, arguments, refusal)                     \
+  extern "C" Result __real_##name parameters;                                  \
+  extern "C" [[gnu::used]] Result __wrap_##name parameters {                   \
+    return fusenorm::test::Grant(bytes) ? __real_##name arguments : (refusal); \
+  }
+
+// NOLINTBEGIN(bugprone-macro-parentheses)
+WRAP(void*, malloc, (size_t bytes), (bytes), nullptr)
+WRAP(void*, calloc, (size_t n, size_t bytes), (n, bytes), nullptr)
+WRAP(void*, realloc, (void* old, size_t bytes), (old, bytes), nullptr)
+WRAP(void*, aligned_alloc, (size_t alignment, size_t bytes), (alignment, bytes), nullptr)
+WRAP(int, posix_memalign, (void** to, size_t alignment, size_t bytes), (to, alignment, bytes),
+     ENOMEM)
+// The forms of operator new.
+WRAP(void*, _Znwm, (size_t bytes), (bytes), throw std::bad_alloc())
+WRAP(void*, _Znam, (size_t bytes), (bytes), throw std::bad_alloc())
+WRAP(void*, _ZnwmSt11align_val_t, (size_t bytes, size_t alignment), (bytes, alignment),
+     throw std::bad_alloc())
+WRAP(void*, _ZnwmRKSt9nothrow_t, (size_t bytes, const void* tag), (bytes, tag), nullptr)
+// NOLINTEND(bugprone-macro-parentheses)
