@@ -1,5 +1,6 @@
 library_sources += files(
   'formula.cc',
+  'nearest.cc',
   'noise.cc',
   'noise_reference.cc',
   'normalize.cc',

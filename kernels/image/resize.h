@@ -17,7 +17,7 @@ namespace fusenorm::internal {
 inline constexpr int kWeightBits = 22;
 
 // Kernels may write this many bytes past the end of an output row.
-inline constexpr int64_t kResizeOverrun = 256;
+inline constexpr int64_t kResizeOverrun = 64;
 
 struct Interval {
   int64_t begin;

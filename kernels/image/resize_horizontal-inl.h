@@ -1,0 +1,223 @@
+// The horizontal pass, on a band of as many rows as a vector has lanes.
+//
+// The band is transposed so that a lane is a row. Then an output pixel is a few whole-vector
+// multiplies by its weights, with no lane idle and no shuffle, at any scale. The result is
+// transposed back as pairs of rows, which is what the vertical pass multiplies.
+
+#if defined(FUSENORM_KERNELS_IMAGE_RESIZE_HORIZONTAL_INL_H_) == defined(HWY_TARGET_TOGGLE)
+#ifdef FUSENORM_KERNELS_IMAGE_RESIZE_HORIZONTAL_INL_H_
+#undef FUSENORM_KERNELS_IMAGE_RESIZE_HORIZONTAL_INL_H_
+#else
+#define FUSENORM_KERNELS_IMAGE_RESIZE_HORIZONTAL_INL_H_
+#endif
+
+#include <algorithm>
+#include <cstring>
+
+#include "kernels/image/resize_weights-inl.h"
+
+#if FUSENORM_VECTOR_TARGET
+HWY_BEFORE_NAMESPACE();
+namespace fusenorm::internal::HWY_NAMESPACE {
+
+inline constexpr int kBandPairs = kLanes / 2;
+inline constexpr int64_t kVectorWords = 2 * kLanes;  // of 16 bits
+
+// A sliding window over the transposed band. For each pair of columns it has a vector a channel.
+template <int kChannels>
+class TransposedBand {
+  // A tile is what 16 bytes of each row give.
+  static constexpr int64_t kTilePairs = kChannels == 1 ? 8 : 2;
+
+ public:
+  static constexpr int64_t kPairWords = kChannels * kVectorWords;
+
+  // `rows` point at the first column, and `capacity` counts the pairs that `memory` holds.
+  HWY_INLINE TransposedBand(const uint8_t* const* rows, int64_t row_bytes, PixelFormat format,
+                            const uint8_t* shuffle, int16_t* memory, int64_t capacity)
+      : shuffle_(hn::LoadDup128(DB(), shuffle)),
+        last_offset_(std::max<int64_t>(row_bytes - 16, 0)),
+        pair_bytes_(2 * PixelBytes(format)),
+        memory_(memory),
+        capacity_(capacity) {
+    for (int row = 0; row < kLanes; ++row) {
+      rows_[row % 4][row / 4] = rows[row];
+      if (row_bytes >= 16) continue;
+      std::memcpy(short_rows_[row], rows[row], static_cast<size_t>(row_bytes));
+      rows_[row % 4][row / 4] = short_rows_[row];
+    }
+  }
+
+  // Slides on to these pairs.
+  HWY_INLINE void Cover(int64_t begin, int64_t end) {
+    if (begin >= end_) {
+      begin_ = end_ = begin & -kTilePairs;
+    } else if (end + kTilePairs > begin_ + capacity_) {
+      const int16_t* kept = At(begin);
+      for (int64_t i = 0; i < (end_ - begin) * kPairWords; i += kVectorWords) {
+        hn::Store(hn::Load(DW(), kept + i), DW(), memory_ + i);
+      }
+      begin_ = begin;
+    }
+    int16_t* to = At(end_);
+    int64_t offset = end_ * pair_bytes_;
+    for (; end_ < end; end_ += kTilePairs, offset += kTilePairs * pair_bytes_) {
+      if (HWY_LIKELY(offset <= last_offset_)) {
+        TransposeTile(offset, shuffle_, to);
+      } else {
+        // Load earlier, to stay within the row. What lies past its end has no weight.
+        const VB shift = hn::Set(DB(), static_cast<uint8_t>(offset - last_offset_));
+        TransposeTile(last_offset_, shuffle_ + shift, to);
+      }
+      to += kTilePairs * kPairWords;
+    }
+  }
+
+  HWY_INLINE int16_t* At(int64_t pair) const { return memory_ + (pair - begin_) * kPairWords; }
+
+ private:
+  HWY_INLINE void TransposeTile(int64_t offset, VB shuffle, int16_t* to) const {
+    VI quads[4];
+    FUSENORM_UNROLL
+    for (int i = 0; i < 4; ++i) {
+      quads[i] = hn::BitCast(DI(), hn::TableLookupBytes(LoadBlocks(rows_[i], offset), shuffle));
+    }
+    TransposeInBlocks(quads);
+    const hn::RebindToUnsigned<DW> d;
+    FUSENORM_UNROLL
+    for (int i = 0; i < (kChannels == 3 ? 3 : 4); ++i) {
+      const auto bytes = hn::BitCast(d, quads[i]);
+      int16_t* first = to + (kChannels == 1 ? 2 * i : i) * kVectorWords;
+      hn::Store(hn::BitCast(DW(), bytes & hn::Set(d, 0xFF)), DW(), first);
+      hn::Store(hn::BitCast(DW(), hn::ShiftRight<8>(bytes)), DW(), first + kPairWords);
+    }
+  }
+
+  VB shuffle_;
+  const uint8_t* rows_[4][kBlocks];
+  uint8_t short_rows_[kLanes][16];
+  int64_t last_offset_;
+  int64_t pair_bytes_;
+  int16_t* memory_;
+  int64_t capacity_;
+  int64_t begin_ = 0;
+  int64_t end_ = 0;
+};
+
+class HorizontalPass {
+ public:
+  explicit HorizontalPass(const ResizeJob& job)
+      : weights_(job.Horizontal(), job.columns, false),
+        format_(job.source.format),
+        channels_(PixelBytes(job.format)) {
+    const Axis axis = job.Horizontal();
+    const Interval taps = axis.Taps(job.columns);
+    first_byte_ = taps.begin * PixelBytes(format_);
+    row_bytes_ = taps.length() * PixelBytes(format_);
+    // Enough bilinear weights' roundings could add up to a grey level.
+    clamps_ = job.filter == Filter::kBicubic || axis.MostTaps() > 8192;
+
+    // Room for the taps of kLanes outputs, and for more while that fits in the first-level cache.
+    constexpr int64_t kTileSlack = 18, kCachedBytes = 8192;
+    const auto spread = static_cast<int64_t>(axis.scale * kLanes) + axis.MostTaps();
+    capacity_ = std::max(std::min(spread, taps.length()) / 2 + (channels_ == 1 ? kTileSlack : 6),
+                         kCachedBytes / (channels_ * HWY_MAX_BYTES));
+
+    // Each 32-bit word gets one channel of four pixels, as the pairs 0, 1 and 2, 3 interleaved.
+    for (int i = 0; i < 16; ++i) {
+      const int pixel = i % 2 * 2 + i / 2 % 2, word = i / 4;
+      shuffle_[i] = static_cast<uint8_t>(channels_ == 1 ? 4 * word + pixel
+                                                        : pixel * PixelBytes(format_) +
+                                                              ColourByte(format_, word));
+    }
+  }
+
+  int64_t Bytes() const { return weights_.Bytes() + RoundUp(WindowBytes(), 64); }
+
+  void Start(Filter filter, uint8_t* memory) {
+    weights_.Fill(filter, memory);
+    window_ = reinterpret_cast<int16_t*>(memory + weights_.Bytes());
+  }
+
+  // Filters kLanes source rows into kBandPairs rows of pairs. `columns` counts from the job's
+  // first, begins at a multiple of kLanes, and is rounded up to one.
+  void Run(const uint8_t* (&rows)[kLanes], Interval columns, int16_t* const* to) const {
+    for (const uint8_t*& row : rows) row += first_byte_;
+    if (channels_ == 1) return RunWith<1>(rows, columns, to);
+    channels_ == 3 ? RunWith<3>(rows, columns, to) : RunWith<4>(rows, columns, to);
+  }
+
+ private:
+  int64_t WindowBytes() const { return capacity_ * channels_ * HWY_MAX_BYTES; }
+
+  template <int kChannels>
+  static HWY_INLINE void FilterPixel(const TransposedBand<kChannels>& band, Taps taps, VI* totals) {
+    const int16_t* pixels = band.At(taps.first_pair());
+    WeightedSums<kChannels> sums(taps, pixels);
+    for (int64_t pair = 1, pairs = taps.pairs(); pair < pairs; ++pair) {
+      sums.Add(taps, pair, pixels + pair * TransposedBand<kChannels>::kPairWords);
+    }
+    FUSENORM_UNROLL
+    for (int c = 0; c < kChannels; ++c) totals[c] = sums.Total(c);
+  }
+
+  template <int kChannels>
+  HWY_NOINLINE void RunWith(const uint8_t* const* rows, Interval columns,
+                            int16_t* const* to) const {
+    const WeightTable weights = weights_;
+    TransposedBand<kChannels> band(rows, row_bytes_, format_, shuffle_, window_, capacity_);
+    for (int64_t column = columns.begin; column < columns.end; column += kLanes) {
+      band.Cover(weights[column].first_pair(), weights[column + kLanes - 1].end_pair());
+
+      // Each vector holds two of the output's values, for all the rows.
+      VW values[kChannels * kBandPairs];
+#pragma GCC unroll 1
+      for (int two = 0; two < kBandPairs; ++two) {
+        VI totals[2 * kChannels];
+        FilterPixel(band, weights[column + 2 * two], totals);
+        FilterPixel(band, weights[column + 2 * two + 1], totals + kChannels);
+        FUSENORM_UNROLL
+        for (int i = 0; i < kChannels; ++i) {
+          values[two * kChannels + i] = RoundToPixels(totals[2 * i], totals[2 * i + 1]);
+        }
+      }
+#pragma GCC unroll 1
+      for (int i = 0; i < kChannels; ++i) {
+        StorePairs(values + i * kBandPairs, to,
+                   (column - columns.begin) * 2 * kChannels + i * kVectorWords);
+      }
+    }
+  }
+
+  HWY_INLINE void StorePairs(const VW* values, int16_t* const* to, int64_t offset) const {
+    VI pairs[kBandPairs];
+    FUSENORM_UNROLL
+    for (int i = 0; i < kBandPairs; ++i) pairs[i] = hn::BitCast(DI(), values[i]);
+    if (clamps_) {
+      FUSENORM_UNROLL
+      for (int i = 0; i < kBandPairs; ++i) {
+        pairs[i] = hn::BitCast(DI(), hn::Clamp(values[i], hn::Zero(DW()), hn::Set(DW(), 255)));
+      }
+    }
+    TransposePacked(pairs);
+    FUSENORM_UNROLL
+    for (int i = 0; i < kBandPairs; ++i)
+      hn::Store(hn::BitCast(DW(), pairs[i]), DW(), to[i] + offset);
+  }
+
+  WeightTable weights_;
+  PixelFormat format_;
+  int64_t channels_;
+  int64_t first_byte_;
+  int64_t row_bytes_;
+  int64_t capacity_;
+  bool clamps_;
+  uint8_t shuffle_[16];
+  int16_t* window_ = nullptr;
+};
+
+}  // namespace fusenorm::internal::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+#endif  // FUSENORM_VECTOR_TARGET
+
+#endif  // FUSENORM_KERNELS_IMAGE_RESIZE_HORIZONTAL_INL_H_
