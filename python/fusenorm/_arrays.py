@@ -1,0 +1,89 @@
+"""NumPy arrays and tensors alike, without importing PyTorch for those who don't use it."""
+
+import sys
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeGuard
+
+import numpy as np
+from numpy.typing import NDArray
+
+if TYPE_CHECKING:
+    import torch
+
+Array: TypeAlias = "NDArray[Any] | torch.Tensor"
+
+# The buffer protocol has no code for bfloat16, but it does carry a field's name.
+BFLOAT16_RECORD = np.dtype([("bfloat16", np.uint16)])
+
+
+def wrong_type(name: str, value: object, expected: str = "a NumPy array or a tensor") -> TypeError:
+    return TypeError(f"{name} is of type {type(value).__name__}, but must be {expected}")
+
+
+def is_tensor(value: object) -> "TypeGuard[torch.Tensor]":
+    torch = sys.modules.get("torch")
+    return torch is not None and isinstance(value, torch.Tensor)
+
+
+def exported(array: Any, name: str) -> Any:
+    """The array's own memory in a form that the binding reads. None stays None."""
+    if isinstance(array, np.ndarray):
+        if array.dtype.kind == "V" and array.dtype.name == "bfloat16":
+            return array.view(BFLOAT16_RECORD)
+        return array
+    if array is None:
+        return None
+    if is_tensor(array):
+        return exported_tensor(array, name)
+    raise wrong_type(name, array)
+
+
+def exported_output(array: Any, name: str) -> Any:
+    """As `exported`, and tells autograd that a tensor is about to change."""
+    if type(array) is np.ndarray and array.dtype.kind != "V":
+        return array
+    if is_tensor(array):
+        if array.is_neg():
+            raise ValueError(f"{name} is a negated view, which cannot be written")
+        if not array.is_inference():
+            sys.modules["torch"].autograd.graph.increment_version(array)
+    return exported(array, name)
+
+
+def exported_tensor(tensor: "torch.Tensor", name: str) -> Any:
+    torch = sys.modules["torch"]
+    if not tensor.is_cpu:
+        raise ValueError(f"{name} is on the device {tensor.device}, but must be on the CPU")
+    if tensor.requires_grad and torch.is_grad_enabled():
+        raise ValueError(
+            f"{name} requires grad, but autograd cannot follow this call; "
+            "detach it or use torch.no_grad()"
+        )
+    try:
+        # Unlike Tensor.numpy, this takes bfloat16 and leaves the storage resizable.
+        return torch.utils.dlpack.to_dlpack(tensor.resolve_neg())
+    except (RuntimeError, BufferError) as error:
+        raise TypeError(f"{name} must be an ordinary dense tensor: {error}") from None
+
+
+def is_channels_last(strides: tuple[int, ...]) -> bool:
+    """Whether the channels of an (N, C, ...) array lie closest together."""
+    return len(strides) > 2 and 0 < abs(strides[1]) < abs(strides[-1])
+
+
+def empty_like(array: Any, channels_last: bool) -> Any:
+    """A dense array of the same kind, shape and type."""
+    if not channels_last:
+        if isinstance(array, np.ndarray):
+            return np.empty(array.shape, array.dtype)
+        return array.new_empty(array.shape)
+    order = (0, *range(2, array.ndim), 1)
+    if isinstance(array, np.ndarray):
+        stored = np.empty([array.shape[axis] for axis in order], array.dtype)
+        return stored.transpose(0, -1, *range(1, array.ndim - 1))
+    torch = sys.modules["torch"]
+    return torch.empty_permuted(array.shape, order, dtype=array.dtype, device=array.device)
+
+
+def converted_like(example: object, array: NDArray[Any]) -> Any:
+    """`array`, as a tensor if `example` is one."""
+    return sys.modules["torch"].from_numpy(array) if is_tensor(example) else array

@@ -1,0 +1,209 @@
+"""GroupNorm on NumPy arrays and tensors."""
+
+from typing import Any, Literal, TypeAlias, TypeVar
+
+import numpy as np
+
+from . import _core
+from ._arrays import (
+    Array,
+    converted_like,
+    empty_like,
+    exported,
+    exported_output,
+    is_channels_last,
+    is_tensor,
+    wrong_type,
+)
+from ._threads import executor
+
+ArrayT = TypeVar("ArrayT", bound=Array)
+Activation: TypeAlias = Literal["silu", "relu"] | None
+Layout: TypeAlias = Literal["nchw", "nhwc", "nc4hw4"]
+
+
+def group_norm(
+    input: ArrayT,
+    num_groups: int,
+    weight: "Array | None" = None,
+    bias: "Array | None" = None,
+    eps: float = 1e-5,
+    *,
+    activation: Activation = None,
+    layout: Layout = "nchw",
+    channels: int | None = None,
+    moments: "Array | None" = None,
+    moments_out: "Array | None" = None,
+    part: tuple[int, int] | None = None,
+    out: "ArrayT | None" = None,
+    threads: int | None = None,
+) -> ArrayT:
+    """As `torch.nn.functional.group_norm`, followed by `activation` in the same pass.
+
+    The result is of the input's kind and type, and channels-last if the input is. Autograd follows
+    a call on tensors unless it has `moments`, `moments_out`, `part`, `out` or the nc4hw4 layout.
+
+    Args:
+        input: float32, float16 or bfloat16.
+        weight, bias: Of shape (C,), in the input's type or float32.
+        layout: The input's axes: (N, C, ...), (N, ..., C) or (N, ceil(C / 4), ..., 4).
+        channels: C, which only the nc4hw4 layout needs.
+        moments: To normalize with, in place of the input's own; see `group_moments`.
+        moments_out: Receives the input's moments, for `group_norm_backward`.
+        part: (index, count), for callers that own their threads. The `count` calls write disjoint
+            parts of `out`.
+        out: Receives the result. It may be `input`.
+        threads: By default one for NumPy arrays, and PyTorch's own threads for tensors.
+    """
+    if moments is not None and moments_out is not None:
+        raise ValueError("give moments or moments_out, but not both")
+    result: Any = out
+    if out is None:
+        _refuse_part(part)
+        is_plain = moments is None and moments_out is None and channels is None
+        if is_plain and is_tensor(input) and layout in ("nchw", "nhwc"):
+            from .torch._autograd import tensor_group_norm
+
+            result = tensor_group_norm(
+                input, num_groups, weight, bias, eps, activation, layout, threads
+            )
+            return result  # type: ignore[no-any-return]
+        result = _empty_result(input, layout)
+    _core.group_norm(
+        exported(input, "input"),
+        num_groups,
+        exported(weight, "weight"),
+        exported(bias, "bias"),
+        eps,
+        activation,
+        layout,
+        channels,
+        None if moments is None else exported(moments, "moments"),
+        None if moments_out is None else exported_output(moments_out, "moments_out"),
+        part,
+        exported_output(result, "out"),
+        _executor_for(input, threads),
+    )
+    return result  # type: ignore[no-any-return]
+
+
+def group_norm_backward(
+    grad_output: "Array",
+    input: "Array",
+    num_groups: int,
+    weight: "Array | None" = None,
+    bias: "Array | None" = None,
+    eps: float = 1e-5,
+    *,
+    activation: Activation = None,
+    layout: Layout = "nchw",
+    channels: int | None = None,
+    moments: "Array | None" = None,
+    part: tuple[int, int] | None = None,
+    out: "tuple[Array | None, Array | None, Array | None] | None" = None,
+    threads: int | None = None,
+) -> tuple[Any, Any, Any]:
+    """The gradients for the input, the weight and the bias of a `group_norm` call.
+
+    The gradient of a weight or bias that is None is None. The other arguments are the forward
+    call's, but for these.
+
+    Args:
+        moments: The forward call's `moments_out`, which saves a pass over the input.
+        out: Receives the three gradients; one that is None is not computed. The first may be
+            `grad_output`.
+    """
+    if out is None:
+        _refuse_part(part)
+        out = (
+            _empty_result(input, layout),
+            None if weight is None else _empty_result(weight, layout, "weight"),
+            None if bias is None else _empty_result(bias, layout, "bias"),
+        )
+    elif not isinstance(out, tuple | list) or len(out) != 3:
+        raise TypeError("out must be three arrays or Nones, for the input, the weight and the bias")
+    if moments is None:
+        moments = group_moments(
+            input, num_groups, layout=layout, channels=channels, threads=threads
+        )
+    _core.group_norm_backward(
+        exported(grad_output, "grad_output"),
+        exported(input, "input"),
+        num_groups,
+        exported(weight, "weight"),
+        exported(bias, "bias"),
+        eps,
+        activation,
+        layout,
+        channels,
+        exported(moments, "moments"),
+        part,
+        exported_output(out[0], "out[0]"),
+        exported_output(out[1], "out[1]"),
+        exported_output(out[2], "out[2]"),
+        _executor_for(input, threads),
+    )
+    return out[0], out[1], out[2]
+
+
+def group_moments(
+    input: "Array",
+    num_groups: int,
+    *,
+    layout: Layout = "nchw",
+    channels: int | None = None,
+    part: tuple[int, int] | None = None,
+    out: "Array | None" = None,
+    threads: int | None = None,
+) -> Any:
+    """Each group's count, mean and population variance, as float64 of shape (N, num_groups, 3).
+
+    For a tensor that is processed in tiles: take each tile's moments, merge them, and give the
+    result to `group_norm` with each tile.
+    """
+    if out is None:
+        _refuse_part(part)
+    moments = _core.group_moments(
+        exported(input, "input"),
+        num_groups,
+        layout,
+        channels,
+        part,
+        np.empty if out is None else exported_output(out, "out"),
+        _executor_for(input, threads),
+    )
+    return converted_like(input, moments) if out is None else out
+
+
+def merge_moments(a: ArrayT, b: "Array") -> ArrayT:
+    """The moments of two disjoint regions together. Zeros are the identity."""
+    first = exported(a, "a")
+    merged = np.empty(np.shape(a))
+    _core.merge_moments(first, exported(b, "b"), merged)
+    return converted_like(a, merged)  # type: ignore[no-any-return]
+
+
+def _refuse_part(part: object) -> None:
+    if part is not None:
+        raise ValueError("part needs out=, which all the parts share")
+
+
+def _empty_result(array: Any, layout: str, name: str = "input") -> Any:
+    if isinstance(array, np.ndarray):
+        strides = array.strides
+    elif is_tensor(array):
+        exported(array, name)  # refuses those that have no strides
+        strides = array.stride()
+    else:
+        raise wrong_type(name, array)
+    return empty_like(array, layout == "nchw" and is_channels_last(strides))
+
+
+def _executor_for(input: object, threads: int | None) -> _core.Executor | None:
+    if threads is not None:
+        return executor(threads)
+    if isinstance(input, np.ndarray):
+        return None
+    from .torch._threads import torch_executor
+
+    return torch_executor()

@@ -1,0 +1,234 @@
+"""From decoded pixels to the model's tensor in one pass."""
+
+import importlib
+import sys
+from collections.abc import Iterable
+from typing import Any, Literal, SupportsIndex
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from . import _core
+from ._arrays import BFLOAT16_RECORD, Array, exported, exported_output, is_tensor, wrong_type
+from ._draw import Draw, fields_of, from_fields
+from ._images import Image, exported_image, is_pil, pil_pixels
+from ._steps import Step, frozen, kind_of
+from ._threads import executor
+
+
+class Pipeline:
+    """Crop, resize, flip, ToTensor, Normalize and erase in one pass.
+
+    A pipeline is immutable and can be pickled, and threads may share one.
+
+    Args:
+        steps: As in torchvision's `Compose`, without `ToTensor` and `Normalize`.
+        normalization: A preset, in place of `mean` and `std`. With neither, the output is three
+            channels of pixel / 255.
+        mean, std: 1, 3 or 4 values each, in R, G, B, A order. The output has as many channels.
+        pixel_units: Whether `mean` and `std` are for pixels in 0..255 rather than 0..1.
+        dtype: float32, float16, bfloat16, or uint8 for the geometry alone; by name, or as NumPy's
+            or PyTorch's type.
+        layout: The output is (C, H, W), (H, W, C) or (1, H, W, 4).
+        bgr_input: Whether arrays hold B, G, R, as OpenCV's do.
+        bgr_output: Whether to write B, G, R. Constants and fills follow their colour.
+        stores: "streaming" writes around the cache, for a large batch filled image by image.
+        output: The kind of array that a call without `out` returns.
+        seed: With a call's `epoch` and `index`, all that its random draws depend on.
+    """
+
+    def __init__(
+        self,
+        steps: Iterable[Step] = (),
+        *,
+        normalization: Literal["imagenet", "cifar", "mnist", "mlperf"] | None = None,
+        mean: ArrayLike | None = None,
+        std: ArrayLike | None = None,
+        pixel_units: bool = False,
+        dtype: Any = "float32",
+        layout: Literal["nchw", "nhwc", "nc4hw4"] = "nchw",
+        bgr_input: bool = False,
+        bgr_output: bool = False,
+        stores: Literal["auto", "streaming", "cached"] = "auto",
+        output: Literal["numpy", "torch"] = "numpy",
+        seed: int = 0,
+    ) -> None:
+        if not isinstance(steps, Iterable):
+            raise TypeError(f"steps is {steps!r}, but must be a list of steps")
+        if (mean is None) != (std is None):
+            raise ValueError("mean and std must be given together")
+        if mean is not None and normalization is not None:
+            raise ValueError("give normalization, or mean and std, but not both")
+        if pixel_units and mean is None:
+            raise ValueError("pixel_units describes mean and std, which are not given")
+        if output not in ("numpy", "torch"):
+            raise ValueError(f"output is {output!r}, but must be 'numpy' or 'torch'")
+        self._steps = tuple(steps)
+        self._options: dict[str, Any] = {
+            "normalization": normalization,
+            "mean": frozen(mean),
+            "std": frozen(std),
+            "pixel_units": pixel_units,
+            "dtype": _name_of(dtype),
+            "layout": layout,
+            "bgr_input": bgr_input,
+            "bgr_output": bgr_output,
+            "stores": stores,
+            "output": output,
+            "seed": frozen(seed),
+        }
+        kinds = [(kind_of(step), step) for step in self._steps]
+        self._is_random = any(kind.startswith("Random") for kind, _ in kinds)
+        self._native = _core.Pipeline(list(kinds), self._options)
+        if output == "torch":
+            importlib.import_module("torch")
+
+    def __call__(
+        self,
+        image: Image,
+        index: SupportsIndex | None = None,
+        epoch: SupportsIndex = 0,
+        *,
+        draw: Draw | None = None,
+        out: "Array | None" = None,
+        threads: int = 1,
+    ) -> Any:
+        """Returns the image's tensor, in `out` if that is given.
+
+        A pipeline with a random step needs the sample's `index`, or else a `draw`.
+        """
+        if (index is None) == (draw is None) and (self._is_random or draw is not None):
+            raise _key_error("index", "draw", is_missing=draw is None)
+        result = self._native.run(
+            image if type(image) is np.ndarray else self._pixels(image),
+            index,
+            epoch,
+            None if draw is None else fields_of(draw),
+            self._empty if out is None else exported_output(out, "out"),
+            None if threads == 1 else executor(threads),
+        )
+        return self._finished(result) if out is None else out
+
+    def batch(
+        self,
+        images: "Iterable[Image] | Array",
+        indices: Iterable[SupportsIndex] | None = None,
+        epoch: SupportsIndex = 0,
+        *,
+        draws: Iterable[Draw] | None = None,
+        out: "Array | None" = None,
+        threads: int = 1,
+    ) -> Any:
+        """As a call on each image, stacked. The images may differ in size, but not their outputs.
+
+        `images` is a list, or one (N, H, W, C) or (N, C, H, W) array.
+        """
+        if (indices is None) == (draws is None) and (self._is_random or draws is not None):
+            raise _key_error("indices", "draws", is_missing=draws is None)
+        if is_tensor(images) or (isinstance(images, np.ndarray) and images.dtype != object):
+            pixels = exported(images, "images")
+        else:
+            pixels = [self._pixels(image) for image in _each(images, "images")]
+        result = self._native.run_batch(
+            pixels,
+            None if indices is None else _each(indices, "indices"),
+            epoch,
+            None if draws is None else [fields_of(draw) for draw in _each(draws, "draws")],
+            self._empty if out is None else exported_output(out, "out"),
+            executor(threads),
+        )
+        return self._finished(result) if out is None else out
+
+    def sample(
+        self,
+        height: int,
+        width: int,
+        index: SupportsIndex | None = None,
+        epoch: SupportsIndex = 0,
+    ) -> Draw:
+        """What a call with this `index` and `epoch` does to an image of this size."""
+        if index is None and self._is_random:
+            raise _key_error("index", None, is_missing=True)
+        return from_fields(self._native.sample(height, width, index, epoch))
+
+    def output_shape(
+        self, height: int | None = None, width: int | None = None, channels: int = 3
+    ) -> tuple[int, ...]:
+        """The shape of one image's output.
+
+        The image's size is needed only if the steps do not fix the output's, and its `channels`
+        only for uint8 output.
+        """
+        return self._native.output_shape(height, width, channels)
+
+    def __repr__(self) -> str:
+        defaults = Pipeline.__init__.__kwdefaults__ or {}
+        given = [f"{k}={v!r}" for k, v in self._options.items() if v != defaults[k]]
+        return f"{type(self).__name__}({', '.join([repr(list(self._steps)), *given])})"
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_native"}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        Pipeline.__init__(self, self._steps, **self._options)
+
+    def _pixels(self, image: object) -> Any:
+        if not is_pil(image):
+            return exported_image(image)
+        if self._options["bgr_input"]:
+            raise ValueError("image is a PIL image, which is never BGR; drop bgr_input")
+        if image.mode == "P" and self._options["dtype"] == "uint8":
+            raise ValueError(
+                "image has a palette, so uint8 output could mean two things: pass "
+                "np.asarray(image) for its labels, or image.convert('RGB') for its colours"
+            )
+        return pil_pixels(image, self._native)
+
+    def _empty(self, shape: tuple[int, ...]) -> NDArray[Any]:
+        dtype = self._options["dtype"]
+        return np.empty(shape, BFLOAT16_RECORD if dtype == "bfloat16" else dtype)
+
+    def _finished(self, array: NDArray[Any]) -> Any:
+        is_bfloat16 = self._options["dtype"] == "bfloat16"
+        if self._options["output"] == "numpy":
+            return array.view(_numpy_bfloat16()) if is_bfloat16 else array
+        torch = sys.modules["torch"]
+        if is_bfloat16:
+            return torch.from_numpy(array.view(np.int16)).view(torch.bfloat16)
+        return torch.from_numpy(array)
+
+
+def _name_of(dtype: Any) -> Any:
+    """A type of NumPy's or PyTorch's by name. Anything else is left for the binding to refuse."""
+    if isinstance(dtype, type) and issubclass(dtype, np.generic):
+        dtype = np.dtype(dtype)
+    if isinstance(dtype, np.dtype) or type(dtype).__module__ == "torch":
+        return str(dtype).removeprefix("torch.")
+    return dtype
+
+
+def _numpy_bfloat16() -> Any:
+    try:
+        return importlib.import_module("ml_dtypes").bfloat16
+    except ImportError:
+        raise TypeError(
+            'NumPy has no bfloat16: use output="torch", or install ml_dtypes, which adds it'
+        ) from None
+
+
+def _each(items: Any, name: str) -> Iterable[Any]:
+    if hasattr(items, "tolist"):
+        items = items.tolist()
+    if not isinstance(items, Iterable):
+        raise wrong_type(name, items, "a list")
+    return items
+
+
+def _key_error(index: str, draw: str | None, *, is_missing: bool) -> ValueError:
+    if not is_missing:
+        return ValueError(f"give {index} or {draw}, but not both")
+    return ValueError(
+        f"this pipeline has random steps, so it needs {index}=: a sample's place in the dataset "
+        "picks its draws. fusenorm.torch.PipelineDataset supplies it"
+    )

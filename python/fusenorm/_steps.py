@@ -1,0 +1,145 @@
+"""The steps of a pipeline, with torchvision's parameters and defaults.
+
+They only hold their parameters, which `Pipeline` checks.
+"""
+
+import enum
+from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass
+from typing import Any, Literal, TypeAlias
+
+Size: TypeAlias = int | Sequence[int]
+Fill: TypeAlias = int | Sequence[int]
+# The enumerations are torchvision's InterpolationMode and Pillow's Resampling.
+Interpolation: TypeAlias = Literal["bilinear", "bicubic", "nearest"] | enum.Enum
+
+
+def frozen(value: Any) -> Any:
+    """Plain, immutable numbers in place of lists, arrays and tensors."""
+    if hasattr(value, "tolist"):
+        value = value.tolist()
+    if isinstance(value, Sequence) and not isinstance(value, str):
+        return tuple(frozen(item) for item in value)
+    return value
+
+
+class Step:
+    """The base of the steps, for type annotations. Users cannot add kinds of their own."""
+
+    def __post_init__(self) -> None:
+        for name, value in vars(self).items():
+            if isinstance(value, enum.Enum):
+                value = value.name.lower().removesuffix("_exact")
+            object.__setattr__(self, name, frozen(value))
+
+
+@dataclass(frozen=True)
+class RandomResizedCrop(Step):
+    """Crops a random part of the image and scales it to `size`, a side or (height, width).
+
+    `scale` bounds the crop's share of the area, and `ratio` its width over its height.
+    """
+
+    size: Size
+    scale: Sequence[float] = (0.08, 1.0)
+    ratio: Sequence[float] = (3 / 4, 4 / 3)
+    interpolation: Interpolation = "bilinear"
+    antialias: bool = True
+
+
+@dataclass(frozen=True)
+class Resize(Step):
+    """Scales the short side to `size` and the long one to at most `max_size`, keeping the shape.
+
+    A `size` of (height, width) is the result's own.
+    """
+
+    size: Size
+    interpolation: Interpolation = "bilinear"
+    max_size: int | None = None
+    antialias: bool = True
+
+
+@dataclass(frozen=True)
+class CenterCrop(Step):
+    """Takes the middle of the image, which is padded with pixels of `fill` if it is too small."""
+
+    size: Size
+    _: KW_ONLY
+    fill: Fill = 0
+
+
+@dataclass(frozen=True)
+class RandomCrop(Step):
+    """Pads the image and takes a random part of it.
+
+    `padding` is one number, (left and right, top and bottom) or (left, top, right, bottom).
+    """
+
+    size: Size
+    padding: int | Sequence[int] | None = None
+    pad_if_needed: bool = False
+    fill: Fill = 0
+    padding_mode: Literal["constant", "edge", "reflect", "symmetric"] = "constant"
+
+
+@dataclass(frozen=True)
+class Letterbox(Step):
+    """Scales the image to fit `size`, keeping its shape, and centres it on pixels of `fill`."""
+
+    size: Size
+    _: KW_ONLY
+    enlarge: bool = True
+    fill: Fill = 114
+    interpolation: Interpolation = "bilinear"
+    antialias: bool = True
+
+
+@dataclass(frozen=True)
+class RandomHorizontalFlip(Step):
+    """Exchanges left and right with probability `p`."""
+
+    p: float = 0.5
+
+
+@dataclass(frozen=True)
+class RandomVerticalFlip(Step):
+    """Exchanges top and bottom with probability `p`."""
+
+    p: float = 0.5
+
+
+@dataclass(frozen=True)
+class RandomErasing(Step):
+    """Overwrites a random box of the normalized output with probability `p`.
+
+    `scale` bounds the box's share of the area, and `ratio` its height over its width. `value` is
+    one number, one for each channel, or "random" for standard normal noise.
+    """
+
+    p: float = 0.5
+    scale: Sequence[float] = (0.02, 0.33)
+    ratio: Sequence[float] = (0.3, 3.3)
+    value: float | Sequence[float] | Literal["random"] = 0
+
+
+_KINDS = tuple(Step.__subclasses__())
+_BUILT_IN = ("ToTensor", "PILToTensor", "ToImage", "ToDtype", "ConvertImageDtype", "Normalize")
+
+
+def kind_of(step: object) -> str:
+    """The name of the step's class here. Raises for what is no step."""
+    for kind in _KINDS:
+        if isinstance(step, kind):
+            return kind.__name__
+    names = [kind.__name__ for kind in _KINDS]
+    name = type(step).__name__
+    if isinstance(step, type) and step in _KINDS:
+        advice = "call the class to make a step"
+    elif name in names:
+        advice = f"use fusenorm.{name} in its place"
+    elif name in _BUILT_IN:
+        advice = "leave it out, and give the pipeline mean= and std= or normalization="
+    else:
+        advice = f"the steps are {', '.join(names)}"
+    raise TypeError(f"{step!r} is not a step of fusenorm: {advice}")

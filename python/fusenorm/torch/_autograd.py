@@ -1,0 +1,163 @@
+"""Picks a call's route: the kernel itself, the kernel as a traceable operator, or PyTorch's own."""
+
+# mypy: allow-untyped-calls
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.autograd import forward_ad
+from torch.nn import functional
+
+from .._arrays import is_channels_last, wrong_type
+from . import _operators
+
+_PLAIN_TYPES = (Tensor, torch.nn.Parameter, type(None))
+_is_exporting = getattr(torch.compiler, "is_exporting", lambda: False)  # since PyTorch 2.7
+
+
+def unfused_group_norm(
+    input: Tensor,
+    num_groups: int,
+    weight: Tensor | None,
+    bias: Tensor | None,
+    eps: float,
+    activation: str | None,
+) -> Tensor:
+    """With PyTorch's own operators. TorchScript can compile it."""
+    output = functional.group_norm(input, num_groups, weight, bias, eps)
+    if activation is None:
+        return output
+    if activation == "silu":
+        return functional.silu(output)
+    if activation == "relu":
+        return functional.relu(output)
+    raise ValueError(f"activation is '{activation}', but must be one of 'silu', 'relu'")
+
+
+def tensor_group_norm(
+    input: Tensor,
+    num_groups: int,
+    weight: Any,
+    bias: Any,
+    eps: float,
+    activation: str | None,
+    layout: str = "nchw",
+    threads: int | None = None,
+) -> Tensor:
+    if type(weight) not in _PLAIN_TYPES or type(bias) not in _PLAIN_TYPES:
+        weight, bias = _as_tensor(weight, "weight"), _as_tensor(bias, "bias")
+    if isinstance(input, Tensor) and input.ndim < 2:
+        raise ValueError(f"input has shape {tuple(input.shape)}, but must have axes N and C")
+    if layout == "nhwc":
+        input = input.movedim(-1, 1)
+    if _is_for_pytorch(input, weight, bias):
+        output = unfused_group_norm(input, num_groups, weight, bias, eps, activation)
+    else:
+        # As PyTorch does, which has no channels-last form of other ranks.
+        channels_last = layout == "nhwc" or (
+            input.ndim in (4, 5) and is_channels_last(input.stride())
+        )
+        output = _run(input, weight, bias, num_groups, eps, activation, channels_last, threads)
+    return output.movedim(1, -1) if layout == "nhwc" else output
+
+
+def _as_tensor(weights: Any, name: str) -> Any:
+    if isinstance(weights, np.ndarray):
+        if weights.dtype.name == "bfloat16":
+            return torch.from_numpy(weights.copy().view(np.int16)).view(torch.bfloat16)
+        return torch.from_numpy(weights.copy())
+    if weights is None or isinstance(weights, Tensor | torch.fx.Proxy):
+        return weights
+    raise wrong_type(name, weights)
+
+
+def _is_for_pytorch(input: Tensor, weight: Tensor | None, bias: Tensor | None) -> bool:
+    """Whether the tensors are beyond the kernel, or something must see PyTorch's own operators."""
+    return (
+        type(input) not in _PLAIN_TYPES
+        or type(weight) not in _PLAIN_TYPES
+        or type(bias) not in _PLAIN_TYPES
+        or not input.is_cpu
+        or input.dtype == torch.float64
+        or input.layout != torch.strided
+        or input.is_nested
+        or input.is_quantized
+        or torch._C._are_functorch_transforms_active()
+        or forward_ad._current_level >= 0
+        or torch.jit.is_tracing()  # type: ignore[attr-defined, unused-ignore]
+        or _is_exporting()
+    )
+
+
+def _run(input: Tensor, weight: Tensor | None, bias: Tensor | None, *options: Any) -> Tensor:
+    needs_grad = torch.is_grad_enabled() and (
+        input.requires_grad
+        or (weight is not None and weight.requires_grad)
+        or (bias is not None and bias.requires_grad)
+    )
+    output: Tensor
+    if _is_traced():
+        output = _operators.forward_operator(input, weight, bias, *options, needs_grad)[0]
+    elif needs_grad:
+        # This takes a fraction of the time that dispatching an operator does.
+        output = _GroupNorm.apply(input, weight, bias, options)
+    else:
+        output = _operators.forward(input, weight, bias, *options, False)[0]
+    return output
+
+
+def _is_traced() -> bool:
+    return torch.compiler.is_compiling() or torch._C._len_torch_dispatch_stack() > 0
+
+
+def _gradients(context: Any, grad_output: Tensor, kernel: Callable[..., list[Tensor]]) -> list[Any]:
+    input, weight, bias, moments = context.saved_tensors
+    wanted = list(context.needs_input_grad[:3])
+    # The kernel has no derivative of its own, and cannot read a batch of gradients under vmap.
+    if torch.is_grad_enabled() or not torch._C._has_storage(grad_output):
+        num_groups, eps, activation, _, _ = context.options
+        sources = [tensor for tensor, on in zip((input, weight, bias), wanted, strict=True) if on]
+        create_graph = torch.is_grad_enabled()
+        with torch.enable_grad():
+            output = unfused_group_norm(input, num_groups, weight, bias, eps, activation)
+        gradients = list(
+            torch.autograd.grad(output, sources, grad_output, create_graph=create_graph)
+        )
+    else:
+        gradients = kernel(grad_output, input, weight, bias, moments, *context.options, wanted)
+    return _operators.spread(gradients, wanted)
+
+
+class _GroupNorm(torch.autograd.Function):
+    @staticmethod
+    def forward(
+        context: Any, input: Tensor, weight: Tensor | None, bias: Tensor | None, options: Any
+    ) -> Tensor:
+        output, moments = _operators.forward(input, weight, bias, *options, True)
+        context.save_for_backward(input, weight, bias, moments)
+        context.options = options
+        return output
+
+    @staticmethod
+    def backward(context: Any, grad_output: Tensor) -> tuple[Any, ...]:
+        kernel = _operators.backward_operator if _is_traced() else _operators.backward
+        return *_gradients(context, grad_output, kernel), None
+
+
+def _save_for_operator(ctx: Any, inputs: tuple[Any, ...], output: list[Tensor]) -> None:
+    ctx.mark_non_differentiable(output[1])
+    ctx.save_for_backward(*inputs[:3], output[1])
+    ctx.options = inputs[3:-1]
+
+
+def _differentiate_operator(context: Any, grad_outputs: list[Tensor]) -> tuple[Any, ...]:
+    gradients = _gradients(context, grad_outputs[0], _operators.backward_operator)
+    return *gradients, *[None] * (len(context.options) + 1)
+
+
+_operators.forward_operator.register_autograd(
+    _differentiate_operator, setup_context=_save_for_operator
+)

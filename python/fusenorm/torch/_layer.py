@@ -1,0 +1,66 @@
+"""GroupNorm as a module."""
+
+from typing import Any, Literal, TypeVar
+
+import torch
+from torch import Tensor, nn
+
+from .._arrays import wrong_type
+from ._autograd import tensor_group_norm, unfused_group_norm
+
+ModuleT = TypeVar("ModuleT", bound=nn.Module)
+
+
+class GroupNorm(nn.GroupNorm):
+    """`torch.nn.GroupNorm`, with its arguments and `state_dict`, on fusenorm's kernel.
+
+    `activation` applies SiLU or ReLU in the same pass, and may be set later. Tensors that the
+    kernel does not take, such as float64 ones and those on other devices, go to PyTorch's.
+    """
+
+    activation: str | None
+
+    def __init__(
+        self,
+        num_groups: int,
+        num_channels: int,
+        eps: float = 1e-5,
+        affine: bool = True,
+        device: Any = None,
+        dtype: Any = None,
+        *,
+        activation: Literal["silu", "relu"] | None = None,
+        **later_options: Any,
+    ) -> None:
+        if activation not in (None, "silu", "relu"):
+            raise ValueError(f"activation is {activation!r}, but must be one of 'silu', 'relu'")
+        super().__init__(num_groups, num_channels, eps, affine, device, dtype, **later_options)
+        self.activation = activation
+
+    def forward(self, input: Tensor) -> Tensor:
+        if torch.jit.is_scripting():  # type: ignore[attr-defined, unused-ignore]
+            return unfused_group_norm(
+                input, self.num_groups, self.weight, self.bias, self.eps, self.activation
+            )
+        return tensor_group_norm(
+            input, self.num_groups, self.weight, self.bias, self.eps, self.activation
+        )
+
+    def extra_repr(self) -> str:
+        suffix = "" if self.activation is None else f", activation={self.activation!r}"
+        return super().extra_repr() + suffix
+
+
+def replace_group_norm(model: ModuleT) -> ModuleT:
+    """Turns each `torch.nn.GroupNorm` in `model` into a `GroupNorm`, in place, and returns `model`.
+
+    The modules stay the same objects, so their parameters, hooks and optimizer state are kept.
+    Subclasses of `torch.nn.GroupNorm` have behaviour of their own, and are left alone.
+    """
+    if not isinstance(model, nn.Module):
+        raise wrong_type("model", model, "a torch.nn.Module")
+    for module in model.modules():
+        if type(module) is nn.GroupNorm:
+            module.__class__ = GroupNorm
+            vars(module)["activation"] = None
+    return model

@@ -1,0 +1,146 @@
+"""The kernels on tensors, as plain functions and as operators that a compiler can trace.
+
+`channels_last` is an argument, so that an output's strides never depend on those that a compiler
+gives the inputs.
+"""
+
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from .. import _core
+from .._arrays import empty_like, exported_tensor
+from .._threads import executor
+from ._threads import torch_executor
+
+
+def forward(
+    input: Tensor,
+    weight: Tensor | None,
+    bias: Tensor | None,
+    num_groups: int,
+    eps: float,
+    activation: str | None,
+    channels_last: bool,
+    threads: int | None,
+    wants_moments: bool,
+) -> list[Tensor]:
+    """The result, and then the moments if they are wanted."""
+    outputs = _forward_outputs(input, num_groups, channels_last, wants_moments)
+    _core.group_norm(
+        exported_tensor(_arranged(input, channels_last), "input"),
+        num_groups,
+        _optional(weight, "weight"),
+        _optional(bias, "bias"),
+        eps,
+        activation,
+        "nchw",
+        None,
+        None,
+        exported_tensor(outputs[1], "moments") if wants_moments else None,
+        None,
+        exported_tensor(outputs[0], "out"),
+        torch_executor() if threads is None else executor(threads),
+    )
+    return outputs
+
+
+def backward(
+    grad_output: Tensor,
+    input: Tensor,
+    weight: Tensor | None,
+    bias: Tensor | None,
+    moments: Tensor,
+    num_groups: int,
+    eps: float,
+    activation: str | None,
+    channels_last: bool,
+    threads: int | None,
+    wanted: list[bool],
+) -> list[Tensor]:
+    """Those of the gradients for the input, the weight and the bias that are wanted."""
+    outputs = _backward_outputs(input, weight, bias, channels_last, wanted)
+    grad_input, grad_weight, grad_bias = spread(outputs, wanted)
+    _core.group_norm_backward(
+        exported_tensor(_arranged(grad_output, channels_last), "grad_output"),
+        exported_tensor(_arranged(input, channels_last), "input"),
+        num_groups,
+        _optional(weight, "weight"),
+        _optional(bias, "bias"),
+        eps,
+        activation,
+        "nchw",
+        None,
+        exported_tensor(moments, "moments"),
+        None,
+        _optional(grad_input, "grad_input"),
+        _optional(grad_weight, "grad_weight"),
+        _optional(grad_bias, "grad_bias"),
+        torch_executor() if threads is None else executor(threads),
+    )
+    return outputs
+
+
+def spread(gradients: list[Tensor], wanted: list[bool]) -> list[Tensor | None]:
+    """With None in the place of each that is not wanted."""
+    remaining = iter(gradients)
+    return [next(remaining) if is_wanted else None for is_wanted in wanted]
+
+
+def _optional(tensor: Tensor | None, name: str) -> Any:
+    return None if tensor is None else exported_tensor(tensor, name)
+
+
+def _arranged(tensor: Tensor, channels_last: bool) -> Tensor:
+    """The binding would copy it too, but PyTorch transposes faster."""
+    if not channels_last:
+        return tensor.contiguous()
+    if tensor.ndim == 4:
+        return tensor.contiguous(memory_format=torch.channels_last)
+    return tensor.movedim(1, -1).contiguous().movedim(-1, 1)
+
+
+def _forward_outputs(
+    input: Tensor, num_groups: int, channels_last: bool, wants_moments: bool
+) -> list[Tensor]:
+    output = empty_like(input, channels_last)
+    if not wants_moments:
+        return [output]
+    is_valid = num_groups > 0 and input.shape[1] % num_groups == 0  # or else the kernel says why
+    shape = (input.shape[0], num_groups if is_valid else 0, 3)
+    return [output, input.new_empty(shape, dtype=torch.float64)]
+
+
+def _backward_outputs(
+    input: Tensor,
+    weight: Tensor | None,
+    bias: Tensor | None,
+    channels_last: bool,
+    wanted: list[bool],
+) -> list[Tensor]:
+    return [
+        empty_like(source, channels_last and source is input)
+        for source, is_wanted in zip((input, weight, bias), wanted, strict=True)
+        if is_wanted
+    ]
+
+
+forward_operator = torch.library.custom_op(
+    "fusenorm::group_norm", forward, mutates_args=(), device_types="cpu"
+)
+backward_operator = torch.library.custom_op(
+    "fusenorm::group_norm_backward", backward, mutates_args=(), device_types="cpu"
+)
+
+
+@forward_operator.register_fake
+def _(input: Tensor, *arguments: Any) -> list[Tensor]:
+    _, _, num_groups, _, _, channels_last, _, wants_moments = arguments
+    return _forward_outputs(input, num_groups, channels_last, wants_moments)
+
+
+@backward_operator.register_fake
+def _(grad_output: Tensor, input: Tensor, *arguments: Any) -> list[Tensor]:
+    weight, bias, _, _, _, _, channels_last, _, wanted = arguments
+    return _backward_outputs(input, weight, bias, channels_last, wanted)

@@ -1,0 +1,76 @@
+python = import('python').find_installation(pure: false)
+
+# pip installs nanobind, which is headers and sources, as a build requirement.
+nanobind_directory = run_command(
+  python,
+  '-c',
+  'import nanobind; print(nanobind.__path__[0])',
+  check: true,
+).stdout().strip()
+
+nanobind_headers = declare_dependency(
+  compile_args: [
+    '-isystem' + nanobind_directory / 'include',
+    '-isystem' + nanobind_directory / 'ext/robin_map/include',
+    '-fno-strict-aliasing',
+  ],
+  dependencies: python.dependency(),
+)
+
+nanobind = static_library(
+  'nanobind',
+  nanobind_directory / 'src/nb_combined.cpp',
+  cpp_args: ['-DNB_COMPACT_ASSERTIONS', '-ffunction-sections', '-fdata-sections'],
+  dependencies: nanobind_headers,
+  override_options: ['warning_level=0', 'werror=false'],
+  gnu_symbol_visibility: 'hidden',
+  pic: true,
+)
+
+python.extension_module(
+  '_core',
+  files(
+    'src/arguments.cc',
+    'src/array.cc',
+    'src/executors.cc',
+    'src/group_norm.cc',
+    'src/image.cc',
+    'src/module.cc',
+    'src/pipeline.cc',
+    'src/steps.cc',
+  ),
+  dependencies: [fusenorm_dep, nanobind_headers],
+  link_with: nanobind,
+  # Another extension in the process may hold another version of the library.
+  link_args: cpp.get_supported_link_arguments('-Wl,--exclude-libs,ALL', '-Wl,--gc-sections'),
+  gnu_symbol_visibility: 'hidden',
+  subdir: 'fusenorm',
+  install: true,
+)
+
+python.install_sources(
+  files(
+    'fusenorm/__init__.py',
+    'fusenorm/_arrays.py',
+    'fusenorm/_core.pyi',
+    'fusenorm/_draw.py',
+    'fusenorm/_group_norm.py',
+    'fusenorm/_images.py',
+    'fusenorm/_pipeline.py',
+    'fusenorm/_steps.py',
+    'fusenorm/_threads.py',
+    'fusenorm/py.typed',
+  ),
+  subdir: 'fusenorm',
+)
+python.install_sources(
+  files(
+    'fusenorm/torch/__init__.py',
+    'fusenorm/torch/_autograd.py',
+    'fusenorm/torch/_dataset.py',
+    'fusenorm/torch/_layer.py',
+    'fusenorm/torch/_operators.py',
+    'fusenorm/torch/_threads.py',
+  ),
+  subdir: 'fusenorm/torch',
+)

@@ -1,0 +1,107 @@
+// From Python's arguments to the library's, and from a Status to an exception. Arguments arrive as
+// plain handles, so that an error can name the one at fault.
+
+#ifndef FUSENORM_PYTHON_SRC_ARGUMENTS_H_
+#define FUSENORM_PYTHON_SRC_ARGUMENTS_H_
+
+#include <nanobind/nanobind.h>
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <initializer_list>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "fusenorm/fusenorm.h"
+
+namespace fusenorm::python {
+
+namespace nb = nanobind;
+
+[[noreturn]] void RaiseValueError(const std::string& message);
+[[noreturn]] void RaiseTypeError(const std::string& message);
+
+// "NAME is VALUE, but must be EXPECTED".
+std::string Mismatch(const char* name, nb::handle value, const std::string& expected);
+
+void Check(const Status& status);
+
+template <typename T>
+T Unwrap(Result<T> result) {
+  Check(result.status());
+  return *std::move(result);
+}
+
+template <typename Call>
+void RunWithoutGil(const Call& call) {
+  Check([&] {
+    const nb::gil_scoped_release release;
+    return call();
+  }());
+}
+
+bool ToBool(nb::handle value, const char* name);
+int64_t ToInteger(nb::handle value, const char* name);
+uint64_t ToUnsigned(nb::handle value, const char* name);
+double ToDouble(nb::handle value, const char* name);
+Layout ToLayout(nb::handle value);
+
+// The items of a tuple or list. `expected` describes it in the error.
+nb::tuple ToTuple(nb::handle value, const char* name, const char* expected);
+
+template <size_t kCount, typename T>
+std::array<T, kCount> ToArray(nb::handle value, const char* name, const char* expected,
+                              T (*convert)(nb::handle, const char*)) {
+  const nb::tuple items = ToTuple(value, name, expected);
+  if (items.size() != kCount) RaiseValueError(Mismatch(name, value, expected));
+  std::array<T, kCount> result{};
+  for (size_t i = 0; i < kCount; ++i) result[i] = convert(items[i], name);
+  return result;
+}
+
+// A tuple of numbers, or a lone number.
+template <typename T, typename Convert>
+std::vector<T> ToVector(nb::handle value, const char* name, const Convert& convert) {
+  if (!nb::isinstance<nb::tuple>(value)) return {static_cast<T>(convert(value, name))};
+  std::vector<T> result;
+  for (nb::handle item : value) result.push_back(static_cast<T>(convert(item, name)));
+  return result;
+}
+
+template <typename T>
+T ToChoice(nb::handle value, const char* name,
+           std::initializer_list<std::pair<const char*, T>> choices) {
+  const bool is_text = nb::isinstance<nb::str>(value);
+  for (const auto& [text, choice] : choices) {
+    if (is_text && PyUnicode_CompareWithASCIIString(value.ptr(), text) == 0) return choice;
+  }
+  std::string expected;
+  for (const auto& choice : choices) {
+    expected += std::string(expected.empty() ? "one of '" : ", '") + choice.first + "'";
+  }
+  if (!is_text) RaiseTypeError(Mismatch(name, value, expected));
+  RaiseValueError(Mismatch(name, value, expected));
+}
+
+template <typename Scope, typename Function, size_t... kIndex>
+void Define(Scope& scope, const char* name, Function function, std::index_sequence<kIndex...>) {
+  scope.def(name, function, (static_cast<void>(kIndex), nb::arg().none())...);
+}
+
+// Binds a function or a method whose arguments are positional and may each be None.
+template <typename Return, typename... Arguments>
+void Define(nb::module_& module, const char* name, Return (*function)(Arguments...)) {
+  Define(module, name, function, std::index_sequence_for<Arguments...>());
+}
+
+template <typename Class, typename Return, typename... Arguments>
+void Define(nb::class_<Class>& type, const char* name,
+            Return (Class::*method)(Arguments...) const) {
+  Define(type, name, method, std::index_sequence_for<Arguments...>());
+}
+
+}  // namespace fusenorm::python
+
+#endif  // FUSENORM_PYTHON_SRC_ARGUMENTS_H_

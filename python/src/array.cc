@@ -1,0 +1,213 @@
+#include "array.h"
+
+#include <nanobind/ndarray.h>
+
+#include <algorithm>
+#include <cstring>
+#include <string_view>
+
+namespace fusenorm::python {
+namespace {
+
+Element ElementIn(std::string_view format) {
+  // NumPy lacks bfloat16, so fusenorm._arrays passes it as a record with a field of that name.
+  if (format.find(":bfloat16:") != std::string_view::npos) return Element::kBF16;
+  if (format.size() == 2 && format[0] == '=') format.remove_prefix(1);  // an unaligned array
+  if (format == "B") return Element::kU8;
+  if (format == "e") return Element::kF16;
+  if (format == "f") return Element::kF32;
+  if (format == "d") return Element::kF64;
+  return Element::kOther;
+}
+
+Element ElementIn(nb::dlpack::dtype type) {
+  using Code = nb::dlpack::dtype_code;
+  const auto code = static_cast<Code>(type.code);
+  if (code == Code::UInt && type.bits == 8) return Element::kU8;
+  if (code == Code::Bfloat && type.bits == 16) return Element::kBF16;
+  if (code == Code::Float && type.bits == 16) return Element::kF16;
+  if (code == Code::Float && type.bits == 32) return Element::kF32;
+  if (code == Code::Float && type.bits == 64) return Element::kF64;
+  return Element::kOther;
+}
+
+// The capsule is left unconsumed, so it frees the tensor itself.
+const nb::dlpack::dltensor& TensorIn(nb::handle capsule) {
+  const void* tensor = PyCapsule_GetPointer(capsule.ptr(), "dltensor");
+  if (tensor == nullptr) throw nb::python_error();
+  return *static_cast<const nb::dlpack::dltensor*>(tensor);
+}
+
+void ViewTensor(nb::handle capsule, Array& array) {
+  const nb::dlpack::dltensor& tensor = TensorIn(capsule);
+  array.owner = nb::borrow(capsule);
+  array.data = static_cast<std::byte*>(tensor.data) + tensor.byte_offset;
+  array.element = ElementIn(tensor.dtype);
+  array.item_bytes = tensor.dtype.bits / 8;
+  array.is_tensor = true;
+  array.axes.resize(tensor.ndim);
+  for (int i = 0; i < tensor.ndim; ++i) {
+    array.axes[i] = {tensor.shape[i], tensor.strides[i] * array.item_bytes};
+  }
+}
+
+void ViewBuffer(nb::handle object, Array& array) {
+  array.owner = nb::steal(PyMemoryView_FromObject(object.ptr()));
+  if (!array.owner.is_valid()) throw nb::python_error();
+  const Py_buffer& buffer = *PyMemoryView_GET_BUFFER(array.owner.ptr());
+  array.data = static_cast<std::byte*>(buffer.buf);
+  array.element = ElementIn(buffer.format);
+  array.item_bytes = buffer.itemsize;
+  array.is_writable = buffer.readonly == 0;
+  array.axes.resize(buffer.ndim);
+  for (int i = 0; i < buffer.ndim; ++i) array.axes[i] = {buffer.shape[i], buffer.strides[i]};
+}
+
+// Copies the block that axes `axis` to `last` span, and returns the end of the copy.
+template <int kItemBytes>
+std::byte* Gather(const std::byte* from, const Axis* axis, const Axis* last, std::byte* to) {
+  const auto [size, stride] = *axis;
+  if (axis != last) {
+    for (int64_t i = 0; i < size; ++i)
+      to = Gather<kItemBytes>(from + i * stride, axis + 1, last, to);
+    return to;
+  }
+  if (stride == kItemBytes) return std::copy_n(from, size * kItemBytes, to);
+  for (int64_t i = 0; i < size; ++i)
+    std::memcpy(to + i * kItemBytes, from + i * stride, kItemBytes);
+  return to + size * kItemBytes;
+}
+
+}  // namespace
+
+Element ElementOf(DType type) {
+  constexpr Element kElements[] = {Element::kF32, Element::kF16, Element::kBF16, Element::kU8};
+  return kElements[static_cast<int>(type)];
+}
+
+const char* NameOf(Element element) {
+  constexpr const char* kNames[] = {"uint8", "float16", "bfloat16", "float32", "float64", "other"};
+  return kNames[static_cast<int>(element)];
+}
+
+nb::tuple ToPython(const Shape& shape) {
+  nb::list sizes;
+  for (const int64_t size : shape) sizes.append(size);
+  return nb::tuple(sizes);
+}
+
+std::string ToString(const Shape& shape) { return nb::repr(ToPython(shape)).c_str(); }
+
+Array::Array(nb::handle object, const char* argument) : name(argument) {
+  if (PyCapsule_CheckExact(object.ptr())) {
+    ViewTensor(object, *this);
+  } else if (object.is_none()) {
+    RaiseTypeError(Mismatch(name, object, "a NumPy array or a tensor"));
+  } else {
+    ViewBuffer(object, *this);
+  }
+}
+
+size_t Array::bytes() const {
+  size_t total = item_bytes;
+  for (const Axis& axis : axes) total *= axis.size;
+  return total;
+}
+
+Shape Array::shape() const {
+  Shape sizes;
+  sizes.reserve(rank());
+  for (const Axis& axis : axes) sizes.push_back(axis.size);
+  return sizes;
+}
+
+std::string Array::TypeName() const {
+  if (element != Element::kOther) return NameOf(element);
+  if (!is_tensor)
+    return nb::cast<nb::str>(owner.attr("obj").attr("dtype").attr("__str__")()).c_str();
+  const nb::dlpack::dtype type = TensorIn(owner).dtype;
+  using Code = nb::dlpack::dtype_code;
+  switch (static_cast<Code>(type.code)) {
+    case Code::Bool:
+      return "bool";
+    case Code::Int:
+      return "int" + std::to_string(type.bits);
+    case Code::UInt:
+      return "uint" + std::to_string(type.bits);
+    case Code::Complex:
+      return "complex" + std::to_string(type.bits);
+    default:
+      return "float" + std::to_string(type.bits);
+  }
+}
+
+bool Array::IsAligned() const { return reinterpret_cast<uintptr_t>(data) % item_bytes == 0; }
+
+bool Array::IsContiguous() const {
+  int64_t expected = item_bytes;
+  for (auto axis = axes.rbegin(); axis != axes.rend(); ++axis) {
+    if (axis->size != 1 && axis->stride != expected) return bytes() == 0;
+    expected *= axis->size;
+  }
+  return true;
+}
+
+void Array::RequireElement(Element expected) const {
+  if (element == expected) return;
+  RaiseTypeError(std::string(name) + " has type " + TypeName() + ", but must be " +
+                 NameOf(expected));
+}
+
+void Array::RequireShape(const Shape& expected) const {
+  const auto same = [](const Axis& axis, int64_t size) { return axis.size == size; };
+  if (std::equal(axes.begin(), axes.end(), expected.begin(), expected.end(), same)) return;
+  RaiseValueError(std::string(name) + " has shape " + ToString(shape()) + ", but must have " +
+                  ToString(expected));
+}
+
+Buffer Array::Destination() const {
+  if (!is_writable) RaiseValueError(std::string(name) + " is read-only");
+  if (!IsAligned()) RaiseValueError(std::string(name) + " is not aligned to its element type");
+  if (!IsContiguous()) RaiseValueError(std::string(name) + " must be contiguous");
+  return {data, bytes()};
+}
+
+void Array::MoveToEnd(size_t axis) {
+  std::rotate(axes.begin() + axis, axes.begin() + axis + 1, axes.end());
+}
+
+void Array::CopyTo(std::byte* contiguous) const {
+  if (bytes() == 0) return;
+  const auto gather = item_bytes == 1   ? Gather<1>
+                      : item_bytes == 2 ? Gather<2>
+                      : item_bytes == 4 ? Gather<4>
+                                        : Gather<8>;
+  gather(data, &axes.front(), &axes.back(), contiguous);
+}
+
+nb::object OutputFrom(nb::handle out, const Shape& shape) {
+  return PyCallable_Check(out.ptr()) != 0 ? out(ToPython(shape)) : nb::borrow(out);
+}
+
+std::optional<Array> OptionalArray(nb::handle object, const char* name) {
+  if (object.is_none()) return std::nullopt;
+  return Array(object, name);
+}
+
+std::byte* Copies::Allocate(size_t bytes) {
+  std::unique_ptr<std::byte[]> block(new std::byte[bytes]);  // make_unique would zero it
+  return blocks_.emplace_back(std::move(block)).get();
+}
+
+ConstBuffer Copies::Contiguous(const Array& array) {
+  if (array.IsAligned() && array.IsContiguous()) return {array.data, array.bytes()};
+  std::byte* copy = Allocate(array.bytes());
+  array.CopyTo(copy);
+  return {copy, array.bytes()};
+}
+
+ConstBuffer Copies::Contiguous(const std::optional<Array>& array) {
+  return array ? Contiguous(*array) : ConstBuffer{};
+}
+
+}  // namespace fusenorm::python

@@ -1,0 +1,83 @@
+// A view of a NumPy array or of a tensor, whatever its strides.
+
+#ifndef FUSENORM_PYTHON_SRC_ARRAY_H_
+#define FUSENORM_PYTHON_SRC_ARRAY_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "arguments.h"
+
+namespace fusenorm::python {
+
+enum class Element { kU8, kF16, kBF16, kF32, kF64, kOther };
+
+struct Axis {
+  int64_t size;
+  int64_t stride;  // in bytes
+};
+
+using Shape = std::vector<int64_t>;
+
+Element ElementOf(DType type);
+const char* NameOf(Element element);
+std::string ToString(const Shape& shape);
+nb::tuple ToPython(const Shape& shape);
+
+// Calls to const methods that raise nothing need no GIL.
+struct Array {
+  // `object` is what fusenorm._arrays.exported gives: a NumPy array or a DLPack capsule.
+  Array(nb::handle object, const char* argument);
+
+  size_t rank() const { return axes.size(); }
+  size_t bytes() const;
+  Shape shape() const;
+  std::string TypeName() const;
+  bool IsAligned() const;
+  bool IsContiguous() const;
+
+  void RequireElement(Element expected) const;
+  void RequireShape(const Shape& expected) const;
+  // The memory to write to. Raises unless it is writable, aligned and contiguous.
+  Buffer Destination() const;
+
+  // Moves one axis to the end.
+  void MoveToEnd(size_t axis);
+  void CopyTo(std::byte* contiguous) const;
+
+  const char* name;
+  nb::object owner;
+  std::byte* data = nullptr;
+  std::vector<Axis> axes;
+  Element element = Element::kOther;
+  int64_t item_bytes = 0;
+  bool is_writable = true;
+  bool is_tensor = false;
+};
+
+// `out` itself or, if it is a function, the array that it makes for this shape.
+nb::object OutputFrom(nb::handle out, const Shape& shape);
+
+// Nothing for None.
+std::optional<Array> OptionalArray(nb::handle object, const char* name);
+
+// Memory for inputs whose strides the kernels do not take. It needs no GIL.
+class Copies {
+ public:
+  std::byte* Allocate(size_t bytes);
+
+  // The array's own memory where it is aligned and contiguous, or else a copy.
+  ConstBuffer Contiguous(const Array& array);
+  ConstBuffer Contiguous(const std::optional<Array>& array);
+
+ private:
+  std::vector<std::unique_ptr<std::byte[]>> blocks_;
+};
+
+}  // namespace fusenorm::python
+
+#endif  // FUSENORM_PYTHON_SRC_ARRAY_H_

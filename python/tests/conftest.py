@@ -1,0 +1,46 @@
+from pathlib import Path
+
+import numpy as np
+import PIL.Image
+import pytest
+
+import fusenorm as fn
+
+
+@pytest.fixture(scope="session")
+def root():
+    return Path(__file__).parents[2]
+
+
+@pytest.fixture
+def photo(root):
+    return PIL.Image.open(root / "examples" / "cat.jpg")
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(0)
+
+
+@pytest.fixture
+def image(rng):
+    return rng.integers(0, 256, (37, 50, 3), np.uint8)
+
+
+@pytest.fixture
+def train():
+    steps = [fn.RandomResizedCrop(24), fn.RandomHorizontalFlip(), fn.RandomErasing(0.5)]
+    return fn.Pipeline(steps, normalization="imagenet", seed=42)
+
+
+@pytest.fixture(autouse=True)
+def restore_target():
+    before = fn.active_target()
+    yield
+    fn.set_target(before)
+
+
+@pytest.fixture(params=fn.targets())
+def target(request):
+    fn.set_target(request.param)
+    return request.param

@@ -1,0 +1,84 @@
+"""Pipeline.batch gives each image the bits that a call on it does."""
+
+import numpy as np
+import PIL.Image
+import pytest
+import torch
+from numpy.testing import assert_array_equal
+
+import fusenorm as fn
+
+
+@pytest.fixture
+def images(rng):
+    return rng.integers(0, 256, (5, 30, 40, 3), np.uint8)
+
+
+def one_by_one(pipeline, images, epoch=0):
+    return np.stack([pipeline(image, index, epoch) for index, image in enumerate(images)])
+
+
+@pytest.mark.parametrize("threads", [1, 3])
+def test_mixed_images(train, photo, image, threads):
+    images = [photo, image, image[::-1, ::-1], image[..., 0], torch.tensor(image).permute(2, 0, 1)]
+    expected = one_by_one(train, images, 9)
+    assert_array_equal(train.batch(images, range(5), 9, threads=threads), expected, strict=True)
+
+
+def test_one_array_of_images(train, images):
+    expected = one_by_one(train, images)
+    tensor = torch.from_numpy(images).permute(0, 3, 1, 2)
+    for batch in images, images[::-1].copy()[::-1], tensor, tensor.contiguous():
+        assert_array_equal(train.batch(batch, range(5)), expected)
+
+
+def test_images_that_live_only_while_they_are_iterated(train, images):
+    generated = (PIL.Image.fromarray(image) for image in images)
+    assert_array_equal(train.batch(generated, range(5)), one_by_one(train, images))
+
+
+@pytest.mark.parametrize("indices", [np.arange(5), torch.arange(5), [0, 1, 2, 3, 4]])
+def test_kinds_of_indices(train, images, indices):
+    assert_array_equal(train.batch(images, indices), one_by_one(train, images))
+
+
+def test_draws(train, images):
+    draws = [train.sample(30, 40, index) for index in range(5)]
+    assert_array_equal(train.batch(images, draws=draws), one_by_one(train, images))
+
+
+def test_filling_a_channels_last_tensor(images):
+    batch = torch.empty(5, 3, 30, 40, memory_format=torch.channels_last)
+    fn.Pipeline(layout="nhwc").batch(images, out=batch.movedim(-3, -1))
+    assert_array_equal(batch, one_by_one(fn.Pipeline(), images))
+
+
+def test_empty_batches(train, images):
+    assert train.batch([], []).shape == (0, 3, 24, 24)
+    assert train.batch([], draws=[]).shape == (0, 3, 24, 24)
+    assert fn.Pipeline(output="torch").batch(images[:0]).shape == (0, 3, 30, 40)
+    assert fn.Pipeline().batch([]).shape == (0, 3, 0, 0)
+
+
+def test_refused_batches(train, images):
+    for arguments, error, message in [
+        ({}, ValueError, "needs indices="),
+        ({"indices": []}, ValueError, "0 entries.*5 images"),
+        ({"draws": []}, ValueError, "0 entries.*5 images"),
+        ({"indices": 3}, TypeError, "indices is of type int"),
+        ({"indices": np.array(3)}, TypeError, "indices is of type int"),
+        ({"indices": range(5), "draws": []}, ValueError, "not both"),
+        ({"indices": range(5), "threads": 0}, ValueError, "threads is 0"),
+        ({"indices": range(5), "threads": 1.5}, TypeError, "threads is 1.5"),
+    ]:
+        with pytest.raises(error, match=message):
+            train.batch(images, **arguments)
+    with pytest.raises(ValueError, match="channel axis"):
+        fn.Pipeline().batch(images[0])
+
+
+def test_a_fault_in_the_last_image_leaves_the_output_alone(images):
+    out = np.zeros((2, 3, 30, 40), np.float32)
+    with pytest.raises(ValueError, match="29"):
+        fn.Pipeline().batch([images[0], images[1, 1:]], out=out)
+    assert not out.any()

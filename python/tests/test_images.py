@@ -1,0 +1,230 @@
+"""Every kind of image gives what a clean RGB array does, or an error that says what to do."""
+
+import io
+import resource
+import warnings
+
+import numpy as np
+import PIL.Image
+import pytest
+import torch
+import torchvision
+from numpy.lib.stride_tricks import as_strided
+from numpy.testing import assert_array_equal
+from torchvision import tv_tensors
+
+import fusenorm as fn
+
+FOUR = {"mean": [0.1, 0.2, 0.3, 0.4], "std": [0.5] * 4}
+
+
+@pytest.fixture(params=["float32", "uint8"])
+def pipeline(request):
+    steps = [fn.Resize((20, 30)), fn.RandomCrop(26, padding=4, fill=7)]
+    return fn.Pipeline(steps, dtype=request.param)
+
+
+def read_only(image):
+    return np.frombuffer(image.tobytes(), np.uint8).reshape(image.shape)
+
+
+def planar(image):
+    return np.ascontiguousarray(image.transpose(2, 0, 1))
+
+
+VIEWS = {
+    "slice": lambda image: image[3:30, 5:41],
+    "every other row": lambda image: image[::2],
+    "every other column": lambda image: image[:, ::2],
+    "bottom-up": lambda image: image[::-1],
+    "mirrored": lambda image: image[:, ::-1],
+    "reversed channels": lambda image: image[:, :, ::-1],
+    "all reversed": lambda image: image[::-1, ::-1, ::-1],
+    "bottom-up slice of reversed channels": lambda image: image[30:2:-1, 4:9, ::-1],
+    "without alpha": lambda image: np.dstack([image, image[..., 0]])[..., :3],
+    "reversed without alpha": lambda image: np.dstack([image, image[..., 0]])[..., 2::-1],
+    "reversed with alpha": lambda image: np.dstack([image, image[..., 0]])[..., ::-1],
+    "transposed": lambda image: image.transpose(1, 0, 2),
+    "Fortran order": np.asfortranarray,
+    "planar in memory": lambda image: planar(image).transpose(1, 2, 0),
+    "reversed planes": lambda image: planar(image)[::-1].transpose(1, 2, 0),
+    "one row repeated": lambda image: np.broadcast_to(image[:1], image.shape),
+    "grey repeated": lambda image: np.broadcast_to(image[..., :1], image.shape),
+    "overlapping rows": lambda image: as_strided(image, strides=(6, 3, 1)),
+    "one row": lambda image: image[5][None],
+    "one column": lambda image: image[:, 5][:, None],
+    "one channel": lambda image: image[..., 1],
+    "one channel with its axis": lambda image: image[..., 1:2],
+    "read-only": read_only,
+    "subclass": lambda image: np.ma.masked_array(image),
+}
+
+
+@pytest.mark.parametrize("view", VIEWS.values(), ids=VIEWS)
+def test_strides_do_not_matter(pipeline, image, view):
+    strided = view(image)
+    assert_array_equal(pipeline(strided, 3), pipeline(np.array(strided, order="C"), 3))
+
+
+TENSORS = {
+    "CHW": lambda image: torch.from_numpy(planar(image)),
+    "CHW in HWC memory": lambda image: torch.from_numpy(image).permute(2, 0, 1),
+    "HWC": torch.from_numpy,
+    "slice": lambda image: torch.from_numpy(planar(np.pad(image, ((2, 1), (3, 4), (0, 0)))))[
+        :, 2:-1, 3:-4
+    ],
+    "tv_tensors.Image": lambda image: tv_tensors.Image(planar(image)),
+    "CHW array": planar,
+}
+
+
+@pytest.mark.parametrize("convert", TENSORS.values(), ids=TENSORS)
+def test_either_order_of_axes(pipeline, image, convert):
+    assert_array_equal(pipeline(convert(image), 3), pipeline(image, 3))
+
+
+@pytest.mark.parametrize("shape", [(3, 5, 3), (4, 5, 1), (1, 1, 4)])
+def test_custom_decides_where_both_orders_fit(rng, shape):
+    pixels = rng.integers(0, 256, shape, np.uint8)
+    identity = fn.Pipeline(dtype="uint8")
+    assert_array_equal(identity(pixels), planar(pixels))
+    assert_array_equal(identity(torch.from_numpy(pixels)), pixels)
+
+
+@pytest.mark.filterwarnings("ignore:The image decoding")
+@pytest.mark.parametrize("mode", ["RGB", "L", "RGBA"])
+def test_decode_image(photo, mode):
+    encoded = io.BytesIO()
+    photo.convert(mode).save(encoded, "PNG")
+    decoded = torchvision.io.decode_image(torch.frombuffer(encoded.getbuffer(), dtype=torch.uint8))
+    pipeline = fn.Pipeline([fn.Resize(64)])
+    assert_array_equal(pipeline(decoded), pipeline(np.array(photo.convert(mode).convert("RGB"))))
+
+
+def test_a_tensor_keeps_its_storage_resizable(image):
+    tensor = torch.tensor(image)
+    fn.Pipeline()(tensor)
+    assert tensor.untyped_storage().resizable()
+
+
+MODES = ["1", "L", "LA", "P", "PA", "RGB", "RGBA", "RGBX", "CMYK", "YCbCr", "HSV", "LAB"]
+
+
+@pytest.mark.parametrize("mode", MODES)
+def test_pil_modes(photo, mode):
+    converted = photo.convert("P").convert(mode) if mode == "PA" else photo.convert(mode)
+    pipeline = fn.Pipeline([fn.Letterbox(64, fill=(1, 2, 3))], normalization="imagenet")
+    assert_array_equal(pipeline(converted), pipeline(np.array(converted.convert("RGB"))))
+
+
+@pytest.mark.parametrize("mode", ["LA", "RGBA"])
+def test_premultiplied_pil_modes(rng, mode):
+    pixels = rng.integers(0, 256, (5, 6, len(mode)), np.uint8)
+    premultiplied = PIL.Image.fromarray(pixels).convert(mode[:-1] + "a")
+    expected = np.array(premultiplied.convert(mode).convert("RGBA"))
+    for pipeline in fn.Pipeline(), fn.Pipeline(**FOUR):
+        assert_array_equal(pipeline(premultiplied), pipeline(expected))
+
+
+def test_a_transparent_palette_gives_alpha_and_no_warning(photo):
+    palette = photo.convert("P")
+    palette.info["transparency"] = bytes(range(256))
+    for pipeline in fn.Pipeline(), fn.Pipeline(**FOUR):
+        with warnings.catch_warnings():
+            warnings.simplefilter("error")
+            assert_array_equal(pipeline(palette), pipeline(np.array(palette.convert("RGBA"))))
+
+
+@pytest.mark.parametrize("mode", ["L", "RGB", "RGBA"])
+def test_uint8_output_keeps_a_pil_images_channels(photo, mode):
+    expected = np.atleast_3d(np.array(photo.convert(mode)))
+    identity = fn.Pipeline(dtype="uint8", layout="nhwc")
+    assert_array_equal(identity(photo.convert(mode)), expected)
+    # Pillow borrows the memory of these.
+    assert_array_equal(identity(PIL.Image.fromarray(expected.squeeze())), expected)
+
+
+@pytest.mark.parametrize(("setting", "value"), [("alignment", 64), ("block_size", 4096)])
+def test_pil_images_whose_rows_are_padded_or_scattered(photo, setting, value):
+    expected = fn.Pipeline()(np.array(photo))
+    before = getattr(PIL.Image.core, f"get_{setting}")()
+    getattr(PIL.Image.core, f"set_{setting}")(value)
+    try:
+        assert_array_equal(fn.Pipeline()(photo.copy()), expected)
+    finally:
+        getattr(PIL.Image.core, f"set_{setting}")(before)
+
+
+def test_bgr_input(image):
+    from_bgr = fn.Pipeline(normalization="imagenet", bgr_input=True)
+    expected = fn.Pipeline(normalization="imagenet")(image)
+    bgr = image[..., ::-1]
+    for pixels in bgr, bgr.copy(), np.dstack([bgr, bgr[..., 0]]), torch.from_numpy(planar(bgr)):
+        assert_array_equal(from_bgr(pixels), expected)
+
+
+def test_objects_with_the_array_interface(image):
+    class Foreign:
+        __array_interface__ = image.__array_interface__
+
+    assert_array_equal(fn.Pipeline()(Foreign()), fn.Pipeline()(image))
+
+
+def test_common_layouts_are_not_copied():
+    """A copy of this size gets new pages, which the count of page faults shows."""
+    large = np.zeros((8000, 8000, 3), np.uint8)
+    crop = fn.Pipeline([fn.CenterCrop(2)])
+
+    def faults(pixels):
+        crop(pixels)
+        before = resource.getrusage(resource.RUSAGE_SELF).ru_minflt
+        crop(pixels)
+        return resource.getrusage(resource.RUSAGE_SELF).ru_minflt - before
+
+    assert faults(large[:, ::-1]) > 50
+    for pixels in large[1:, 1:], large[::-1, :, ::-1], torch.from_numpy(large).permute(2, 0, 1):
+        assert faults(pixels) < 50
+
+
+def test_a_pil_image_is_not_copied(photo, monkeypatch):
+    expected = fn.Pipeline()(np.array(photo))
+    monkeypatch.delattr(PIL.Image.Image, "tobytes")
+    assert_array_equal(fn.Pipeline()(photo), expected)
+
+
+REFUSED = [
+    (np.zeros((5, 6, 3), np.float32), TypeError, "float32.*before any scaling"),
+    (torch.zeros(3, 5, 6), TypeError, "float32.*before any scaling"),
+    (np.zeros((5, 6, 3), np.uint16), TypeError, "uint16.*>> 8"),
+    (np.zeros((5, 6, 3), np.int8), TypeError, "int8.*convert it to uint8"),
+    (np.zeros((5, 6), bool), TypeError, "bool.*convert it to uint8"),
+    (torch.zeros(3, 5, 6, dtype=torch.int64), TypeError, "int64.*convert it to uint8"),
+    (PIL.Image.new("I;16", (5, 6)), TypeError, "mode I;16.*>> 8"),
+    (PIL.Image.new("I", (5, 6)), TypeError, "mode I,"),
+    (PIL.Image.new("F", (5, 6)), TypeError, "mode F"),
+    ("cat.jpg", TypeError, "decode it first"),
+    (b"\xff\xd8", TypeError, "decode it first"),
+    ([[1, 2], [3, 4]], TypeError, "list"),
+    (None, TypeError, "NoneType"),
+    (np.zeros((5, 6, 2), np.uint8), ValueError, r"\(5, 6, 2\).*select the channels"),
+    (np.zeros((1, 5, 6, 3), np.uint8), ValueError, "Pipeline.batch"),
+    (np.zeros(6, np.uint8), ValueError, r"shape \(6,\)"),
+    (np.zeros((0, 6, 3), np.uint8), ValueError, "0"),
+    (PIL.Image.new("RGB", (0, 6)), ValueError, "0"),
+    (np.broadcast_to(np.uint8(0), (2**21, 2**21, 3)), ValueError, "2097152"),
+    (torch.zeros(3, 5, 6, dtype=torch.uint8, device="meta"), ValueError, "meta.*CPU"),
+    (torch.zeros(3, 5, 6, dtype=torch.uint8).to_sparse(), TypeError, "dense"),
+]
+
+
+@pytest.mark.parametrize(("bad", "error", "message"), REFUSED, ids=range(len(REFUSED)))
+def test_refused_images(bad, error, message):
+    with pytest.raises(error, match=message):
+        fn.Pipeline()(bad)
+
+
+def test_ambiguous_pil_images_are_refused(photo):
+    with pytest.raises(ValueError, match=r"labels.*colours"):
+        fn.Pipeline(dtype="uint8")(photo.convert("P"))
+    with pytest.raises(ValueError, match="never BGR"):
+        fn.Pipeline(bgr_input=True)(photo)

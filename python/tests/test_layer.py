@@ -1,0 +1,274 @@
+"""fusenorm.torch.GroupNorm stands in for nn.GroupNorm wherever that works."""
+
+import copy
+import io
+import warnings
+
+import pytest
+import torch
+from torch import nn
+from torch.autograd import forward_ad
+from torch.fx.experimental.proxy_tensor import make_fx
+from torch.testing import assert_close
+from torch.utils.checkpoint import checkpoint
+
+import fusenorm as fn
+from fusenorm.torch import GroupNorm, replace_group_norm
+
+ACTIVATIONS = {None: nn.Identity, "silu": nn.SiLU, "relu": nn.ReLU}
+
+
+@pytest.fixture(autouse=True)
+def seed():
+    torch.manual_seed(0)
+
+
+@pytest.fixture
+def x():
+    return torch.randn(2, 6, 5, 7, requires_grad=True)
+
+
+@pytest.fixture
+def kernel_calls(monkeypatch):
+    """The names of the kernels that have run."""
+    calls = []
+    for name in "group_norm", "group_norm_backward":
+        kernel = getattr(fn._core, name)
+        monkeypatch.setattr(fn._core, name, lambda *a, k=kernel, n=name: calls.append(n) or k(*a))
+    return calls
+
+
+def pair(activation=None, **options):
+    """Our layer, and PyTorch's with the same weights."""
+    theirs = nn.GroupNorm(2, 6, **options)
+    for parameter in theirs.parameters():
+        nn.init.normal_(parameter)
+    ours = GroupNorm(2, 6, activation=activation, **options)
+    ours.load_state_dict(theirs.state_dict())
+    return ours, nn.Sequential(theirs, ACTIVATIONS[activation]())
+
+
+def step(model, x):
+    """The output, and the gradients of a fixed loss."""
+    y = model(x)
+    loss = (y * torch.arange(y.numel()).reshape(y.shape).sin()).sum()
+    return y, *torch.autograd.grad(loss, [t for t in (x, *model.parameters()) if t.requires_grad])
+
+
+def assert_same_step(ours, theirs, x, tolerance=2e-5):
+    assert_close(step(ours, x), step(theirs, x), rtol=tolerance, atol=tolerance)
+
+
+@pytest.mark.parametrize("activation", ACTIVATIONS)
+@pytest.mark.parametrize("affine", [True, False])
+def test_outputs_and_gradients(x, kernel_calls, activation, affine):
+    assert_same_step(*pair(activation, eps=0.1, affine=affine), x)
+    assert kernel_calls == ["group_norm", "group_norm_backward"]
+
+
+@pytest.mark.parametrize("frozen", ["input", "weight", "bias"])
+def test_frozen_tensors(x, frozen):
+    ours, theirs = pair()
+    for tensor in [x] if frozen == "input" else [getattr(m, frozen) for m in (ours, theirs[0])]:
+        tensor.requires_grad_(False)
+    assert_same_step(ours, theirs, x)
+
+
+INPUTS = {
+    "channels-last": lambda: torch.randn(2, 6, 5, 7).to(memory_format=torch.channels_last),
+    "channels-last-3d": lambda: torch.randn(2, 6, 3, 4, 5).to(memory_format=torch.channels_last_3d),
+    "slice of channels-last": lambda: torch.randn(2, 5, 7, 12).permute(0, 3, 1, 2)[:, :6],
+    "one pixel": lambda: torch.randn(2, 1, 1, 6).permute(0, 3, 1, 2),
+    "transposed sequence": lambda: torch.randn(2, 9, 6).transpose(1, 2),
+    "transposed image": lambda: torch.randn(2, 6, 5, 7).mT,
+    "slice": lambda: torch.randn(2, 6, 5, 7)[..., ::2],
+    "expanded": lambda: torch.randn(1, 6, 1, 7).expand(2, 6, 5, 7),
+    "no spatial axes": lambda: torch.randn(4, 6),
+}
+
+
+@pytest.mark.parametrize("make", INPUTS.values(), ids=INPUTS)
+def test_memory_formats_are_those_of_pytorch(make):
+    ours, theirs = pair()
+    x = make().requires_grad_()
+    assert_same_step(ours, theirs, x, 1e-4)
+    assert ours(x).stride() == theirs(x).stride()
+
+
+def test_an_empty_batch():
+    y, dx, dweight, dbias = step(pair()[0], torch.zeros(0, 6, 5, requires_grad=True))
+    assert y.shape == dx.shape == (0, 6, 5)
+    assert dweight.tolist() == dbias.tolist() == [0] * 6
+
+
+def test_a_large_mean_costs_no_accuracy():
+    x = (torch.randn(2, 6, 5, 7) + 1e4).to(memory_format=torch.channels_last)
+    ours, theirs = pair()
+    assert_close(ours(x).double(), theirs.double()(x.double()), rtol=1e-6, atol=1e-7)
+
+
+@pytest.mark.parametrize("mode", [torch.no_grad, torch.inference_mode])
+def test_without_grad(x, kernel_calls, mode):
+    ours, theirs = pair()
+    with mode():
+        y = ours(x + 1)
+    assert not y.requires_grad
+    assert_close(y, theirs(x))
+    assert kernel_calls == ["group_norm"]
+
+
+@pytest.mark.parametrize(("dtype", "tolerance"), [(torch.bfloat16, 2**-6), (torch.float16, 2**-9)])
+def test_autocast_and_16_bit_models(x, kernel_calls, dtype, tolerance):
+    ours, theirs = pair("silu")
+    expected = step(theirs, x.to(dtype).float())
+    with torch.autocast("cpu", dtype):
+        assert ours(x).dtype == theirs(x).dtype
+        assert ours(x.to(dtype)).dtype == theirs(x.to(dtype)).dtype
+        mixed = step(ours, x.to(dtype))
+    assert mixed[2].dtype == torch.float32
+    for result in mixed, step(ours.to(dtype), x.to(dtype)):
+        for actual, wanted in zip(result, expected, strict=True):
+            assert (actual - wanted).abs().max() <= tolerance * wanted.abs().max()
+    assert kernel_calls.count("group_norm_backward") == 2
+
+
+def test_threads_give_the_same_bits():
+    layer, x = GroupNorm(4, 32), torch.randn(1, 32, 96, 96, requires_grad=True)
+    results, before = [], torch.get_num_threads()
+    try:
+        for threads in 1, 3:
+            torch.set_num_threads(threads)
+            y = layer(x)
+            results.append([y, *torch.autograd.grad(y, [x, *layer.parameters()], x.detach())])
+    finally:
+        torch.set_num_threads(before)
+    assert_close(*results, rtol=0, atol=0)
+
+
+def test_the_output_may_change_in_place_but_not_the_input(x):
+    ours, theirs = pair()
+    assert_same_step(*[nn.Sequential(m, nn.ReLU(inplace=True)) for m in (ours, theirs)], x)
+    hidden = x + 1
+    y = ours(hidden)
+    hidden.mul_(2)
+    with pytest.raises(RuntimeError, match="inplace"):
+        y.sum().backward()
+
+
+def test_other_devices_and_float64_go_to_pytorch(x, kernel_calls):
+    y = GroupNorm(2, 6, device="meta", activation="silu")(x.to("meta"))
+    assert (y.device.type, y.shape, y.requires_grad) == ("meta", x.shape, True)
+    assert_same_step(*pair("relu", dtype=torch.float64), x.double(), tolerance=0)
+    assert not kernel_calls
+
+
+def penalty_gradient(model, x):
+    (dx,) = torch.autograd.grad(model(x).square().sum(), x, create_graph=True)
+    return torch.autograd.grad(dx.square().mean(), [x, *model.parameters()])
+
+
+def forward_derivative(model, x):
+    with forward_ad.dual_level():
+        return forward_ad.unpack_dual(model(forward_ad.make_dual(x, x.cos()))).tangent
+
+
+FEATURES = {
+    "double backward": penalty_gradient,
+    "forward mode": forward_derivative,
+    "func.grad": lambda model, x: torch.func.grad(lambda t: model(t).sin().sum())(x),
+    "vmap": lambda model, x: torch.func.vmap(model)(x[:, None]),
+    "batched gradients": lambda model, x: torch.autograd.functional.jacobian(
+        model, x[:1, :, :2, :2], vectorize=True
+    ),
+    "checkpoint": lambda model, x: torch.autograd.grad(
+        checkpoint(model, x, use_reentrant=False).sin().sum(), x
+    ),
+    "make_fx": lambda model, x: make_fx(model)(x)(x.cos()),
+    "symbolic_trace": lambda model, x: torch.fx.symbolic_trace(nn.Sequential(model))(x),
+}
+if hasattr(torch.jit, "script"):  # PyTorch 2.16 has no TorchScript
+    FEATURES["jit.trace"] = lambda model, x: torch.jit.trace(model, x)(x.cos())
+    FEATURES["jit.script"] = lambda model, x: torch.jit.script(model)(x)
+
+
+@pytest.mark.parametrize("use", FEATURES.values(), ids=FEATURES)
+def test_pytorch_features(x, use):
+    ours, theirs = pair("silu")
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", ".*torch.jit.*deprecated")
+        assert_close(use(ours, x), use(theirs, x), rtol=1e-4, atol=1e-4)
+
+
+@pytest.mark.parametrize("strict", [False, True])
+def test_an_exported_model_stands_alone(x, strict):
+    ours, theirs = pair("silu")
+    program = torch.export.export(ours, (x,), strict=strict)
+    assert "fusenorm" not in program.graph_module.code
+    assert_close(program.module()(x), theirs(x))
+
+
+def test_compile(x, kernel_calls):
+    ours, theirs = pair("silu")
+    convolution = nn.Conv2d(6, 6, 3, padding=1)
+    compiled = torch.compile(nn.Sequential(convolution, ours), fullgraph=True)
+    assert_same_step(compiled, nn.Sequential(convolution, theirs), x, 1e-4)
+    assert kernel_calls == ["group_norm", "group_norm_backward"]
+
+
+@pytest.mark.parametrize("memory_format", [torch.contiguous_format, torch.channels_last])
+def test_compile_with_dynamic_shapes(kernel_calls, memory_format):
+    torch.compiler.reset()
+    ours, theirs = pair(affine=memory_format == torch.channels_last)
+    compiled = torch.compile(ours, fullgraph=True, dynamic=True, backend="aot_eager")
+    for shape in (2, 6, 5, 7), (3, 6, 4, 9):
+        x = torch.randn(shape).to(memory_format=memory_format).requires_grad_()
+        assert_same_step(compiled, theirs, x)
+    with torch.no_grad():
+        assert compiled(x).is_contiguous(memory_format=memory_format)
+    assert len(kernel_calls) == 5
+
+
+def test_compile_the_function(x, kernel_calls):
+    compiled = torch.compile(lambda t: fn.group_norm(t, 2), fullgraph=True, backend="aot_eager")
+    assert_close(compiled(x), nn.functional.group_norm(x, 2))
+    assert kernel_calls == ["group_norm"]
+
+
+def test_replace_group_norm(x, kernel_calls):
+    class Custom(nn.GroupNorm):
+        pass
+
+    shared = nn.GroupNorm(2, 6, eps=0.1)
+    model = nn.Sequential(shared, nn.Conv2d(6, 6, 1), nn.Sequential(shared, Custom(3, 6))).eval()
+    original, parameters, seen = copy.deepcopy(model), list(model.parameters()), []
+    shared.register_forward_hook(lambda *_: seen.append(1))
+
+    assert replace_group_norm(model) is model
+    assert [type(m) for m in (model[0], *model[2])] == [GroupNorm, GroupNorm, Custom]
+    assert all(a is b for a, b in zip(model.parameters(), parameters, strict=True))
+    assert list(model.state_dict()) == list(original.state_dict())
+    assert not model[0].training
+    assert_same_step(model, original, x, 1e-4)
+    assert len(seen) == kernel_calls.count("group_norm") == 2
+    assert type(replace_group_norm(nn.GroupNorm(2, 6))) is GroupNorm
+
+
+def test_saving_a_whole_model(x):
+    ours, file = pair("relu")[0], io.BytesIO()
+    torch.save(ours, file)
+    loaded = torch.load(io.BytesIO(file.getvalue()), weights_only=False)
+    assert torch.equal(loaded(x), ours(x))
+    assert "activation='relu'" in repr(loaded)
+
+
+def test_refusals(x):
+    with pytest.raises(ValueError, match="'gelu'"):
+        GroupNorm(2, 6, activation="gelu")
+    with pytest.raises(ValueError, match=r"weight has shape \(8,\).*\(6,\)"):
+        GroupNorm(2, 8)(x)
+    with pytest.raises(ValueError, match="groups is 4"):
+        GroupNorm(4, 8, affine=False)(x)
+    with pytest.raises(TypeError, match="bfloat16"):
+        GroupNorm(2, 6, dtype=torch.bfloat16)(x)
+    with pytest.raises(TypeError, match="Module"):
+        replace_group_norm({})
