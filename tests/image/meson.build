@@ -8,6 +8,7 @@ test_settings += {'link_with': test_settings['link_with'] + image_harness}
 test_sources += files(
   'batch_test.cc',
   'convert_test.cc',
+  'digest_test.cc',
   'draws_test.cc',
   'errors_test.cc',
   'limits_test.cc',
