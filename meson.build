@@ -41,10 +41,17 @@ if meson.is_subproject()
   library_options += ['warning_level=1', 'werror=false']
 endif
 
+# A sanitizer's checks take several times as long to compile at -O3.
+sanitized = get_option('fuzzer') or get_option('b_sanitize') != 'none'
+optimization = sanitized ? '-O1' : '-O3'
+if not get_option('optimize_kernels')
+  optimization = '-O0'
+endif
+
 library = static_library(
   'fusenorm',
   library_sources,
-  cpp_args: [get_option('optimize_kernels') ? '-O3' : '-O0', '-fno-lto', strict_float_args],
+  cpp_args: [optimization, '-fno-lto', strict_float_args],
   include_directories: [public_includes, private_includes],
   dependencies: [highway_dep, cpu_features_dep, threads_dep],
   override_options: library_options,

@@ -1,7 +1,7 @@
 # These link with the system's plain compiler. subproject.sh compiles the whole library again, so
 # it is a stage of tools/run test-all instead.
 plain_build = not (meson.is_cross_build() or meson.is_subproject() or get_option('python')
-  or get_option('fuzzer') or get_option('b_sanitize') != 'none' or get_option('b_coverage'))
+  or sanitized or get_option('b_coverage'))
 
 ways = ['pkg-config', 'headers']
 if find_program('cmake', required: false).found()

@@ -1,6 +1,7 @@
 """The command line of tools/run test-all."""
 
 import argparse
+import os
 import platform
 import sys
 import time
@@ -35,9 +36,14 @@ def chosen_stages() -> list[str]:
     return list(STAGES if arguments.full else arguments.stages or DEFAULT)
 
 
+def cpu_seconds() -> float:
+    times = os.times()
+    return times.children_user + times.children_system
+
+
 def run_stage(name: str) -> list[Row]:
     print(f"{name}: {STAGES[name].__doc__}", flush=True)
-    start = time.monotonic()
+    start, cpu_start = time.monotonic(), cpu_seconds()
     rows = []
     try:
         for row in STAGES[name]():
@@ -50,7 +56,8 @@ def run_stage(name: str) -> list[Row]:
     for row in rows:
         for problem in row.problems:
             print(f"  {row.build} on {row.cpu}: {problem}")
-    print(f"  {summary(counts(rows))} in {time.monotonic() - start:.0f} s", flush=True)
+    cost = f"{time.monotonic() - start:.0f} s ({cpu_seconds() - cpu_start:.0f} s of CPU)"
+    print(f"  {summary(counts(rows))} in {cost}", flush=True)
     return rows
 
 
