@@ -52,6 +52,12 @@
 #else
 #define FUSENORM_HWY_NEON HWY_NEON
 #define FUSENORM_CHOOSE_NEON HWY_CHOOSE_NEON
+// This Highway marks its NEON functions +crypto, and GCC cannot inline them into the implicit
+// constructors that it makes at the end of a file, unless those are marked too. The compiler emits
+// no crypto instruction unasked.
+#if defined(__aarch64__) && !defined(__clang__)
+#pragma GCC target("+crypto")
+#endif
 #endif
 
 // The initializer of a PerTarget of pointers to `name`; null where a target is not compiled.
