@@ -18,7 +18,7 @@ cd "$scratch"
   [[ ! -f $log ]] || cp "$log" install-log.txt
   meson install -C "$build" --no-rebuild --quiet --tags devel --destdir "$scratch/root"
   [[ ! -f install-log.txt ]] || cp install-log.txt "$log"
-) 9<"$build"
+) 9<"$build/build.ninja"
 pc=$(find "$scratch/root" -name fusenorm.pc)
 prefix=$scratch/root$(pkg-config --variable=prefix "$pc")
 read -ra flags <<<"$(pkg-config --define-variable=prefix="$prefix" --cflags --libs "$pc")"

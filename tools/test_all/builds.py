@@ -63,9 +63,8 @@ class Build:
         return self.compile(sorted(programs))
 
     def fuzzers(self) -> list[Path]:
-        targets = [target for target in self.introspect("targets") if target["type"] == "executable"]
-        programs = [Path(target["filename"][0]) for target in targets]
-        return self.compile([program for program in programs if program.name.startswith("fuzz")])
+        fuzzers = [t for t in self.introspect("targets") if t["name"].startswith("fuzz_")]
+        return self.compile([Path(fuzzer["filename"][0]) for fuzzer in fuzzers])
 
     def library(self) -> Path:
         self.configure()

@@ -10,7 +10,7 @@ from pathlib import Path
 from .process import check
 
 TARGET_NAMESPACE = re.compile(r"N_(SSE4|AVX2|AVX3)")
-# Everything with a VEX or EVEX prefix, BMI, and the SSSE3 and SSE4 instructions that compilers pick.
+# Anything with a VEX or EVEX prefix, BMI, and the SSSE3 and SSE4 instructions that compilers use.
 BEYOND_BASELINE = re.compile(
     r":\t(v[a-z]|andn |s[ah][lr]x |mulx |popcnt |pshufb |pmov[sz]x|p?blend|round[sp][sd] |pmulld )"
 )
