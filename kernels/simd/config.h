@@ -52,11 +52,11 @@
 #else
 #define FUSENORM_HWY_NEON HWY_NEON
 #define FUSENORM_CHOOSE_NEON HWY_CHOOSE_NEON
-// This Highway marks its NEON functions +crypto, and GCC cannot inline them into the implicit
-// constructors that it makes at the end of a file, unless those are marked too. The compiler emits
-// no crypto instruction unasked.
-#if defined(__aarch64__) && !defined(__clang__)
-#pragma GCC target("+crypto")
+// Otherwise this Highway marks its NEON functions +crypto, and GCC cannot inline them into implicit
+// constructors, which carry no mark.
+#if defined(__aarch64__)
+#undef HWY_HAVE_RUNTIME_DISPATCH
+#define HWY_HAVE_RUNTIME_DISPATCH 0
 #endif
 #endif
 
