@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
 Array: TypeAlias = "NDArray[Any] | torch.Tensor"
 
-# The buffer protocol has no code for bfloat16, but it does carry a field's name.
+# Stands in for the type that NumPy lacks. The binding knows it by its field's name.
 BFLOAT16_RECORD = np.dtype([("bfloat16", np.uint16)])
 
 
@@ -26,12 +26,8 @@ def is_tensor(value: object) -> "TypeGuard[torch.Tensor]":
 
 def exported(array: Any, name: str) -> Any:
     """The array's own memory in a form that the binding reads. None stays None."""
-    if isinstance(array, np.ndarray):
-        if array.dtype.kind == "V" and array.dtype.name == "bfloat16":
-            return array.view(BFLOAT16_RECORD)
+    if isinstance(array, np.ndarray) or array is None:
         return array
-    if array is None:
-        return None
     if is_tensor(array):
         return exported_tensor(array, name)
     raise wrong_type(name, array)
@@ -39,7 +35,7 @@ def exported(array: Any, name: str) -> Any:
 
 def exported_output(array: Any, name: str) -> Any:
     """As `exported`, and tells autograd that a tensor is about to change."""
-    if type(array) is np.ndarray and array.dtype.kind != "V":
+    if type(array) is np.ndarray:
         return array
     if is_tensor(array):
         if array.is_neg():
@@ -60,7 +56,7 @@ def exported_tensor(tensor: "torch.Tensor", name: str) -> Any:
         )
     try:
         # Unlike Tensor.numpy, this takes bfloat16 and leaves the storage resizable.
-        return torch.utils.dlpack.to_dlpack(tensor.resolve_neg())
+        return torch.utils.dlpack.to_dlpack(tensor.resolve_neg() if tensor.is_neg() else tensor)
     except (RuntimeError, BufferError) as error:
         raise TypeError(f"{name} must be an ordinary dense tensor: {error}") from None
 
@@ -72,15 +68,17 @@ def is_channels_last(strides: tuple[int, ...]) -> bool:
 
 def empty_like(array: Any, channels_last: bool) -> Any:
     """A dense array of the same kind, shape and type."""
-    if not channels_last:
-        if isinstance(array, np.ndarray):
-            return np.empty(array.shape, array.dtype)
-        return array.new_empty(array.shape)
-    order = (0, *range(2, array.ndim), 1)
     if isinstance(array, np.ndarray):
-        stored = np.empty([array.shape[axis] for axis in order], array.dtype)
+        if not channels_last:
+            return np.empty(array.shape, array.dtype)
+        stored = np.empty((len(array), *array.shape[2:], array.shape[1]), array.dtype)
         return stored.transpose(0, -1, *range(1, array.ndim - 1))
     torch = sys.modules["torch"]
+    if not channels_last:
+        return torch.empty_like(array, memory_format=torch.contiguous_format)
+    if array.ndim == 4:
+        return torch.empty_like(array, memory_format=torch.channels_last)
+    order = (0, *range(2, array.ndim), 1)
     return torch.empty_permuted(array.shape, order, dtype=array.dtype, device=array.device)
 
 

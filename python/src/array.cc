@@ -4,19 +4,38 @@
 
 #include <algorithm>
 #include <cstring>
-#include <string_view>
 
 namespace fusenorm::python {
 namespace {
 
-Element ElementIn(std::string_view format) {
-  // NumPy lacks bfloat16, so fusenorm._arrays passes it as a record with a field of that name.
-  if (format.find(":bfloat16:") != std::string_view::npos) return Element::kBF16;
-  if (format.size() == 2 && format[0] == '=') format.remove_prefix(1);  // an unaligned array
-  if (format == "B") return Element::kU8;
-  if (format == "e") return Element::kF16;
-  if (format == "f") return Element::kF32;
-  if (format == "d") return Element::kF64;
+// What an array's __array_struct__ points to, which is quicker to get than a Python buffer.
+struct ArrayInterface {
+  static constexpr int kNativeByteOrder = 0x200;
+  static constexpr int kWritable = 0x400;
+
+  int version, rank;
+  char kind;
+  int item_bytes, flags;
+  const Py_ssize_t* shape;
+  const Py_ssize_t* strides;
+  void* data;
+};
+
+// NumPy lacks bfloat16. It comes as ml_dtypes' type, or as the record in fusenorm._arrays.
+bool IsBfloat16(nb::handle array) {
+  const nb::object dtype = array.attr("dtype");
+  const nb::object names = dtype.attr("names");
+  const nb::object name = names.is_none() ? nb::type_name(dtype.attr("type")) : nb::object(names[0]);
+  return name.equal(nb::str(names.is_none() ? "ml_dtypes.bfloat16" : "bfloat16"));
+}
+
+Element ElementIn(const ArrayInterface& type, nb::handle array) {
+  if ((type.flags & ArrayInterface::kNativeByteOrder) == 0) return Element::kOther;
+  if (type.kind == 'u' && type.item_bytes == 1) return Element::kU8;
+  if (type.kind == 'f' && type.item_bytes == 2) return Element::kF16;
+  if (type.kind == 'f' && type.item_bytes == 4) return Element::kF32;
+  if (type.kind == 'f' && type.item_bytes == 8) return Element::kF64;
+  if (type.kind == 'V' && type.item_bytes == 2 && IsBfloat16(array)) return Element::kBF16;
   return Element::kOther;
 }
 
@@ -51,16 +70,18 @@ void ViewTensor(nb::handle capsule, Array& array) {
   }
 }
 
-void ViewBuffer(nb::handle object, Array& array) {
-  array.owner = nb::steal(PyMemoryView_FromObject(object.ptr()));
-  if (!array.owner.is_valid()) throw nb::python_error();
-  const Py_buffer& buffer = *PyMemoryView_GET_BUFFER(array.owner.ptr());
-  array.data = static_cast<std::byte*>(buffer.buf);
-  array.element = ElementIn(buffer.format);
-  array.item_bytes = buffer.itemsize;
-  array.is_writable = buffer.readonly == 0;
-  array.axes.resize(buffer.ndim);
-  for (int i = 0; i < buffer.ndim; ++i) array.axes[i] = {buffer.shape[i], buffer.strides[i]};
+void ViewNumpyArray(nb::handle object, Array& array) {
+  static const nb::handle kAttribute = PyUnicode_InternFromString("__array_struct__");
+  const nb::object capsule = nb::getattr(object, kAttribute);
+  const auto* view = static_cast<ArrayInterface*>(PyCapsule_GetPointer(capsule.ptr(), nullptr));
+  if (view == nullptr) throw nb::python_error();
+  array.owner = nb::borrow(object);
+  array.data = static_cast<std::byte*>(view->data);
+  array.element = ElementIn(*view, object);
+  array.item_bytes = view->item_bytes;
+  array.is_writable = (view->flags & ArrayInterface::kWritable) != 0;
+  array.axes.resize(view->rank);
+  for (int i = 0; i < view->rank; ++i) array.axes[i] = {view->shape[i], view->strides[i]};
 }
 
 // Copies the block that axes `axis` to `last` span, and returns the end of the copy.
@@ -104,7 +125,7 @@ Array::Array(nb::handle object, const char* argument) : name(argument) {
   } else if (object.is_none()) {
     RaiseTypeError(Mismatch(name, object, "a NumPy array or a tensor"));
   } else {
-    ViewBuffer(object, *this);
+    ViewNumpyArray(object, *this);
   }
 }
 
@@ -123,8 +144,7 @@ Shape Array::shape() const {
 
 std::string Array::TypeName() const {
   if (element != Element::kOther) return NameOf(element);
-  if (!is_tensor)
-    return nb::cast<nb::str>(owner.attr("obj").attr("dtype").attr("__str__")()).c_str();
+  if (!is_tensor) return nb::str("{}").format(owner.attr("dtype")).c_str();
   const nb::dlpack::dtype type = TensorIn(owner).dtype;
   using Code = nb::dlpack::dtype_code;
   switch (static_cast<Code>(type.code)) {

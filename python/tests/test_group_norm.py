@@ -235,6 +235,8 @@ def test_refused_inputs(x):
     for bad, error, message in [
         (x.astype(float), TypeError, "float64.*convert"),
         (x.astype(np.uint16), TypeError, "uint16"),
+        (np.zeros((2, 6), "V2"), TypeError, "V2"),
+        (x.astype(">f4"), TypeError, ">f4"),
         (torch.zeros(2, 6, dtype=torch.int32), TypeError, "int32"),
         (x.ravel(), ValueError, r"shape \(420,\)"),
         (torch.zeros(6), ValueError, r"shape \(6,\)"),

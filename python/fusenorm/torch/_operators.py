@@ -8,6 +8,7 @@ from typing import Any
 
 import torch
 from torch import Tensor
+from torch.utils.dlpack import to_dlpack
 
 from .. import _core
 from .._arrays import empty_like, exported_tensor
@@ -38,9 +39,9 @@ def forward(
         "nchw",
         None,
         None,
-        exported_tensor(outputs[1], "moments") if wants_moments else None,
+        to_dlpack(outputs[1]) if wants_moments else None,
         None,
-        exported_tensor(outputs[0], "out"),
+        to_dlpack(outputs[0]),
         torch_executor() if threads is None else executor(threads),
     )
     return outputs
@@ -61,7 +62,7 @@ def backward(
 ) -> list[Tensor]:
     """Those of the gradients for the input, the weight and the bias that are wanted."""
     outputs = _backward_outputs(input, weight, bias, channels_last, wanted)
-    grad_input, grad_weight, grad_bias = spread(outputs, wanted)
+    grad_input, grad_weight, grad_bias = spread([to_dlpack(output) for output in outputs], wanted)
     _core.group_norm_backward(
         exported_tensor(_arranged(grad_output, channels_last), "grad_output"),
         exported_tensor(_arranged(input, channels_last), "input"),
@@ -72,17 +73,17 @@ def backward(
         activation,
         "nchw",
         None,
-        exported_tensor(moments, "moments"),
+        to_dlpack(moments),
         None,
-        _optional(grad_input, "grad_input"),
-        _optional(grad_weight, "grad_weight"),
-        _optional(grad_bias, "grad_bias"),
+        grad_input,
+        grad_weight,
+        grad_bias,
         torch_executor() if threads is None else executor(threads),
     )
     return outputs
 
 
-def spread(gradients: list[Tensor], wanted: list[bool]) -> list[Tensor | None]:
+def spread(gradients: list[Any], wanted: list[bool]) -> list[Any]:
     """With None in the place of each that is not wanted."""
     remaining = iter(gradients)
     return [next(remaining) if is_wanted else None for is_wanted in wanted]
@@ -109,7 +110,7 @@ def _forward_outputs(
         return [output]
     is_valid = num_groups > 0 and input.shape[1] % num_groups == 0  # or else the kernel says why
     shape = (input.shape[0], num_groups if is_valid else 0, 3)
-    return [output, input.new_empty(shape, dtype=torch.float64)]
+    return [output, torch.empty(shape, dtype=torch.float64, device=input.device)]
 
 
 def _backward_outputs(
