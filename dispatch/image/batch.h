@@ -8,7 +8,6 @@
 
 #include "dispatch/parallel.h"
 #include "kernels/image/normalize.h"
-#include "kernels/image/resize.h"
 
 namespace fusenorm::internal {
 

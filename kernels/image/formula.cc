@@ -25,9 +25,10 @@ float Nudged(float value, int steps) {
 }
 
 bool AffineHolds(DType dtype, bool fused, float slope, float offset, const uint16_t* wanted) {
-  if (!IsQuick(slope) || !IsQuick(offset)) return false;
+  // A kernel may scale the pixel up, and the slope down, by as much as 2^24.
+  if (!std::isnormal(slope * 0x1p-24f) || !IsQuick(offset)) return false;
   for (int pixel = 0; pixel < 256; ++pixel) {
-    const auto x = static_cast<float>(257 * pixel);
+    const auto x = static_cast<float>(pixel);
     const float y = fused ? std::fma(x, slope, offset) : x * slope + offset;
     const uint32_t got =
         dtype == DType::kF16 ? RoundToF16(y).bits : (BitsAs<uint32_t>(y) + 0x8000) >> 16;
@@ -43,7 +44,7 @@ std::optional<Terms> FindAffine(const Channel& channel, DType dtype, bool fused)
   for (int pixel = 0; pixel < 256; ++pixel) {
     wanted[pixel] = RoundTo(dtype, Centred(channel, pixel) / channel.stddev);
   }
-  const auto slope = static_cast<float>(1 / (65535.0 * channel.stddev));
+  const auto slope = static_cast<float>(1 / (255.0 * channel.stddev));
   const float offset = -channel.mean / channel.stddev;
   constexpr int kSteps[] = {0, 1, -1, 2, -2, 3, -3, 4, -4, 5, -5, 6, -6};
   for (const int slope_steps : kSteps) {

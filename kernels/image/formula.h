@@ -8,14 +8,15 @@
 
 namespace fusenorm::internal {
 
-// Each takes x = 257 * pixel, which a byte shuffle gives as cheaply as the pixel itself. The binary
+// A byte shuffle gives x = 257 * pixel as cheaply as the pixel itself. The binary
 // digits of pixel / 255 are the pixel's, repeated for ever; x * kRepeatTwice holds four copies, and
 // kTieBreaker stands for the rest. So one multiply-add gives unit = pixel / 255, correctly rounded.
 inline constexpr float kRepeatTwice = 0x1.0001p-16f;
 inline constexpr float kTieBreaker = 0x1p-60f;
 
 enum class Formula {
-  // x * terms[0] + terms[1], for the 16-bit types, whose rounding hides its error. bfloat16 rounds
+  // pixel * terms[0] + terms[1], for the 16-bit types, whose rounding hides its error. bfloat16
+  // rounds
   // half up here.
   kAffine,
   // (unit - terms[0]) * (terms[1] + terms[2]), for float32. It needs a fused multiply-add.

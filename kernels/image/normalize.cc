@@ -3,7 +3,6 @@
 #include "kernels/image/normalize.h"
 
 #include <algorithm>
-#include <cstring>
 
 #include "kernels/image/normalize_sweep.h"
 #include "kernels/simd/config.h"
@@ -25,114 +24,30 @@ const Arithmetic& ArithmeticOf(const NormalizePlan& plan) {
   return HWY_NATIVE_FMA ? plan.fused : plan.unfused;
 }
 
-// Walks the source in stretches of steps whose pixels lie end to end: the body of a row, and then
-// the one step that straddles it and the next, from a copy of the two rows' ends.
-class Stretches {
- public:
-  HWY_INLINE Stretches(const NormalizeJob& job, const Sweep& sweep, uint8_t* seam)
-      : row_(sweep.row),
-        stride_(sweep.stride),
-        width_(sweep.width),
-        row_end_(sweep.row_begin + sweep.width),
-        end_(sweep.end),
-        seam_(seam) {
-    const int64_t pixel_bytes = PixelBytes(job.rows.format);
-    step_bytes_ = kStepPixels * pixel_bytes;
-    direction_ = job.flip ? -pixel_bytes : pixel_bytes;
-    const int64_t last_step = (width_ - kStepPixels) * pixel_bytes;
-    first_step_ = job.flip ? last_step : 0;
-    last_step_ = last_step - first_step_;
-  }
-
-  int64_t advance() const { return kStepPixels * direction_; }
-
-  // Gives the address of the step at `position`, and where its stretch stops.
-  HWY_INLINE uintptr_t Next(int64_t position, int64_t& stop) {
-    if (position >= row_end_) {
-      row_ += stride_;
-      row_end_ += width_;
-      seam_ready_ = false;
-    }
-    const int64_t left = row_end_ - position;
-    // Copying well before the step is due lets the copy's stores finish first.
-    if ((left & (kStepPixels - 1)) != 0 && !seam_ready_ && row_end_ < end_) CopySeam();
-    if (left < kStepPixels) {
-      stop = position + kStepPixels;
-      return reinterpret_cast<uintptr_t>(seam_ + kSeamMiddle - (direction_ > 0 ? 0 : step_bytes_) -
-                                         left * direction_);
-    }
-    stop = std::min(position + (left & -kStepPixels), end_);
-    return reinterpret_cast<uintptr_t>(row_ + first_step_ + (width_ - left) * direction_);
-  }
-
-  static constexpr int64_t kSeamMiddle = 4 * kStepPixels;
-
- private:
-  HWY_INLINE void CopySeam() {
-    const uint8_t* ending = row_ + last_step_;
-    const uint8_t* starting = row_ + stride_ + first_step_;
-    const uint8_t* lower = direction_ > 0 ? ending : starting;
-    const uint8_t* upper = direction_ > 0 ? starting : ending;
-    FUSENORM_UNROLL
-    for (int64_t i = 0; i < kSeamMiddle; i += 16) {
-      if (i == step_bytes_) break;
-      std::memcpy(seam_ + kSeamMiddle - 16 - i, lower + step_bytes_ - 16 - i, 16);
-      std::memcpy(seam_ + kSeamMiddle + i, upper + i, 16);
-    }
-    seam_ready_ = true;
-  }
-
-  const uint8_t* row_;
-  int64_t stride_, width_, row_end_, end_;
-  int64_t step_bytes_, direction_;
-  int64_t first_step_, last_step_;  // their offsets in a row
-  uint8_t* seam_;
-  bool seam_ready_ = false;
-};
-
-// Some rows ahead, or further along a sweep that has only one.
-HWY_INLINE uintptr_t PrefetchDistance(const Sweep& sweep) {
-  constexpr int64_t kBytes = 2048;
-  if (sweep.stride == 0) return kBytes;
-  int64_t distance = sweep.stride;
-  for (int64_t pixels = sweep.width; pixels < kBytes / 4; pixels *= 2) distance *= 2;
-  return static_cast<uintptr_t>(distance);
-}
-
+// The sweep's state is left in the caller's memory. Copied here, it would outnumber the integer
+// registers and be kept in vector ones, and reading those back stalls the start of every row.
 template <typename T, Formula kFormula, typename Shape>
-void RunSweep(const NormalizeJob& job, const Sweep& sweep) {
+void RunSweep(const NormalizeJob& job, Sweep& sweep) {
   using Step = NormalizeStep<T, kFormula, Shape>;
   const Step step(job, ArithmeticOf(*job.plan), sweep.first_lane, sweep.plane_bytes);
-  ErasedRuns erased(job.erase, job.tensor.size.width, sweep.begin);
-  alignas(64) uint8_t seam[2 * Stretches::kSeamMiddle];
-  Stretches stretches(job, sweep, seam);
-  // Addresses are integers here, as they pass the ends of the rows.
-  const auto advance = static_cast<uintptr_t>(stretches.advance());
-  const uintptr_t ahead = PrefetchDistance(sweep);
-  const bool stream = Step::kCanStream && sweep.stream;
-  const int64_t end = sweep.end;
-
+  ErasedRuns& erased = sweep.erased;
   uint8_t* to = sweep.to;
-  for (int64_t position = sweep.begin, stop = 0; position < end;) {
-    uintptr_t from = stretches.Next(position, stop);
+  for (int64_t position = sweep.begin; position < sweep.end;) {
+    Stretch stretch = sweep.source.Next(position, sweep.end);
     for (;;) {
-      const int64_t last_clear = std::min(stop, erased.begin()) - kStepPixels;
-      for (; position <= last_clear; position += kStepPixels) {
-        hwy::Prefetch(reinterpret_cast<const uint8_t*>(from + ahead));
-        step.template Convert<false>(reinterpret_cast<const uint8_t*>(from), 0, to, stream);
-        from += advance;
-        to += Step::kOutputBytes;
+      const bool stream = Step::kCanStream && sweep.stream;
+      const int64_t last_clear = std::min(stretch.stop, erased.begin()) - kStepPixels;
+      for (; position <= last_clear; position += kStepPixels, to += Step::kOutputBytes) {
+        step.template Convert<false>(stretch.TakeStep(), 0, to, stream);
       }
-      if (position == stop) break;
-      hwy::Prefetch(reinterpret_cast<const uint8_t*>(from + ahead));
+      if (position == stretch.stop) break;
+      const uint8_t* pixels = stretch.TakeStep();
       if (position >= erased.begin() && position + kStepPixels < erased.end()) {
         step.Erase(to, stream);
       } else {
-        step.template Convert<true>(reinterpret_cast<const uint8_t*>(from),
-                                    erased.TakeStep(position), to, stream);
+        step.template Convert<true>(pixels, erased.TakeStep(position), to, stream);
       }
       position += kStepPixels;
-      from += advance;
       to += Step::kOutputBytes;
     }
   }

@@ -1,4 +1,4 @@
-// Reads the 16 pixels of a step, and spreads them over vectors of 257 * pixel.
+// Reads the 16 pixels of a step, and spreads their bytes over 32-bit lanes.
 
 #if defined(FUSENORM_KERNELS_IMAGE_NORMALIZE_GATHER_INL_H_) == defined(HWY_TARGET_TOGGLE)
 #ifdef FUSENORM_KERNELS_IMAGE_NORMALIZE_GATHER_INL_H_
@@ -34,16 +34,21 @@ using Interleaved = StepShape<kPixelLanes, kPixelLanes, false>;
 template <int kChannels, int kPixelLanes>
 using Zipped = StepShape<kChannels, kPixelLanes, true>;
 
+// A table's shuffle for 257 * pixel, or if not kRepeats, for the pixel itself.
+template <bool kRepeats>
+HWY_INLINE VB LoadShuffle(const uint8_t* from) {
+  return hn::LoadU(DB(), from) | hn::BitCast(DB(), hn::Set(DU(), kRepeats ? 0 : 0x8000));
+}
+
+// Gather<Shape, kRepeats> has a form for each kind of shuffle unit. Load(from) reads a step, and
+// Values(loaded, part, v) gives a vector of it. If not kRepeats, its values times Scale(v) are the
+// pixels.
 #if HWY_ARCH_ARM
 
 // NEON's loads split the channels, and its stores join them again.
-template <typename Shape>
+template <typename Shape, bool kRepeats>
 class Gather {
  public:
-  struct Pixels {
-    VB channels[4];
-  };
-
   HWY_INLINE Gather(const NormalizeJob& job, int /*first_lane*/)
       : pixel_bytes_(PixelBytes(job.rows.format)) {
     const bool swaps = ColourByte(job.rows.format, job.plan->format.channels[0].colour) != 0;
@@ -51,11 +56,15 @@ class Gather {
     const ShuffleTable& grey = job.plan->planar[static_cast<int>(PixelFormat::kGray)][job.flip];
     FUSENORM_UNROLL
     for (int part = 0; part < kParts; ++part) {
-      shuffles_[part] = hn::LoadU(DB(), grey.shuffles + 16 * part);
+      shuffles_[part] = LoadShuffle<kRepeats>(grey.shuffles + 16 * part);
     }
   }
 
-  HWY_INLINE Pixels Load(const uint8_t* from) const {
+  struct Loaded {
+    VB channels[4];
+  };
+
+  HWY_INLINE Loaded Load(const uint8_t* from) const {
     VB first, second, third, fourth = hn::Zero(DB());
     if (Shape::kValues == 1 || (Shape::kValues == 3 && pixel_bytes_ == 1)) {
       first = second = third = hn::LoadU(DB(), from);
@@ -69,9 +78,11 @@ class Gather {
              fourth}};
   }
 
-  HWY_INLINE VI Values(const Pixels& pixels, int part, int v) const {
-    return hn::BitCast(DI(), hn::TableLookupBytesOr0(pixels.channels[v], shuffles_[part]));
+  HWY_INLINE VI Values(const Loaded& loaded, int part, int v) const {
+    return hn::BitCast(DI(), hn::TableLookupBytesOr0(loaded.channels[v], shuffles_[part]));
   }
+
+  static HWY_INLINE VF Scale(int /*v*/) { return hn::Set(DF(), 1); }
 
  private:
   int64_t pixel_bytes_;
@@ -79,69 +90,123 @@ class Gather {
   VB shuffles_[kParts];
 };
 
-#else
+#elif HWY_TARGET == HWY_AVX3
 
-template <typename Shape>
+// A permute of 16-bit words brings each lane the bytes that it needs for several vectors. A mask
+// then picks one where it lies, which spares the busy shuffle units, and the scale makes up for it.
+template <typename Shape, bool kRepeats>
 class Gather {
   static constexpr int kValues = Shape::kValues;
-  static constexpr int kWindows = Shape::kByChannel ? kParts : kParts * kValues;
+  static constexpr int kSharing = Shape::kByChannel ? 4 : 2;  // vectors to a permute
+  static constexpr int kPermutes = (kValues + kSharing - 1) / kSharing;
+
+ public:
+  HWY_INLINE Gather(const NormalizeJob& job, int first_lane)
+      : words_(hn::FirstN(DI(), static_cast<size_t>(4 * PixelBytes(job.rows.format)))) {
+    const DI di;
+    const auto& tables = Shape::kByChannel ? job.plan->planar : job.plan->interleaved;
+    const ShuffleTable& table = tables[static_cast<int>(job.rows.format)][job.flip];
+    const VI one = hn::Set(di, 1);
+    FUSENORM_UNROLL
+    for (int v = 0; v < kValues; ++v) {
+      const VI byte = hn::LoadU(di, table.bytes + (first_lane + v) * kLanes);
+      VI place;  // of the byte in its lane, after the permute
+      if constexpr (Shape::kByChannel) {
+        const VI word = hn::ShiftRight<1>(hn::LoadU(di, table.pixel_starts));
+        permutes_[0] = word | hn::ShiftLeft<16>(word + one);
+        place = byte - word - word;
+      } else {
+        const VI word = hn::ShiftRight<1>(byte) & hn::Set(di, 31);
+        permutes_[v / 2] = v % 2 == 0 ? word : permutes_[v / 2] | hn::ShiftLeft<16>(word);
+        place = (byte & one) + hn::Set(di, v % 2 * 2);
+      }
+      const auto used = byte > hn::Set(di, -1);
+      if constexpr (kRepeats) {
+        const VI index = place + hn::ShiftLeft<2>(hn::LoadDup128(di, kLaneInBlock));
+        picks_[v] = hn::IfThenElse(used, index | hn::ShiftLeft<8>(index), hn::Set(di, -1)) |
+                    hn::Set(di, -0x10000);
+      } else {
+        picks_[v] = hn::IfThenElseZero(used, hn::Set(di, 0xFF) << hn::ShiftLeft<3>(place));
+        scales_[v] = hn::BitCast(DF(), hn::Set(di, 127 << 23) - hn::ShiftLeft<3 + 23>(place));
+      }
+    }
+  }
+
+  struct Loaded {
+    VI permuted[kPermutes];
+  };
+
+  HWY_INLINE Loaded Load(const uint8_t* from) const {
+    const VI pixels = hn::MaskedLoad(words_, DI(), reinterpret_cast<const int32_t*>(from));
+    Loaded loaded;
+    FUSENORM_UNROLL
+    for (int i = 0; i < kPermutes; ++i) loaded.permuted[i] = PermuteWords(pixels, permutes_[i]);
+    return loaded;
+  }
+
+  HWY_INLINE auto Values(const Loaded& loaded, int /*part*/, int v) const {
+    const VI bytes = loaded.permuted[v / kSharing];
+    if constexpr (kRepeats) {
+      return hn::TableLookupBytesOr0(bytes, picks_[v]);
+    } else {
+      return hn::BitCast(DU(), bytes & picks_[v]);
+    }
+  }
+
+  HWY_INLINE VF Scale(int v) const { return scales_[v]; }
+
+ private:
+  static constexpr int32_t kLaneInBlock[4] = {0, 1, 2, 3};
+
+  hn::Mask<DI> words_;
+  VI permutes_[kPermutes];
+  VI picks_[kValues];
+  VF scales_[kValues];
+};
+
+#else
+
+// Each block is loaded from its own window, and shuffled.
+template <typename Shape, bool kRepeats>
+class Gather {
+  static constexpr int kVectors = kParts * Shape::kValues;
+  // Interleaved values have a window for each two blocks.
+  static constexpr int kWindows = Shape::kByChannel ? 4 : 2 * Shape::kValues;
 
  public:
   HWY_INLINE Gather(const NormalizeJob& job, int first_lane) {
     const auto& tables = Shape::kByChannel ? job.plan->planar : job.plan->interleaved;
     const ShuffleTable& table = tables[static_cast<int>(job.rows.format)][job.flip];
     FUSENORM_UNROLL
-    for (int i = 0; i < kParts * kValues; ++i) {
-      shuffles_[i] = hn::LoadU(DB(), table.shuffles + 4 * (first_lane * kStepPixels + i * kLanes));
+    for (int i = 0; i < kVectors; ++i) {
+      shuffles_[i] =
+          LoadShuffle<kRepeats>(table.shuffles + 4 * (first_lane * kStepPixels + i * kLanes));
     }
-#if HWY_TARGET == HWY_AVX3
-    words_ = hn::FirstN(DI(), static_cast<size_t>(4 * PixelBytes(job.rows.format)));
     FUSENORM_UNROLL
-    for (int i = 0; i < kWindows; ++i) {
-      windows_[i] = hn::SetTableIndices(DI(), table.window_words + i * kLanes);
-    }
-#else
-    FUSENORM_UNROLL
-    for (int i = 0; i < kWindows * kBlocks; ++i) offsets_[i] = 4 * table.window_words[4 * i];
-#endif
+    for (int i = 0; i < kWindows; ++i) windows_[i] = table.windows[Shape::kByChannel ? i : 2 * i];
   }
 
-#if HWY_TARGET == HWY_AVX3
-  HWY_INLINE VI Load(const uint8_t* from) const {
-    return hn::MaskedLoad(words_, DI(), reinterpret_cast<const int32_t*>(from));
-  }
-#else
-  HWY_INLINE const uint8_t* Load(const uint8_t* from) const { return from; }
-#endif
+  static HWY_INLINE const uint8_t* Load(const uint8_t* from) { return from; }
 
-  template <typename Pixels>
-  HWY_INLINE VI Values(const Pixels& pixels, int part, int v) const {
-    const int vector = Shape::kByChannel ? v * kParts + part : part * kValues + v;
-    const VB windows = Windows(pixels, Shape::kByChannel ? part : vector);
-    return hn::BitCast(DI(), hn::TableLookupBytesOr0(windows, shuffles_[vector]));
+  HWY_INLINE VI Values(const uint8_t* from, int part, int v) const {
+    const int vector = Shape::kByChannel ? v * kParts + part : part * Shape::kValues + v;
+    VB bytes;
+    if constexpr (Shape::kByChannel) {
+      const uint8_t* blocks[kBlocks];
+      FUSENORM_UNROLL
+      for (int i = 0; i < kBlocks; ++i) blocks[i] = from + windows_[part * kBlocks + i];
+      bytes = LoadBlocks(blocks, 0);
+    } else {
+      bytes = hn::LoadDup128(DB(), from + windows_[vector * kBlocks / 2]);
+    }
+    return hn::BitCast(DI(), hn::TableLookupBytesOr0(bytes, shuffles_[vector]));
   }
+
+  static HWY_INLINE VF Scale(int /*v*/) { return hn::Set(DF(), 1); }
 
  private:
-#if HWY_TARGET == HWY_AVX3
-  HWY_INLINE VB Windows(VI pixels, int index) const {
-    return hn::BitCast(DB(), hn::TableLookupLanes(pixels, windows_[index]));
-  }
-
-  hn::Mask<DI> words_;
-  decltype(hn::SetTableIndices(DI(), static_cast<const int32_t*>(nullptr))) windows_[kWindows];
-#else
-  HWY_INLINE VB Windows(const uint8_t* pixels, int index) const {
-    // The blocks 2n and 2n + 1 of interleaved values share a window.
-    if (!Shape::kByChannel) return hn::LoadDup128(DB(), pixels + offsets_[index * kBlocks & ~1]);
-    const uint8_t* blocks[kBlocks];
-    FUSENORM_UNROLL
-    for (int i = 0; i < kBlocks; ++i) blocks[i] = pixels + offsets_[index * kBlocks + i];
-    return LoadBlocks(blocks, 0);
-  }
-
-  int64_t offsets_[kWindows * kBlocks];
-#endif
-  VB shuffles_[kParts * kValues];
+  int64_t windows_[kWindows];
+  VB shuffles_[kVectors];
 };
 
 #endif  // HWY_ARCH_ARM

@@ -36,8 +36,9 @@ class NormalizeStep {
   using VS = hn::Vec<DS>;
 
   static constexpr int kValues = Shape::kValues;
-  // Every vector of four-lane pixels has the same terms.
-  static constexpr int kTermSets = !Shape::kByChannel && kValues == 4 ? 1 : kValues;
+  // Every vector of four-lane pixels has the same terms, but for the slope's scale on AVX-512.
+  static constexpr int kTermSets =
+      !Shape::kByChannel && kValues == 4 && HWY_TARGET != HWY_AVX3 ? 1 : kValues;
 
  public:
   static constexpr int64_t kOutputBytes = kStepPixels * Shape::kLanes * sizeof(T);
@@ -52,9 +53,12 @@ class NormalizeStep {
       FUSENORM_UNROLL
       for (int term = 0; term < Arithmetic::kTerms; ++term) {
         const float* pattern = arithmetic.terms[term];
-        terms_[set][term] = Shape::kByChannel ? hn::Set(DF(), pattern[first_lane + set])
-                                              : hn::LoadU(DF(), pattern + set * kLanes);
+        terms_[set][term] =
+            Shape::kByChannel
+                ? hn::Set(DF(), pattern[first_lane + set])
+                : hn::LoadU(DF(), pattern + set * kLanes % Arithmetic::kPatternLength);
       }
+      if constexpr (kFormula == Formula::kAffine) terms_[set][0] *= gather_.Scale(set);
     }
   }
 
@@ -89,7 +93,8 @@ class NormalizeStep {
   }
 
  private:
-  static HWY_INLINE VF Apply(VI pixels, const VF* terms) {
+  template <class V>
+  static HWY_INLINE VF Apply(V pixels, const VF* terms) {
     const DF df;
     if constexpr (kFormula == Formula::kIdentity) return hn::BitCast(df, pixels);
     const VF x = hn::ConvertTo(df, pixels);
@@ -170,7 +175,7 @@ class NormalizeStep {
 #endif
   }
 
-  Gather<Shape> gather_;
+  Gather<Shape, kFormula != Formula::kAffine> gather_;
   VF terms_[kTermSets][Arithmetic::kTerms];
   int64_t plane_bytes_;
 };

@@ -13,6 +13,7 @@ constexpr int64_t kPackedBytes = 4096;
 constexpr int64_t kLeastAlignedPixels = 1024;
 // Planes that are streamed one by one share this much of the source while it is in the cache.
 constexpr int64_t kSharedPixels = 16384;
+constexpr int64_t kLeadPixels = 1024;
 
 // Writes `planes` planes of the tensor, from `first_lane` on.
 class Sweeper {
@@ -58,12 +59,25 @@ class Sweeper {
   }
 
  private:
-  // A sweep over pixels that lie end to end at `pixels`.
-  Sweep OneRun(const uint8_t* pixels, int64_t begin, int64_t end, bool stream) const {
-    return {
-        pixels,       0,           end - begin, begin, begin, end, output_ + begin * output_bytes_,
-        plane_bytes_, first_lane_, stream};
+  // `rows` start with the pixel numbered `first_pixel`.
+  Sweep MakeSweep(const ImageView& rows, int64_t first_pixel, Interval pixels, bool stream) const {
+    return {SourceRows(rows, first_pixel, job_.flip),
+            ErasedRuns(job_.erase, job_.tensor.size.width, pixels.begin),
+            pixels.begin,
+            pixels.end,
+            output_ + pixels.begin * output_bytes_,
+            plane_bytes_,
+            first_lane_,
+            stream};
   }
+
+  // A sweep over pixels that lie end to end.
+  Sweep MakeSweep(const uint8_t* source, Interval pixels, bool stream) const {
+    return MakeSweep({source, 1, pixels.length(), job_.rows.format, 0}, pixels.begin, pixels,
+                     stream);
+  }
+
+  void Run(Sweep&& sweep) const { function_(job_, sweep); }
 
   // Which of the job's rows holds a pixel. Most calls start in the first, and need no division.
   int64_t RowOf(int64_t position) const {
@@ -74,23 +88,19 @@ class Sweeper {
   void RunWholeSteps(int64_t begin, int64_t end, bool stream) const {
     const ImageView& rows = job_.rows;
     const int64_t row = RowOf(begin), row_begin = (job_.top + row) * rows.width;
-    Sweep sweep = OneRun(rows.pixels + row * rows.row_stride, begin, end, stream);
+    const ImageView rest = Cropped(rows, {row, 0, rows.height - row, rows.width});
     const bool steps_fit_rows = rows.width % kStepPixels == 0 && begin % kStepPixels == 0;
     if (!job_.flip && rows.row_stride == rows.width * source_bytes_) {
-      sweep.row += (begin - row_begin) * source_bytes_;
-      function_(job_, sweep);
+      Run(MakeSweep(rest.pixels + (begin - row_begin) * source_bytes_, {begin, end}, stream));
     } else if (rows.width >= kLeastUnpackedWidth || steps_fit_rows) {
-      sweep.stride = rows.row_stride;
-      sweep.width = rows.width;
-      sweep.row_begin = row_begin;
-      function_(job_, sweep);
+      Run(MakeSweep(rest, row_begin, {begin, end}, stream));
     } else {
       alignas(64) uint8_t packed[kPackedBytes];
       const int64_t most = source_bytes_ == 1 ? kPackedBytes : kPackedBytes / 4;
       for (int64_t from = begin; from < end; from += most) {
         const int64_t to = std::min(from + most, end);
         Pack(from, to, to - from, packed);
-        function_(job_, OneRun(packed, from, to, stream));
+        Run(MakeSweep(packed, {from, to}, stream));
       }
     }
   }
@@ -100,7 +110,7 @@ class Sweeper {
     alignas(64) uint8_t packed[kStepPixels * 4] = {};
     alignas(64) uint8_t values[4 * kPlaneBytes];
     Pack(begin, end, kStepPixels, packed);
-    Sweep sweep = OneRun(packed, begin, begin + kStepPixels, false);
+    Sweep sweep = MakeSweep(packed, {begin, begin + kStepPixels}, false);
     uint8_t* const to = sweep.to;
     sweep.to = values;
     sweep.plane_bytes = kPlaneBytes;
@@ -150,6 +160,18 @@ ErasedRuns::ErasedRuns(const Rect& box, int64_t width, int64_t from) {
   last_begin_ = first + (box.height - 1) * width;
   length_ = box.width;
   period_ = width;
+}
+
+SourceRows::SourceRows(const ImageView& rows, int64_t first_pixel, bool flip)
+    : row_(rows.pixels),
+      stride_(rows.row_stride),
+      width_(rows.width),
+      row_end_(first_pixel + width_),
+      pixel_bytes_(PixelBytes(rows.format)),
+      direction_(flip ? -pixel_bytes_ : pixel_bytes_),
+      first_step_(flip ? (width_ - kStepPixels) * pixel_bytes_ : 0),
+      lead_(stride_ == 0 ? kLeadPixels * pixel_bytes_ : stride_) {
+  for (int64_t pixels = width_; stride_ != 0 && pixels < kLeadPixels; pixels *= 2) lead_ *= 2;
 }
 
 void RunSweeps(const NormalizeJob& job, int64_t begin, int64_t end, SweepFunctions functions) {

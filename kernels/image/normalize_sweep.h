@@ -4,7 +4,9 @@
 #ifndef FUSENORM_KERNELS_IMAGE_NORMALIZE_SWEEP_H_
 #define FUSENORM_KERNELS_IMAGE_NORMALIZE_SWEEP_H_
 
+#include <algorithm>
 #include <cstdint>
+#include <cstring>
 
 #include "kernels/image/normalize.h"
 
@@ -41,11 +43,87 @@ class ErasedRuns {
   int64_t period_ = 0;
 };
 
+// Steps whose pixels lie end to end. Addresses are integers here, as they pass the rows' ends.
+struct Stretch {
+  // Prefetching runs upward even through a flipped row, or the hardware's own would give up.
+  [[gnu::always_inline]] const uint8_t* TakeStep() {
+    const auto* pixels = reinterpret_cast<const uint8_t*>(from);
+    __builtin_prefetch(reinterpret_cast<const uint8_t*>(ahead));
+    from += from_step;
+    ahead += ahead_step;
+    return pixels;
+  }
+
+  uintptr_t from, from_step;
+  uintptr_t ahead, ahead_step;
+  int64_t stop;
+};
+
+// Walks the source in stretches: the body of a row, and then the one step that straddles it and
+// the next, from a copy of the two rows' ends.
+class SourceRows {
+ public:
+  // `rows` are at least a step wide, and their first pixel has the number `first_pixel`.
+  SourceRows(const ImageView& rows, int64_t first_pixel, bool flip);
+
+  // The stretch from `position` on, in a sweep that stops at `end`.
+  [[gnu::always_inline]] Stretch Next(int64_t position, int64_t end) {
+    if (position >= row_end_) {
+      row_ += stride_;
+      row_end_ += width_;
+    }
+    const int64_t left = row_end_ - position, done = width_ - left;
+    Stretch stretch = {Address(row_, first_step_ + done * direction_),
+                       static_cast<uintptr_t>(kStepPixels * direction_),
+                       Address(row_, lead_ + done * pixel_bytes_),
+                       static_cast<uintptr_t>(kStepPixels * pixel_bytes_),
+                       std::min(position + (left & -kStepPixels), end)};
+    if ((left & (kStepPixels - 1)) == 0 || row_end_ >= end) return stretch;
+    // Copying well before the step is due lets the copy's stores finish first.
+    if (seam_row_end_ != row_end_) CopySeam();
+    if (left < kStepPixels) {
+      const int64_t start = direction_ > 0 ? left : kStepPixels - left;
+      stretch.from = Address(seam_, kSeamMiddle - start * pixel_bytes_);
+      stretch.stop = position + kStepPixels;
+    }
+    return stretch;
+  }
+
+ private:
+  static constexpr int64_t kSeamMiddle = 4 * kStepPixels;
+
+  [[gnu::always_inline]] static uintptr_t Address(const uint8_t* base, int64_t offset) {
+    return reinterpret_cast<uintptr_t>(base) + static_cast<uintptr_t>(offset);
+  }
+
+  [[gnu::always_inline]] void CopySeam() {
+    const uint8_t* lower_end = row_ + (direction_ > 0 ? 0 : stride_) + width_ * pixel_bytes_;
+    const uint8_t* upper = row_ + (direction_ > 0 ? stride_ : 0);
+    const int64_t step_bytes = kStepPixels * pixel_bytes_;
+#pragma GCC unroll 4
+    for (int64_t i = 0; i < kSeamMiddle; i += 16) {
+      if (i == step_bytes) break;
+      std::memcpy(seam_ + kSeamMiddle - 16 - i, lower_end - 16 - i, 16);
+      std::memcpy(seam_ + kSeamMiddle + i, upper + i, 16);
+    }
+    seam_row_end_ = row_end_;
+  }
+
+  const uint8_t* row_;
+  int64_t stride_;
+  int64_t width_;
+  int64_t row_end_;  // the number of the pixel after the row's last
+  int64_t pixel_bytes_;
+  int64_t direction_;   // the bytes from one output pixel's source to the next's
+  int64_t first_step_;  // its offset in a row
+  int64_t lead_;        // of the prefetches
+  int64_t seam_row_end_ = 0;
+  uint8_t seam_[2 * kSeamMiddle];
+};
+
 struct Sweep {
-  const uint8_t* row;  // the source row that holds pixel `begin`
-  int64_t stride;
-  int64_t width;      // at least a step
-  int64_t row_begin;  // the number of that row's first pixel
+  SourceRows source;
+  ErasedRuns erased;
   int64_t begin;
   int64_t end;  // a whole number of steps after `begin`
   uint8_t* to;  // where pixel `begin` goes, in the first plane
@@ -54,7 +132,7 @@ struct Sweep {
   bool stream;  // if set, `to` is aligned for it in every plane
 };
 
-using SweepFunction = void (*)(const NormalizeJob& job, const Sweep& sweep);
+using SweepFunction = void (*)(const NormalizeJob& job, Sweep& sweep);
 
 // What a target has for the job's type and formula.
 struct SweepFunctions {

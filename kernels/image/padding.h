@@ -6,7 +6,7 @@
 #include <cstdint>
 
 #include "fusenorm/steps.h"
-#include "kernels/image/resize.h"
+#include "kernels/image/pixels.h"
 
 namespace fusenorm::internal {
 

@@ -10,6 +10,13 @@
 
 namespace fusenorm::internal {
 
+struct Interval {
+  int64_t begin;
+  int64_t end;
+
+  int64_t length() const { return end - begin; }
+};
+
 inline constexpr int kPixelFormatCount = static_cast<int>(PixelFormat::kBGRA) + 1;
 
 constexpr int64_t PixelBytes(PixelFormat format) {

@@ -19,13 +19,6 @@ inline constexpr int kWeightBits = 22;
 // Kernels may write this many bytes past the end of an output row.
 inline constexpr int64_t kResizeOverrun = 64;
 
-struct Interval {
-  int64_t begin;
-  int64_t end;
-
-  int64_t length() const { return end - begin; }
-};
-
 // How one axis maps output pixels to source pixels.
 struct Axis {
   Axis(int64_t source_length, int64_t resized_length, Filter filter, bool antialias)

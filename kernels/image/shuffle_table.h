@@ -13,16 +13,18 @@ namespace fusenorm::internal {
 // The vector kernel works in steps of this many pixels, on every target.
 inline constexpr int kStepPixels = 16;
 
-// A step's values, in the output's order, are cut into blocks of four. Each block is a shuffle of
-// one window: 16 bytes that lie within the step's pixels.
+// A step's values are numbered in the output's order, and its bytes from the lowest address.
 struct ShuffleTable {
-  static constexpr int kBlocks = 16;
+  static constexpr int kValues = 4 * kStepPixels;
 
-  // The indexes of each window's four 32-bit words, from the step's lowest address. Planes share
-  // their windows, and so do the blocks 2n and 2n + 1 of interleaved values.
-  int32_t window_words[4 * kBlocks];
-  // Makes each value 257 * pixel, or 0 in an unused lane.
-  uint8_t shuffles[16 * kBlocks];
+  int32_t pixel_starts[kStepPixels];  // in the output's order
+  int32_t bytes[kValues];             // -1 in an unused lane
+
+  // For CPUs that shuffle 16 bytes at a time. Each block of four values comes from one window,
+  // which lies within the step. Planes share their windows, and so do the blocks 2n and 2n + 1 of
+  // interleaved values. The shuffles make each value 257 * pixel, or 0 in an unused lane.
+  uint8_t windows[kValues / 4];
+  uint8_t shuffles[4 * kValues];
 };
 
 ShuffleTable MakeShuffleTable(const TensorFormat& tensor, bool planar, PixelFormat format,

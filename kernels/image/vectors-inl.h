@@ -74,6 +74,11 @@ HWY_INLINE hn::Vec<hn::Rebind<uint16_t, DU>> UpperHalves(VU v) {
 }
 
 #if HWY_TARGET == HWY_AVX3
+// Each 16-bit word of the result is the one of `v` that `indexes` names.
+HWY_INLINE VI PermuteWords(VI v, VI indexes) {
+  return VI{_mm512_permutexvar_epi16(indexes.raw, v.raw)};
+}
+
 // Gives a0 b0 c0 0 a1 b1 c1 0 and so on, in `low` and then in `high`.
 template <class Half, class Whole>
 HWY_INLINE void InterleaveThreeAndZero(Half a, Half b, Half c, Whole& low, Whole& high) {
