@@ -17,8 +17,7 @@ uint16_t RoundTo(DType dtype, float value) {
   return dtype == DType::kF16 ? RoundToF16(value).bits : RoundToBF16(value).bits;
 }
 
-// Some CPUs slow down a hundredfold on a subnormal operand.
-bool IsQuick(float term) { return term == 0 || std::isnormal(term); }
+bool CanShrink(float term, float scale) { return std::isnormal(term * scale); }
 
 float Nudged(float value, int steps) {
   return BitsAs<float>(BitsAs<uint32_t>(value) + static_cast<uint32_t>(steps));
@@ -26,7 +25,9 @@ float Nudged(float value, int steps) {
 
 bool AffineHolds(DType dtype, bool fused, float slope, float offset, const uint16_t* wanted) {
   // A kernel may scale the pixel up, and the slope down, by as much as 2^24.
-  if (!std::isnormal(slope * 0x1p-24f) || !IsQuick(offset)) return false;
+  if (!CanShrink(slope, 0x1p-24f)) return false;
+  // Some CPUs slow down a hundredfold on a subnormal operand.
+  if (offset != 0 && !std::isnormal(offset)) return false;
   for (int pixel = 0; pixel < 256; ++pixel) {
     const auto x = static_cast<float>(pixel);
     const float y = fused ? std::fma(x, slope, offset) : x * slope + offset;
@@ -60,18 +61,19 @@ std::optional<Terms> FindReciprocal(const Channel& channel) {
   const double reciprocal = 1.0 / channel.stddev;
   const auto high = static_cast<float>(reciprocal);
   const auto low = static_cast<float>(reciprocal - high);
-  if (!IsQuick(high) || !IsQuick(low)) return std::nullopt;
-  // A black pixel's unit is the tie breaker alone, which this takes back from a mean of 0.
-  const float mean = channel.mean + kTieBreaker;
+  // A kernel may scale the unit up, and these down, by 2^32.
+  if (!CanShrink(high, 0x1p-32f) || (low != 0 && !CanShrink(low, 0x1p-32f))) return std::nullopt;
   for (int pixel = 0; pixel < 256; ++pixel) {
-    const float centred =
-        std::fma(static_cast<float>(257 * pixel), kRepeatTwice, kTieBreaker) - mean;
+    const float centred = Centred(channel, pixel);
+    // A black pixel's unit is the tie breaker alone, so the mean takes one too.
+    const float by_kernel = std::fma(static_cast<float>(257 * pixel), kRepeatTwice, kTieBreaker) -
+                            (channel.mean + kTieBreaker);
     const float y = std::fma(centred, high, centred * low);
-    if (BitsAs<uint32_t>(y) != BitsAs<uint32_t>(Centred(channel, pixel) / channel.stddev)) {
+    if (by_kernel != centred || BitsAs<uint32_t>(y) != BitsAs<uint32_t>(centred / channel.stddev)) {
       return std::nullopt;
     }
   }
-  return Terms{mean, high, low};
+  return Terms{channel.mean, high, low};
 }
 
 std::optional<Terms> FindTerms(Formula formula, const Channel& channel, DType dtype, bool fused) {

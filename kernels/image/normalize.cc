@@ -29,28 +29,34 @@ const Arithmetic& ArithmeticOf(const NormalizePlan& plan) {
 template <typename T, Formula kFormula, typename Shape>
 void RunSweep(const NormalizeJob& job, Sweep& sweep) {
   using Step = NormalizeStep<T, kFormula, Shape>;
-  const Step step(job, ArithmeticOf(*job.plan), sweep.first_lane, sweep.plane_bytes);
+  Step step(job, ArithmeticOf(*job.plan), sweep.first_lane, sweep.plane_bytes);
   ErasedRuns& erased = sweep.erased;
   uint8_t* to = sweep.to;
   for (int64_t position = sweep.begin; position < sweep.end;) {
     Stretch stretch = sweep.source.Next(position, sweep.end);
-    for (;;) {
+    do {
       const bool stream = Step::kCanStream && sweep.stream;
-      const int64_t last_clear = std::min(stretch.stop, erased.begin()) - kStepPixels;
-      for (; position <= last_clear; position += kStepPixels, to += Step::kOutputBytes) {
-        step.template Convert<false>(stretch.TakeStep(), 0, to, stream);
-      }
-      if (position == stretch.stop) break;
-      const uint8_t* pixels = stretch.TakeStep();
-      if (position >= erased.begin() && position + kStepPixels < erased.end()) {
-        step.Erase(to, stream);
+      if (HWY_LIKELY(position + kStepPixels <= erased.begin())) {
+        const int64_t last = std::min(stretch.stop, erased.begin()) - kStepPixels;
+        do {
+          step.Queue(stretch.TakeStep(), to, stream);
+          to += Step::kOutputBytes;
+        } while ((position += kStepPixels) <= last);
+      } else if (position >= erased.begin() && position + kStepPixels < erased.end()) {
+        const int64_t last = std::min(stretch.stop, erased.end() - 1) - kStepPixels;
+        do {
+          stretch.TakeStep();
+          step.Erase(to, stream);
+          to += Step::kOutputBytes;
+        } while ((position += kStepPixels) <= last);
       } else {
-        step.template Convert<true>(pixels, erased.TakeStep(position), to, stream);
+        step.template Convert<true>(stretch.TakeStep(), erased.TakeStep(position), to, stream);
+        to += Step::kOutputBytes;
+        position += kStepPixels;
       }
-      position += kStepPixels;
-      to += Step::kOutputBytes;
-    }
+    } while (position < stretch.stop);
   }
+  step.Flush(Step::kCanStream && sweep.stream);
 }
 
 template <typename T, Formula kFormula>

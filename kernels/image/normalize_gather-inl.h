@@ -41,8 +41,8 @@ HWY_INLINE VB LoadShuffle(const uint8_t* from) {
 }
 
 // Gather<Shape, kRepeats> has a form for each kind of shuffle unit. Load(from) reads a step, and
-// Values(loaded, part, v) gives a vector of it. If not kRepeats, its values times Scale(v) are the
-// pixels.
+// Values(loaded, part, v) gives a vector of it. If kRepeats, each pixel's byte comes twice, or on
+// AVX-512 four times. If not, the values times Scale(v) are the pixels.
 #if HWY_ARCH_ARM
 
 // NEON's loads split the channels, and its stores join them again.
@@ -123,8 +123,8 @@ class Gather {
       const auto used = byte > hn::Set(di, -1);
       if constexpr (kRepeats) {
         const VI index = place + hn::ShiftLeft<2>(hn::LoadDup128(di, kLaneInBlock));
-        picks_[v] = hn::IfThenElse(used, index | hn::ShiftLeft<8>(index), hn::Set(di, -1)) |
-                    hn::Set(di, -0x10000);
+        const VI twice = index | hn::ShiftLeft<8>(index);
+        picks_[v] = hn::IfThenElse(used, twice | hn::ShiftLeft<16>(twice), hn::Set(di, -1));
       } else {
         picks_[v] = hn::IfThenElseZero(used, hn::Set(di, 0xFF) << hn::ShiftLeft<3>(place));
         scales_[v] = hn::BitCast(DF(), hn::Set(di, 127 << 23) - hn::ShiftLeft<3 + 23>(place));
@@ -136,8 +136,13 @@ class Gather {
     VI permuted[kPermutes];
   };
 
-  HWY_INLINE Loaded Load(const uint8_t* from) const {
-    const VI pixels = hn::MaskedLoad(words_, DI(), reinterpret_cast<const int32_t*>(from));
+  HWY_INLINE Loaded Load(const uint8_t* from) const { return Permute(Read(from)); }
+
+  HWY_INLINE VI Read(const uint8_t* from) const {
+    return hn::MaskedLoad(words_, DI(), reinterpret_cast<const int32_t*>(from));
+  }
+
+  HWY_INLINE Loaded Permute(VI pixels) const {
     Loaded loaded;
     FUSENORM_UNROLL
     for (int i = 0; i < kPermutes; ++i) loaded.permuted[i] = PermuteWords(pixels, permutes_[i]);

@@ -59,28 +59,42 @@ class NormalizeStep {
                 : hn::LoadU(DF(), pattern + set * kLanes % Arithmetic::kPatternLength);
       }
       if constexpr (kFormula == Formula::kAffine) terms_[set][0] *= gather_.Scale(set);
+      if constexpr (kFormula == Formula::kReciprocal) FitReciprocal(terms_[set]);
     }
   }
 
   // `erased` has a bit for each pixel, and counts only if kErases.
   template <bool kErases>
   HWY_INLINE void Convert(const uint8_t* from, int32_t erased, uint8_t* to, bool stream) const {
-    const auto pixels = gather_.Load(from);
+    const auto loaded = gather_.Load(from);
     FUSENORM_UNROLL
     for (int part = 0; part < kParts; ++part) {
-      VS values[kValues];
-      FUSENORM_UNROLL
-      for (int v = 0; v < kValues; ++v) {
-        const VF* terms = terms_[v % kTermSets];
-        VF value = Apply(gather_.Values(pixels, part, v), terms);
-        if constexpr (kErases) {
-          value = hn::IfThenElse(IsErased(erased, part, v), terms[Arithmetic::kErasedTerm], value);
-        }
-        values[v] = Round(value);
-      }
-      Store(values, part, to, stream);
+      VF begun[kValues];
+      Begin(loaded, part, begun);
+      Finish<kErases>(begun, part, erased, to, stream);
     }
   }
+
+#if HWY_TARGET == HWY_AVX3
+  // A step is a long chain of instructions, and the CPU cannot look far enough ahead to overlap
+  // enough of them. With 32 registers, four steps can be under way, each at its own stage.
+  HWY_INLINE void Queue(const uint8_t* from, uint8_t* to, bool stream) {
+    Advance(stream);
+    read_ = gather_.Read(from);
+    queued_[0] = to;
+  }
+
+  HWY_INLINE void Flush(bool stream) {
+#pragma GCC unroll 1
+    for (int stage = 0; stage < 3; ++stage) Advance(stream);
+  }
+#else
+  HWY_INLINE void Queue(const uint8_t* from, uint8_t* to, bool stream) const {
+    Convert<false>(from, 0, to, stream);
+  }
+
+  HWY_INLINE void Flush(bool /*stream*/) const {}
+#endif
 
   HWY_INLINE void Erase(uint8_t* to, bool stream) const {
     VS values[kValues];
@@ -93,22 +107,89 @@ class NormalizeStep {
   }
 
  private:
-  template <class V>
-  static HWY_INLINE VF Apply(V pixels, const VF* terms) {
+  using StepGather = Gather<Shape, kFormula != Formula::kAffine>;
+
+#if HWY_TARGET == HWY_AVX3
+  // The first binary digit that float32 drops from pixel / 255 is always a 1, so four copies of the
+  // pixel, rounded up, are its unit times 2^32. The reciprocal's terms take that scale.
+  static HWY_INLINE VF Unit(VI repeated) {
+    const VF scaled = ConvertRoundingUp(repeated);
+    return kFormula == Formula::kReciprocal ? scaled : scaled * hn::Set(DF(), 0x1p-32f);
+  }
+
+  static HWY_INLINE void FitReciprocal(VF* terms) {
+    terms[0] *= hn::Set(DF(), 0x1p32f);
+    terms[1] *= hn::Set(DF(), 0x1p-32f);
+    terms[2] *= hn::Set(DF(), 0x1p-32f);
+  }
+#else
+  static HWY_INLINE VF Unit(VI repeated) {
     const DF df;
-    if constexpr (kFormula == Formula::kIdentity) return hn::BitCast(df, pixels);
-    const VF x = hn::ConvertTo(df, pixels);
-    if constexpr (kFormula == Formula::kAffine) return hn::MulAdd(x, terms[0], terms[1]);
+    const VF x = hn::ConvertTo(df, repeated);
     if constexpr (kFormula == Formula::kReciprocal) {
-      const VF unit = hn::MulAdd(x, hn::Set(df, kRepeatTwice), hn::Set(df, kTieBreaker));
-      const VF centred = hn::Sub(unit, terms[0]);
-      return hn::MulAdd(centred, terms[1], hn::Mul(centred, terms[2]));
+      return hn::MulAdd(x, hn::Set(df, kRepeatTwice), hn::Set(df, kTieBreaker));
     }
     // The first product is exact, so the sum rounds the same fused or not.
-    const VF unit =
-        hn::MulAdd(x, hn::Set(df, 0x1p-16f), hn::Mul(x, hn::Set(df, kRepeatTwice * 0x1p-16f)));
-    return hn::Div(hn::Sub(unit, terms[0]), terms[1]);
+    return hn::MulAdd(x, hn::Set(df, 0x1p-16f), x * hn::Set(df, kRepeatTwice * 0x1p-16f));
   }
+
+  static HWY_INLINE void FitReciprocal(VF* terms) { terms[0] += hn::Set(DF(), kTieBreaker); }
+#endif
+
+  // The formula's first half: the pixel, or its unit.
+  template <typename Loaded>
+  HWY_INLINE void Begin(const Loaded& loaded, int part, VF (&begun)[kValues]) const {
+    FUSENORM_UNROLL
+    for (int v = 0; v < kValues; ++v) {
+      const auto pixels = gather_.Values(loaded, part, v);
+      if constexpr (kFormula == Formula::kIdentity) {
+        begun[v] = hn::BitCast(DF(), pixels);
+      } else if constexpr (kFormula == Formula::kAffine) {
+        begun[v] = hn::ConvertTo(DF(), pixels);
+      } else {
+        begun[v] = Unit(pixels);
+      }
+    }
+  }
+
+  template <bool kErases>
+  HWY_INLINE void Finish(const VF (&begun)[kValues], int part, int32_t erased, uint8_t* to,
+                         bool stream) const {
+    VS values[kValues];
+    FUSENORM_UNROLL
+    for (int v = 0; v < kValues; ++v) {
+      const VF* terms = terms_[v % kTermSets];
+      VF y = begun[v];
+      if constexpr (kFormula == Formula::kAffine) {
+        y = hn::MulAdd(y, terms[0], terms[1]);
+      } else if constexpr (kFormula == Formula::kReciprocal) {
+        y = hn::MulAdd(y - terms[0], terms[1], (y - terms[0]) * terms[2]);
+      } else if constexpr (kFormula == Formula::kDivide) {
+        y = (y - terms[0]) / terms[1];
+      }
+      if constexpr (kErases) {
+        y = hn::IfThenElse(IsErased(erased, part, v), terms[Arithmetic::kErasedTerm], y);
+      }
+      values[v] = Round(y);
+    }
+    Store(values, part, to, stream);
+  }
+
+#if HWY_TARGET == HWY_AVX3
+  HWY_INLINE void Advance(bool stream) {
+    if (HWY_LIKELY(queued_[2] != nullptr)) Finish<false>(begun_, 0, 0, queued_[2], stream);
+    Begin(permuted_, 0, begun_);
+    permuted_ = gather_.Permute(read_);
+    queued_[2] = queued_[1];
+    queued_[1] = queued_[0];
+    queued_[0] = nullptr;
+  }
+
+  VI read_ = {};
+  typename StepGather::Loaded permuted_ = {};
+  VF begun_[kValues] = {};
+  uint8_t* queued_[3] = {};  // where each stage's step goes
+#endif
 
   static HWY_INLINE VS Round(VF value) {
     const hn::RebindToUnsigned<DF> du;
@@ -175,7 +256,7 @@ class NormalizeStep {
 #endif
   }
 
-  Gather<Shape, kFormula != Formula::kAffine> gather_;
+  StepGather gather_;
   VF terms_[kTermSets][Arithmetic::kTerms];
   int64_t plane_bytes_;
 };

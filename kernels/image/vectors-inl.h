@@ -74,6 +74,12 @@ HWY_INLINE hn::Vec<hn::Rebind<uint16_t, DU>> UpperHalves(VU v) {
 }
 
 #if HWY_TARGET == HWY_AVX3
+// Takes the lanes as unsigned.
+template <class V>
+HWY_INLINE VF ConvertRoundingUp(V v) {
+  return VF{_mm512_cvt_roundepu32_ps(v.raw, _MM_FROUND_TO_POS_INF | _MM_FROUND_NO_EXC)};
+}
+
 // Each 16-bit word of the result is the one of `v` that `indexes` names.
 HWY_INLINE VI PermuteWords(VI v, VI indexes) {
   return VI{_mm512_permutexvar_epi16(indexes.raw, v.raw)};
