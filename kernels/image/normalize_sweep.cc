@@ -13,7 +13,9 @@ constexpr int64_t kPackedBytes = 4096;
 constexpr int64_t kLeastAlignedPixels = 1024;
 // Planes that are streamed one by one share this much of the source while it is in the cache.
 constexpr int64_t kSharedPixels = 16384;
-constexpr int64_t kLeadPixels = 1024;
+// How far ahead to prefetch. The source of a streamed output most likely comes from memory too.
+constexpr int64_t kCachedLeadPixels = 256;
+constexpr int64_t kStreamedLeadPixels = 1024;
 
 // Writes `planes` planes of the tensor, from `first_lane` on.
 class Sweeper {
@@ -61,14 +63,15 @@ class Sweeper {
  private:
   // `rows` start with the pixel numbered `first_pixel`.
   Sweep MakeSweep(const ImageView& rows, int64_t first_pixel, Interval pixels, bool stream) const {
-    return {SourceRows(rows, first_pixel, job_.flip),
-            ErasedRuns(job_.erase, job_.tensor.size.width, pixels.begin),
-            pixels.begin,
-            pixels.end,
-            output_ + pixels.begin * output_bytes_,
-            plane_bytes_,
-            first_lane_,
-            stream};
+    return {
+        SourceRows(rows, first_pixel, job_.flip, stream ? kStreamedLeadPixels : kCachedLeadPixels),
+        ErasedRuns(job_.erase, job_.tensor.size.width, pixels.begin),
+        pixels.begin,
+        pixels.end,
+        output_ + pixels.begin * output_bytes_,
+        plane_bytes_,
+        first_lane_,
+        stream};
   }
 
   // A sweep over pixels that lie end to end.
@@ -162,7 +165,7 @@ ErasedRuns::ErasedRuns(const Rect& box, int64_t width, int64_t from) {
   period_ = width;
 }
 
-SourceRows::SourceRows(const ImageView& rows, int64_t first_pixel, bool flip)
+SourceRows::SourceRows(const ImageView& rows, int64_t first_pixel, bool flip, int64_t lead_pixels)
     : row_(rows.pixels),
       stride_(rows.row_stride),
       width_(rows.width),
@@ -170,8 +173,8 @@ SourceRows::SourceRows(const ImageView& rows, int64_t first_pixel, bool flip)
       pixel_bytes_(PixelBytes(rows.format)),
       direction_(flip ? -pixel_bytes_ : pixel_bytes_),
       first_step_(flip ? (width_ - kStepPixels) * pixel_bytes_ : 0),
-      lead_(stride_ == 0 ? kLeadPixels * pixel_bytes_ : stride_) {
-  for (int64_t pixels = width_; stride_ != 0 && pixels < kLeadPixels; pixels *= 2) lead_ *= 2;
+      lead_(stride_ == 0 ? lead_pixels * pixel_bytes_ : stride_) {
+  for (int64_t pixels = width_; stride_ != 0 && pixels < lead_pixels; pixels *= 2) lead_ *= 2;
 }
 
 void RunSweeps(const NormalizeJob& job, int64_t begin, int64_t end, SweepFunctions functions) {

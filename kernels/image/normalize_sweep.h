@@ -64,7 +64,7 @@ struct Stretch {
 class SourceRows {
  public:
   // `rows` are at least a step wide, and their first pixel has the number `first_pixel`.
-  SourceRows(const ImageView& rows, int64_t first_pixel, bool flip);
+  SourceRows(const ImageView& rows, int64_t first_pixel, bool flip, int64_t lead_pixels);
 
   // The stretch from `position` on, in a sweep that stops at `end`.
   [[gnu::always_inline]] Stretch Next(int64_t position, int64_t end) {
