@@ -41,7 +41,8 @@ void Start(const ResizeJob& job, uint8_t* scratch) {
     const int64_t start = NearestIndex(job.columns.begin + i, job.source.width, job.resized.width) *
                           PixelBytes(format);
     const int64_t word = std::min(start, last_word);
-    picks.offsets[lane] = static_cast<int32_t>(word);
+    // Lanes past the last pixel are gathered too, so they start out at a pixel that is wanted.
+    std::fill_n(picks.offsets + lane, lane == 0 ? kLanes : 1, static_cast<int32_t>(word));
     for (int colour = 0; colour < channels; ++colour) {
       picks.shuffle[lane / 4 * 16 + lane % 4 * channels + colour] =
           static_cast<uint8_t>(lane % 4 * 4 + start - word + ColourByte(format, colour));
