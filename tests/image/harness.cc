@@ -82,6 +82,10 @@ Augment Dice::AnyAugment(Size size) {
 }
 
 NormalizeOptions Dice::AnyOptions(const Variant& variant) {
+  return AnyOptions(variant, static_cast<Constants>(Between(0, 2)));
+}
+
+NormalizeOptions Dice::AnyOptions(const Variant& variant, Constants constants) {
   NormalizeOptions options = OptionsOf(Normalization::None(), variant.dtype, variant.layout);
   options.bgr_output = Coin();
   options.stores = Coin() ? Stores::kStreaming : Stores::kAuto;
@@ -94,9 +98,14 @@ NormalizeOptions Dice::AnyOptions(const Variant& variant) {
   auto& [mean, stddev] = options.normalization = Normalization::ImageNet();
   mean.resize(variant.channels, 0.5f);
   stddev.resize(variant.channels, 0.25f);
-  if (Coin()) {
+  if (constants == Constants::kRandom) {
     for (float& value : mean) value = Real(0, 1);
     for (float& value : stddev) value = Real(0.01f, 1);
+  } else if (constants == Constants::kAwkward) {
+    // One pixel value all but cancels the mean, and the reciprocal's error is subnormal.
+    for (float& value : mean) value = std::nextafter(Between(140, 250) / 255.0f, 1.0f);
+    for (float& value : stddev)
+      value = variant.dtype == DType::kF32 ? Real(1e33f, 9e33f) : Real(1e-4f, 9e-4f);
   }
   return options;
 }

@@ -40,6 +40,10 @@ std::vector<Variant> NormalizerVariants();
 // Those, and the uint8 ones.
 std::vector<Variant> PipelineVariants();
 
+// The library has a kernel for constants that a cheap formula is exact for, as it is for
+// ImageNet's, and another for the rest. The awkward ones defeat the cheap formulas.
+enum class Constants { kImageNet, kAwkward, kRandom };
+
 // Gives the same sequence on every platform, so the stored digests may depend on it.
 class Dice {
  public:
@@ -58,7 +62,8 @@ class Dice {
   // Not empty, and inside `size`. It often touches an edge.
   Rect AnyBox(Size size);
   Augment AnyAugment(Size size);
-  // ImageNet's constants or random ones, and random erase values, channel order and stores.
+  // Random erase values, channel order and stores.
+  NormalizeOptions AnyOptions(const Variant& variant, Constants constants);
   NormalizeOptions AnyOptions(const Variant& variant);
 
  private:

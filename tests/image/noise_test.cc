@@ -89,11 +89,11 @@ TEST_P(ImageNoise, ChangesTheBoxAndNothingElse) {
     const Size size{3, dice.Between(1, 50)};
     const Augment augment{dice.Coin(), dice.AnyBox(size), dice.Coin(), dice.Next()};
     const Picture picture = dice.AnyPicture(size, variant.format);
-    options.erase_fill.values = {1024};
+    options.erase_fill.values = {-32768};
     const auto marked = ValuesOf(Definition(options).Tensor(picture, augment), variant.dtype);
     const auto actual = ValuesOf(Apply(WithNoise(options), picture, augment), variant.dtype);
     for (size_t i = 0; i < marked.size(); ++i) {
-      ASSERT_TRUE(marked[i] == 1024 ? std::abs(actual[i]) < 7 : actual[i] == marked[i])
+      ASSERT_TRUE(marked[i] == -32768 ? std::abs(actual[i]) < 7 : actual[i] == marked[i])
           << Text(options) << Text(augment) << "element " << i;
     }
   }

@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "tests/image/guarded_call.h"
+#include "tests/support/backward_executor.h"
 
 namespace fusenorm::test {
 namespace {
@@ -107,6 +108,32 @@ TEST_P(Fusion, AnyDrawGivesWhatItsStagesGive) {
                                 [&](Buffer output) { return pipeline.Run(image, draw, output); }))
           << Text(image) << Text(draw) << settings.Describe();
     }
+  }
+}
+
+// Large enough to pass through the kernels in several bands, and to be split among threads.
+TEST_P(Fusion, ALargeDrawGivesWhatItsStagesGive) {
+  Dice dice(5);
+  const std::vector<Variant> variants = PipelineVariants();
+  for (int trial = 0; trial < (ShortRun() ? 2 : 48); ++trial) {
+    const Variant variant = dice.OneOf(variants);
+    const Settings settings(dice, variant);
+    const Pipeline pipeline =
+        PipelineOf({settings.Filtered(Resize{9}), settings.PaddedCrop({9, 9}, 1), RandomErasing{}},
+                   settings.options);
+    Draw draw;
+    draw.source = {dice.Between(50, 300), dice.Between(50, 300)};
+    draw.crop = {1, 2, draw.source.height - 3, draw.source.width - 5};
+    draw.resized = {dice.Between(20, 250), dice.Between(20, 250)};
+    if (trial % 4 == 3) draw.resized = {draw.crop.height, draw.crop.width};
+    draw.window = {dice.Between(-100, 15), dice.Between(-100, 15), dice.Between(250, 350),
+                   dice.Between(250, 350)};
+    draw.augment = dice.AnyAugment({draw.window.height, draw.window.width});
+    const Picture picture = dice.AnyPicture(draw.source, variant.format);
+    BackwardExecutor executor(1 + trial % 5);
+    ASSERT_TRUE(
+        SameBytes(Apply(pipeline, picture, draw, &executor), settings.InStages(picture, draw)))
+        << Text(draw) << settings.Describe();
   }
 }
 

@@ -178,6 +178,32 @@ TEST_P(ResizeSweep, ExtremeSizes) {
   }
 }
 
+// Many rows of a wide output feed each result, more than a kernel would hold at once.
+TEST_P(ResizeSweep, WideOutputsWithLongVerticalFilters) {
+  ASSERT_TRUE(
+      GivesTheReferencesBits({{400, 3}, {1, 500}, PixelFormat::kBGRA, Filter::kBilinear, true}));
+  if (ShortRun()) return;
+  ASSERT_TRUE(
+      GivesTheReferencesBits({{300, 700}, {3, 1301}, PixelFormat::kRGB, Filter::kBicubic, true}));
+  ASSERT_TRUE(
+      GivesTheReferencesBits({{400, 40}, {11, 9001}, PixelFormat::kGray, Filter::kBicubic, true}));
+  ASSERT_TRUE(
+      GivesTheReferencesBits({{9000, 2}, {2, 70}, PixelFormat::kRGB, Filter::kBilinear, true}));
+}
+
+// Without antialiasing, a large factor skips rows and columns. Whole and half factors put the
+// outputs' centres on the pixels' centres and edges.
+TEST_P(ResizeSweep, NarrowFiltersAtEveryHalfFactor) {
+  for (int64_t halves = 1; halves <= (ShortRun() ? 12 : 36); ++halves) {
+    for (const Filter filter : kFilters) {
+      for (const int64_t extra : {0, 1}) {
+        const Size from{9 * halves + extra, 11 * halves + extra};
+        ASSERT_TRUE(GivesTheReferencesBits({from, {18, 22}, dice_.OneOf(kFormats), filter, false}));
+      }
+    }
+  }
+}
+
 TEST_P(ResizeSweep, RandomSizes) {
   const int64_t most = ShortRun() ? 80 : 300;
   for (int trial = 0; trial < (ShortRun() ? 10 : 60); ++trial) {

@@ -33,16 +33,18 @@ NormalizeOptions WithStores(NormalizeOptions options, Stores stores) {
 
 FUSENORM_TARGET_SUITE(ImageSweep);
 
-// The short form keeps every variant and width, with each flip at alternate edges.
+// The short form keeps every variant, kind of constants and width, with each flip at alternate
+// edges.
 TEST_P(ImageSweep, EveryWidthAgainstBothGuardPages) {
   GuardedCall guarded(1 << 14);
   Dice dice(1);
   for (const Variant& variant : NormalizerVariants()) {
-    for (int pass = 0; pass < (ShortRun() ? 1 : 4); ++pass) {
-      NormalizeOptions options = dice.AnyOptions(variant);
+    for (int pass = 0; pass < (ShortRun() ? 2 : 8); ++pass) {
+      NormalizeOptions options =
+          dice.AnyOptions(variant, pass % 2 == 0 ? Constants::kImageNet : Constants::kAwkward);
       if (!ShortRun()) {
-        options.bgr_output = pass % 2 == 1;
-        options.stores = pass / 2 == 1 ? Stores::kStreaming : Stores::kCached;
+        options.bgr_output = pass / 2 % 2 == 1;
+        options.stores = pass / 4 == 1 ? Stores::kStreaming : Stores::kCached;
       }
       const Pair pair(options);
       for (int64_t width = 1; width <= 130; ++width) {
@@ -51,8 +53,9 @@ TEST_P(ImageSweep, EveryWidthAgainstBothGuardPages) {
         for (const Edge edge : kEdges) {
           const ImageView image = guarded.PlaceAnyhow(picture, edge, dice);
           for (const bool flip : {false, true}) {
-            if (ShortRun() && flip != ((edge == Edge::kLastByte) == (width > 65))) continue;
-            ASSERT_TRUE(pair.Agree(guarded, image, {flip, {}}, edge));
+            if (ShortRun() && flip != ((edge == Edge::kLastByte) == (pass == 0))) continue;
+            const Rect box = dice.Between(0, 3) == 0 ? dice.AnyBox(size) : Rect{};
+            ASSERT_TRUE(pair.Agree(guarded, image, {flip, box}, edge));
           }
         }
       }
@@ -164,6 +167,21 @@ TEST_P(ImageSweep, LargerShapes) {
         ASSERT_TRUE(pair.Agree(guarded, image, dice.AnyAugment(size), edge, inset));
       }
     }
+  }
+}
+
+// Planes of an odd size begin at different alignments, so they cannot be streamed in step.
+TEST_P(ImageSweep, StreamedPlanesOfAnOddSize) {
+  GuardedCall guarded(1 << 20);
+  Dice dice(7);
+  for (const Variant& variant : NormalizerVariants()) {
+    if (variant.layout != Layout::kNCHW || variant.channels == 1) continue;
+    if (ShortRun() && variant.format != PixelFormat::kBGR) continue;
+    const Pair pair(WithStores(dice.AnyOptions(variant), Stores::kStreaming));
+    const Size size{2 * dice.Between(65, 110) + 1, 2 * dice.Between(65, 110) + 1};
+    const ImageView image =
+        guarded.PlaceAnyhow(dice.AnyPicture(size, variant.format), Edge::kLastByte, dice);
+    ASSERT_TRUE(pair.Agree(guarded, image, dice.AnyAugment(size), Edge::kLastByte));
   }
 }
 
