@@ -71,8 +71,8 @@ Row NormalizerRow(const Input& input, DType dtype, Layout layout, bool by_slots 
     };
     return work;
   };
-  const char* kernel = by_slots ? "normalize-by-slots" : "normalize";
-  return {kernel, dtype, layout, input.Name(), input.place(), prepare};
+  const std::string size = (by_slots ? "slots:" : "") + input.Name();
+  return {"normalize", dtype, layout, size, input.place(), prepare};
 }
 
 // Each call takes new keys, so that it pays for new draws and filter weights. They repeat soon, so
@@ -98,7 +98,7 @@ Row PipelineRow(const char* recipe, const std::vector<Step>& steps, const Input&
     };
     return work;
   };
-  return {recipe, dtype, layout, input.Name(), input.place(), prepare};
+  return {"pipeline", dtype, layout, recipe + (":" + input.Name()), input.place(), prepare};
 }
 
 std::vector<Row> NormalizerRows() {
@@ -115,7 +115,9 @@ std::vector<Row> NormalizerRows() {
                              Input{8192, 32, 32}, Input{4, 1080, 1920}}) {
     rows.push_back(NormalizerRow(input, DType::kF32, Layout::kNCHW));
   }
-  rows.push_back(NormalizerRow({256, 224, 224}, DType::kF32, Layout::kNCHW, true));
+  for (const DType dtype : kFloatTypes) {
+    rows.push_back(NormalizerRow({256, 224, 224}, dtype, Layout::kNCHW, true));
+  }
   rows.push_back(NormalizerRow({256, 224, 224}, DType::kF16, Layout::kNC4HW4, true));
   return rows;
 }
@@ -127,21 +129,27 @@ std::vector<Row> PipelineRows() {
   padded_crop.padding = 4;
   Resize bicubic{224};
   bicubic.filter = Filter::kBicubic;
+  RandomErasing noise{1};
+  noise.fill.noise = true;
+  RandomResizedCrop nearest{224};
+  nearest.filter = Filter::kNearest;
   const Input photo{1, 375, 500};
   const Input video_frame{1, 1080, 1920};
   return {
-      PipelineRow("imagenet-train", train, photo),
-      PipelineRow("imagenet-train", train, photo, DType::kF16, Layout::kNC4HW4),
-      PipelineRow("imagenet-train", train, photo, DType::kBF16, Layout::kNHWC),
-      PipelineRow("imagenet-train", train, photo, DType::kU8, Layout::kNHWC),
-      PipelineRow("imagenet-train", train, video_frame),
-      PipelineRow("imagenet-train", train, {128, 375, 500}),
-      PipelineRow("imagenet-val", validate, photo),
-      PipelineRow("imagenet-val", validate, video_frame),
-      PipelineRow("imagenet-val", validate, {128, 375, 500}),
-      PipelineRow("cifar-train", {padded_crop, RandomHorizontalFlip{}}, {1, 32, 32}),
+      PipelineRow("train", train, photo),
+      PipelineRow("train", train, photo, DType::kF16, Layout::kNC4HW4),
+      PipelineRow("train", train, photo, DType::kBF16, Layout::kNHWC),
+      PipelineRow("train", train, photo, DType::kU8, Layout::kNHWC),
+      PipelineRow("train", train, video_frame),
+      PipelineRow("train", train, {128, 375, 500}),
+      PipelineRow("val", validate, photo),
+      PipelineRow("val", validate, video_frame),
+      PipelineRow("val", validate, {128, 375, 500}),
+      PipelineRow("cifar", {padded_crop, RandomHorizontalFlip{}}, {1, 32, 32}),
       PipelineRow("clip", {bicubic, CenterCrop{224}}, photo),
-      PipelineRow("letterbox-640", {Letterbox{640}}, video_frame),
+      PipelineRow("noise", {RandomResizedCrop{224}, noise}, photo),
+      PipelineRow("mask", {nearest}, {1, 375, 500, PixelFormat::kGray}, DType::kU8),
+      PipelineRow("letterbox", {Letterbox{640}}, video_frame),
   };
 }
 

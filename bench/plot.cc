@@ -11,7 +11,7 @@ namespace {
 constexpr int kWidth = 900;
 constexpr int kMargin = 16;
 constexpr int kLine = 15;
-constexpr int kAxisLeft = 280;
+constexpr int kAxisLeft = 290;
 constexpr int kAxisRight = kWidth - 2 * kMargin;
 
 // Told apart by colour-blind readers too. The last is scalar's.
