@@ -12,7 +12,9 @@ cpp = meson.get_compiler('cpp')
 if get_option('fuzzer')
   assert(cpp.get_id() == 'clang', '-Dfuzzer=true needs Clang; set CXX=clang++')
   sanitizers = ['-fsanitize=address,undefined,fuzzer-no-link', '-fno-sanitize-recover=all']
-  add_project_arguments(sanitizers, '-gline-tables-only', language: 'cpp')
+  # Tracing each comparison would slow the kernels' loops several times over.
+  cheaper = ['-fno-sanitize-coverage=trace-cmp', '-gline-tables-only']
+  add_project_arguments(sanitizers, cheaper, language: 'cpp')
   add_project_link_arguments(sanitizers, language: 'cpp')
 endif
 
@@ -41,9 +43,10 @@ if meson.is_subproject()
   library_options += ['warning_level=1', 'werror=false']
 endif
 
-# A sanitizer's checks take several times as long to compile at -O3.
+# Instrumented and forced inline, the kernels take many minutes to compile. Highway forces inlining
+# only where __OPTIMIZE__ is defined.
 sanitized = get_option('fuzzer') or get_option('b_sanitize') != 'none'
-optimization = sanitized ? '-O1' : '-O3'
+optimization = sanitized ? ['-O1', '-U__OPTIMIZE__'] : '-O3'
 if not get_option('optimize_kernels')
   optimization = '-O0'
 endif
