@@ -11,9 +11,6 @@ if TYPE_CHECKING:
 
 Array: TypeAlias = "NDArray[Any] | torch.Tensor"
 
-# Stands in for the type that NumPy lacks. The binding knows it by its field's name.
-BFLOAT16_RECORD = np.dtype([("bfloat16", np.uint16)])
-
 
 def wrong_type(name: str, value: object, expected: str = "a NumPy array or a tensor") -> TypeError:
     return TypeError(f"{name} is of type {type(value).__name__}, but must be {expected}")
@@ -24,28 +21,10 @@ def is_tensor(value: object) -> "TypeGuard[torch.Tensor]":
     return torch is not None and isinstance(value, torch.Tensor)
 
 
-def exported(array: Any, name: str) -> Any:
-    """The array's own memory in a form that the binding reads. None stays None."""
-    if isinstance(array, np.ndarray) or array is None:
-        return array
-    if is_tensor(array):
-        return exported_tensor(array, name)
-    raise wrong_type(name, array)
-
-
-def exported_output(array: Any, name: str) -> Any:
-    """As `exported`, and tells autograd that a tensor is about to change."""
-    if type(array) is np.ndarray:
-        return array
-    if is_tensor(array):
-        if array.is_neg():
-            raise ValueError(f"{name} is a negated view, which cannot be written")
-        if not array.is_inference():
-            sys.modules["torch"].autograd.graph.increment_version(array)
-    return exported(array, name)
-
-
-def exported_tensor(tensor: "torch.Tensor", name: str) -> Any:
+def export_tensor(tensor: object, name: str, is_output: bool) -> Any:
+    """A DLPack capsule of the tensor's own memory. The binding calls it for what is no array."""
+    if not is_tensor(tensor):
+        raise wrong_type(name, tensor)
     torch = sys.modules["torch"]
     if not tensor.is_cpu:
         raise ValueError(f"{name} is on the device {tensor.device}, but must be on the CPU")
@@ -54,6 +33,10 @@ def exported_tensor(tensor: "torch.Tensor", name: str) -> Any:
             f"{name} requires grad, but autograd cannot follow this call; "
             "detach it or use torch.no_grad()"
         )
+    if is_output and tensor.is_neg():
+        raise ValueError(f"{name} is a negated view, which cannot be written")
+    if is_output and not tensor.is_inference():
+        torch.autograd.graph.increment_version(tensor)
     try:
         # Unlike Tensor.numpy, this takes bfloat16 and leaves the storage resizable.
         return torch.utils.dlpack.to_dlpack(tensor.resolve_neg() if tensor.is_neg() else tensor)

@@ -1,7 +1,6 @@
-# The binding in python/src. It checks the types of its arguments itself, and takes arrays as
-# _arrays.exported gives them.
+# The binding in python/src. It checks the types of its arguments itself.
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
@@ -38,6 +37,7 @@ class Pipeline:
         epoch: object,
         draw: tuple[Any, ...] | None,
         out: object,
+        allocate: Callable[[tuple[int, ...]], object],
         executor: Executor | None,
         /,
     ) -> Any: ...
@@ -48,6 +48,7 @@ class Pipeline:
         epoch: object,
         draws: list[tuple[Any, ...]] | None,
         out: object,
+        allocate: Callable[[tuple[int, ...]], object],
         executor: Executor | None,
         /,
     ) -> Any: ...
@@ -97,6 +98,7 @@ def group_moments(
     channels: int | None,
     part: tuple[int, int] | None,
     out: object,
+    allocate: Callable[[tuple[int, ...]], object],
     executor: Executor | None,
     /,
 ) -> Any: ...

@@ -9,8 +9,7 @@ from ._arrays import (
     Array,
     converted_like,
     empty_like,
-    exported,
-    exported_output,
+    export_tensor,
     is_channels_last,
     is_tensor,
     wrong_type,
@@ -70,18 +69,18 @@ def group_norm(
             return result  # type: ignore[no-any-return]
         result = _empty_result(input, layout)
     _core.group_norm(
-        exported(input, "input"),
+        input,
         num_groups,
-        exported(weight, "weight"),
-        exported(bias, "bias"),
+        weight,
+        bias,
         eps,
         activation,
         layout,
         channels,
-        None if moments is None else exported(moments, "moments"),
-        None if moments_out is None else exported_output(moments_out, "moments_out"),
+        moments,
+        moments_out,
         part,
-        exported_output(result, "out"),
+        result,
         _executor_for(input, threads),
     )
     return result  # type: ignore[no-any-return]
@@ -127,20 +126,20 @@ def group_norm_backward(
             input, num_groups, layout=layout, channels=channels, threads=threads
         )
     _core.group_norm_backward(
-        exported(grad_output, "grad_output"),
-        exported(input, "input"),
+        grad_output,
+        input,
         num_groups,
-        exported(weight, "weight"),
-        exported(bias, "bias"),
+        weight,
+        bias,
         eps,
         activation,
         layout,
         channels,
-        exported(moments, "moments"),
+        moments,
         part,
-        exported_output(out[0], "out[0]"),
-        exported_output(out[1], "out[1]"),
-        exported_output(out[2], "out[2]"),
+        out[0],
+        out[1],
+        out[2],
         _executor_for(input, threads),
     )
     return out[0], out[1], out[2]
@@ -164,12 +163,13 @@ def group_moments(
     if out is None:
         _refuse_part(part)
     moments = _core.group_moments(
-        exported(input, "input"),
+        input,
         num_groups,
         layout,
         channels,
         part,
-        np.empty if out is None else exported_output(out, "out"),
+        out,
+        np.empty,
         _executor_for(input, threads),
     )
     return converted_like(input, moments) if out is None else out
@@ -177,9 +177,8 @@ def group_moments(
 
 def merge_moments(a: ArrayT, b: "Array") -> ArrayT:
     """The moments of two disjoint regions together. Zeros are the identity."""
-    first = exported(a, "a")
     merged = np.empty(np.shape(a))
-    _core.merge_moments(first, exported(b, "b"), merged)
+    _core.merge_moments(a, b, merged)
     return converted_like(a, merged)  # type: ignore[no-any-return]
 
 
@@ -192,7 +191,7 @@ def _empty_result(array: Any, layout: str, name: str = "input") -> Any:
     if isinstance(array, np.ndarray):
         strides = array.strides
     elif is_tensor(array):
-        exported(array, name)  # refuses those that have no strides
+        export_tensor(array, name, False)  # refuses those that have no strides
         strides = array.stride()
     else:
         raise wrong_type(name, array)

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _core
-from ._arrays import exported, is_tensor, wrong_type
+from ._arrays import is_tensor, wrong_type
 
 if TYPE_CHECKING:
     import PIL.Image
@@ -22,12 +22,12 @@ def is_pil(image: object) -> "TypeGuard[PIL.Image.Image]":
     return module is not None and isinstance(image, module.Image)
 
 
-def exported_image(image: Any) -> Any:
+def as_array(image: Any) -> Any:
     """Any image but a PIL one."""
     if isinstance(image, np.ndarray) or is_tensor(image):
-        return exported(image, "image")
+        return image
     if hasattr(image, "__array__") or hasattr(image, "__array_interface__"):
-        return exported(np.asarray(image), "image")
+        return np.asarray(image)
     expected = "a NumPy array, a PIL image or a tensor"
     if isinstance(image, str | bytes | os.PathLike):
         expected += "; decode it first, with PIL.Image.open for one"

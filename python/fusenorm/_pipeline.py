@@ -6,12 +6,12 @@ from collections.abc import Iterable
 from typing import Any, Literal, SupportsIndex
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from . import _core
-from ._arrays import BFLOAT16_RECORD, Array, exported, exported_output, is_tensor, wrong_type
+from ._arrays import Array, is_tensor, wrong_type
 from ._draw import Draw, fields_of, from_fields
-from ._images import Image, exported_image, is_pil, pil_pixels
+from ._images import Image, as_array, is_pil, pil_pixels
 from ._steps import Step, frozen, kind_of
 from ._threads import executor
 
@@ -104,7 +104,8 @@ class Pipeline:
             index,
             epoch,
             None if draw is None else fields_of(draw),
-            self._empty if out is None else exported_output(out, "out"),
+            out,
+            self._empty,
             None if threads == 1 else executor(threads),
         )
         return self._finished(result) if out is None else out
@@ -126,7 +127,7 @@ class Pipeline:
         if (indices is None) == (draws is None) and (self._is_random or draws is not None):
             raise _key_error("indices", "draws", is_missing=draws is None)
         if is_tensor(images) or (isinstance(images, np.ndarray) and images.dtype != object):
-            pixels = exported(images, "images")
+            pixels: object = images
         else:
             pixels = [self._pixels(image) for image in _each(images, "images")]
         result = self._native.run_batch(
@@ -134,7 +135,8 @@ class Pipeline:
             None if indices is None else _each(indices, "indices"),
             epoch,
             None if draws is None else [fields_of(draw) for draw in _each(draws, "draws")],
-            self._empty if out is None else exported_output(out, "out"),
+            out,
+            self._empty,
             executor(threads),
         )
         return self._finished(result) if out is None else out
@@ -175,7 +177,7 @@ class Pipeline:
 
     def _pixels(self, image: object) -> Any:
         if not is_pil(image):
-            return exported_image(image)
+            return as_array(image)
         if self._options["bgr_input"]:
             raise ValueError("image is a PIL image, which is never BGR; drop bgr_input")
         if image.mode == "P" and self._options["dtype"] == "uint8":
@@ -185,18 +187,19 @@ class Pipeline:
             )
         return pil_pixels(image, self._native)
 
-    def _empty(self, shape: tuple[int, ...]) -> NDArray[Any]:
+    def _empty(self, shape: tuple[int, ...]) -> Any:
         dtype = self._options["dtype"]
-        return np.empty(shape, BFLOAT16_RECORD if dtype == "bfloat16" else dtype)
-
-    def _finished(self, array: NDArray[Any]) -> Any:
-        is_bfloat16 = self._options["dtype"] == "bfloat16"
+        if dtype != "bfloat16":
+            return np.empty(shape, dtype)  # quicker than torch.empty, even with from_numpy
         if self._options["output"] == "numpy":
-            return array.view(_numpy_bfloat16()) if is_bfloat16 else array
+            return np.empty(shape, _numpy_bfloat16())
         torch = sys.modules["torch"]
-        if is_bfloat16:
-            return torch.from_numpy(array.view(np.int16)).view(torch.bfloat16)
-        return torch.from_numpy(array)
+        return torch.empty(shape, dtype=torch.bfloat16, device="cpu")
+
+    def _finished(self, result: Any) -> Any:
+        if self._options["output"] == "torch" and type(result) is np.ndarray:
+            return sys.modules["torch"].from_numpy(result)
+        return result
 
 
 def _name_of(dtype: Any) -> Any:

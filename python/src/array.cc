@@ -5,8 +5,15 @@
 #include <algorithm>
 #include <cstring>
 
+#include "module.h"
+
 namespace fusenorm::python {
 namespace {
+
+// Set when the module is imported, and never released.
+nb::handle numpy_array_type;
+nb::handle array_struct_name;
+nb::handle export_tensor;
 
 // What an array's __array_struct__ points to, which is quicker to get than a Python buffer.
 struct ArrayInterface {
@@ -21,12 +28,9 @@ struct ArrayInterface {
   void* data;
 };
 
-// NumPy lacks bfloat16. It comes as ml_dtypes' type, or as the record in fusenorm._arrays.
+// NumPy lacks bfloat16, which the ml_dtypes package adds.
 bool IsBfloat16(nb::handle array) {
-  const nb::object dtype = array.attr("dtype");
-  const nb::object names = dtype.attr("names");
-  const nb::object name = names.is_none() ? nb::type_name(dtype.attr("type")) : nb::object(names[0]);
-  return name.equal(nb::str(names.is_none() ? "ml_dtypes.bfloat16" : "bfloat16"));
+  return array.attr("dtype").attr("type").attr("__name__").equal(nb::str("bfloat16"));
 }
 
 Element ElementIn(const ArrayInterface& type, nb::handle array) {
@@ -59,6 +63,14 @@ const nb::dlpack::dltensor& TensorIn(nb::handle capsule) {
 
 void ViewTensor(nb::handle capsule, Array& array) {
   const nb::dlpack::dltensor& tensor = TensorIn(capsule);
+  const int device = tensor.device.device_type;
+  if (device != nb::device::cpu::value && device != nb::device::cuda_host::value &&
+      device != nb::device::rocm_host::value) {
+    RaiseValueError(std::string(array.name) + " must be on the CPU");
+  }
+  if (tensor.ndim > 0 && tensor.strides == nullptr) {
+    RaiseTypeError(std::string(array.name) + " is a DLPack capsule without strides");
+  }
   array.owner = nb::borrow(capsule);
   array.data = static_cast<std::byte*>(tensor.data) + tensor.byte_offset;
   array.element = ElementIn(tensor.dtype);
@@ -71,8 +83,7 @@ void ViewTensor(nb::handle capsule, Array& array) {
 }
 
 void ViewNumpyArray(nb::handle object, Array& array) {
-  static const nb::handle kAttribute = PyUnicode_InternFromString("__array_struct__");
-  const nb::object capsule = nb::getattr(object, kAttribute);
+  const nb::object capsule = nb::getattr(object, array_struct_name);
   const auto* view = static_cast<ArrayInterface*>(PyCapsule_GetPointer(capsule.ptr(), nullptr));
   if (view == nullptr) throw nb::python_error();
   array.owner = nb::borrow(object);
@@ -119,13 +130,13 @@ nb::tuple ToPython(const Shape& shape) {
 
 std::string ToString(const Shape& shape) { return nb::repr(ToPython(shape)).c_str(); }
 
-Array::Array(nb::handle object, const char* argument) : name(argument) {
-  if (PyCapsule_CheckExact(object.ptr())) {
-    ViewTensor(object, *this);
-  } else if (object.is_none()) {
-    RaiseTypeError(Mismatch(name, object, "a NumPy array or a tensor"));
-  } else {
+Array::Array(nb::handle object, const char* argument, Use use) : name(argument) {
+  if (PyObject_TypeCheck(object.ptr(), reinterpret_cast<PyTypeObject*>(numpy_array_type.ptr()))) {
     ViewNumpyArray(object, *this);
+  } else if (PyCapsule_CheckExact(object.ptr())) {
+    ViewTensor(object, *this);
+  } else {
+    ViewTensor(export_tensor(object, name, use == Use::kWrite), *this);
   }
 }
 
@@ -205,13 +216,13 @@ void Array::CopyTo(std::byte* contiguous) const {
   gather(data, &axes.front(), &axes.back(), contiguous);
 }
 
-nb::object OutputFrom(nb::handle out, const Shape& shape) {
-  return PyCallable_Check(out.ptr()) != 0 ? out(ToPython(shape)) : nb::borrow(out);
+nb::object OutputFrom(nb::handle out, nb::handle allocate, const Shape& shape) {
+  return out.is_none() ? allocate(ToPython(shape)) : nb::borrow(out);
 }
 
-std::optional<Array> OptionalArray(nb::handle object, const char* name) {
+std::optional<Array> OptionalArray(nb::handle object, const char* name, Use use) {
   if (object.is_none()) return std::nullopt;
-  return Array(object, name);
+  return Array(object, name, use);
 }
 
 std::byte* Copies::Allocate(size_t bytes) {
@@ -228,6 +239,12 @@ ConstBuffer Copies::Contiguous(const Array& array) {
 
 ConstBuffer Copies::Contiguous(const std::optional<Array>& array) {
   return array ? Contiguous(*array) : ConstBuffer{};
+}
+
+void PrepareArrays() {
+  numpy_array_type = nb::getattr(nb::module_::import_("numpy"), "ndarray").release();
+  array_struct_name = PyUnicode_InternFromString("__array_struct__");
+  export_tensor = nb::getattr(nb::module_::import_("fusenorm._arrays"), "export_tensor").release();
 }
 
 }  // namespace fusenorm::python

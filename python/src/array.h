@@ -16,6 +16,8 @@ namespace fusenorm::python {
 
 enum class Element { kU8, kF16, kBF16, kF32, kF64, kOther };
 
+enum class Use { kRead, kWrite };
+
 struct Axis {
   int64_t size;
   int64_t stride;  // in bytes
@@ -30,8 +32,8 @@ nb::tuple ToPython(const Shape& shape);
 
 // Calls to const methods that raise nothing need no GIL.
 struct Array {
-  // `object` is what fusenorm._arrays.exported gives: a NumPy array or a DLPack capsule.
-  Array(nb::handle object, const char* argument);
+  // `object` is a NumPy array, a tensor, or a tensor's DLPack capsule.
+  Array(nb::handle object, const char* argument, Use use = Use::kRead);
 
   size_t rank() const { return axes.size(); }
   size_t bytes() const;
@@ -59,11 +61,11 @@ struct Array {
   bool is_tensor = false;
 };
 
-// `out` itself or, if it is a function, the array that it makes for this shape.
-nb::object OutputFrom(nb::handle out, const Shape& shape);
+// `out` or, if that is None, the array that `allocate` makes for this shape.
+nb::object OutputFrom(nb::handle out, nb::handle allocate, const Shape& shape);
 
 // Nothing for None.
-std::optional<Array> OptionalArray(nb::handle object, const char* name);
+std::optional<Array> OptionalArray(nb::handle object, const char* name, Use use);
 
 // Memory for inputs whose strides the kernels do not take. It needs no GIL.
 class Copies {

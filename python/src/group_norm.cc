@@ -52,8 +52,8 @@ class Call {
   }
 
   // An array of the input's shape and type.
-  std::optional<Array> Tensor(nb::handle object, const char* name) const {
-    std::optional<Array> array = OptionalArray(object, name);
+  std::optional<Array> Tensor(nb::handle object, const char* name, Use use = Use::kRead) const {
+    std::optional<Array> array = OptionalArray(object, name, use);
     if (array) {
       array->RequireElement(x.element);
       array->RequireShape(shape_);
@@ -62,8 +62,8 @@ class Call {
   }
 
   // The first one sets the weights' type.
-  std::optional<Array> Weights(nb::handle object, const char* name) {
-    std::optional<Array> array = OptionalArray(object, name);
+  std::optional<Array> Weights(nb::handle object, const char* name, Use use = Use::kRead) {
+    std::optional<Array> array = OptionalArray(object, name, use);
     if (!array) return array;
     if (!spec.weight_dtype) {
       if (array->element != x.element) array->RequireElement(Element::kF32);
@@ -74,8 +74,9 @@ class Call {
     return array;
   }
 
-  std::optional<Array> MomentsArray(nb::handle object, const char* name) const {
-    std::optional<Array> array = OptionalArray(object, name);
+  std::optional<Array> MomentsArray(nb::handle object, const char* name,
+                                    Use use = Use::kRead) const {
+    std::optional<Array> array = OptionalArray(object, name, use);
     if (array) {
       array->RequireElement(Element::kF64);
       if (HasValidGroups()) array->RequireShape(MomentsShape());
@@ -147,8 +148,9 @@ void Forward(nb::handle input, nb::handle groups, nb::handle weight, nb::handle 
   const std::optional<Array> gamma = call.Weights(weight, "weight");
   const std::optional<Array> beta = call.Weights(bias, "bias");
   const std::optional<Array> moments = call.MomentsArray(given_moments, "moments");
-  const std::optional<Array> new_moments = call.MomentsArray(moments_out, "moments_out");
-  std::optional<Array> y = call.Tensor(out, "out");
+  const std::optional<Array> new_moments =
+      call.MomentsArray(moments_out, "moments_out", Use::kWrite);
+  std::optional<Array> y = call.Tensor(out, "out", Use::kWrite);
   call.FollowOrderOf(y ? *y : call.x);
   call.Reorder(y);
 
@@ -177,9 +179,9 @@ void Backward(nb::handle grad_output, nb::handle input, nb::handle groups, nb::h
   const std::optional<Array> beta = call.Weights(bias, "bias");
   const std::optional<Array> moments = call.MomentsArray(given_moments, "moments");
   std::optional<Array> dy = call.Tensor(grad_output, "grad_output");
-  std::optional<Array> dx = call.Tensor(grad_input, "out[0]");
-  const std::optional<Array> dgamma = call.Weights(grad_weight, "out[1]");
-  const std::optional<Array> dbeta = call.Weights(grad_bias, "out[2]");
+  std::optional<Array> dx = call.Tensor(grad_input, "out[0]", Use::kWrite);
+  const std::optional<Array> dgamma = call.Weights(grad_weight, "out[1]", Use::kWrite);
+  const std::optional<Array> dbeta = call.Weights(grad_bias, "out[2]", Use::kWrite);
   call.FollowOrderOf(dx ? *dx : call.x);
   call.Reorder(dy);
   call.Reorder(dx);
@@ -199,14 +201,13 @@ void Backward(nb::handle grad_output, nb::handle input, nb::handle groups, nb::h
   });
 }
 
-// `out` is an array to write, or a function from a shape to such an array.
 nb::object TakeMoments(nb::handle input, nb::handle groups, nb::handle layout, nb::handle channels,
-                       nb::handle part, nb::handle out, Executor* executor) {
+                       nb::handle part, nb::handle out, nb::handle allocate, Executor* executor) {
   Call call(input, groups, layout, channels);
   call.spec.part = ToPart(part);
   call.FollowOrderOf(call.x);
-  nb::object target = OutputFrom(out, call.MomentsShape());
-  const Buffer moments = DestinationOf(call.MomentsArray(target, "out"));
+  nb::object target = OutputFrom(out, allocate, call.MomentsShape());
+  const Buffer moments = DestinationOf(call.MomentsArray(target, "out", Use::kWrite));
   RunWithoutGil([&] {
     Copies copies;
     return GroupMoments(call.spec, copies.Contiguous(call.x), AsMoments(moments), executor);

@@ -32,6 +32,7 @@ void Bind(nb::module_& module) {
              "The name of the target in use; empty while FUSENORM_TARGET holds a bad one.");
   module.def("set_target", &SetTargetByName, nb::arg("name").none(),
              "Makes every later call in this process use the target of that name.");
+  PrepareArrays();
   BindExecutors(module);
   BindImages(module);
   BindPipeline(module);

@@ -7,6 +7,7 @@
 
 namespace fusenorm::python {
 
+void PrepareArrays();
 void BindExecutors(nb::module_& module);
 void BindGroupNorm(nb::module_& module);
 void BindImages(nb::module_& module);

@@ -68,8 +68,7 @@ struct Batch {
   std::optional<Pixels> first;  // an empty array still has a size of image
 };
 
-// A Pipeline with what the Python class adds to it: a seed, and the shapes of arrays. An `out`
-// argument is an array to write, or a function from a shape to such an array.
+// A Pipeline with what the Python class adds to it: a seed, and the shapes of arrays.
 class BoundPipeline {
  public:
   BoundPipeline(const nb::list& steps, const nb::dict& options)
@@ -103,21 +102,22 @@ class BoundPipeline {
   }
 
   nb::object Run(nb::handle image, nb::handle index, nb::handle epoch, nb::handle given_draw,
-                 nb::handle out, Executor* executor) const {
+                 nb::handle out, nb::handle allocate, Executor* executor) const {
     const Array array(image, "image");
     const Pixels pixels(array, 0);
     const Draw draw =
         given_draw.is_none()
             ? Unwrap(pipeline_.Sample(pixels.rows.size, pixels.columns.size, KeyOf(index, epoch)))
             : ToDraw(given_draw);
-    return Write(out, ShapeOf(SizeOf(draw), pixels.channels.size), [&](Buffer output) {
+    return Write(out, allocate, ShapeOf(SizeOf(draw), pixels.channels.size), [&](Buffer output) {
       Copies copies;
       return pipeline_.Run(View(pixels, copies), draw, output, executor);
     });
   }
 
   nb::object RunBatch(nb::handle images, nb::handle indices, nb::handle epoch,
-                      nb::handle given_draws, nb::handle out, Executor* executor) const {
+                      nb::handle given_draws, nb::handle out, nb::handle allocate,
+                      Executor* executor) const {
     const Batch batch(images);
     const size_t count = batch.images.size();
     std::vector<SampleKey> keys;
@@ -132,7 +132,7 @@ class BoundPipeline {
     Shape shape = ShapeOf(draws.empty() ? SizeOf(batch) : SizeOf(draws[0]),
                           batch.first ? batch.first->channels.size : 3);
     shape.insert(shape.begin(), static_cast<int64_t>(count));
-    return Write(out, shape, [&](Buffer output) {
+    return Write(out, allocate, shape, [&](Buffer output) {
       Copies copies;
       std::vector<ImageView> views;
       views.reserve(count);
@@ -182,9 +182,10 @@ class BoundPipeline {
   }
 
   template <typename Call>
-  nb::object Write(nb::handle out, const Shape& shape, const Call& call) const {
-    nb::object target = OutputFrom(out, shape);
-    const Array array(target, "out");
+  nb::object Write(nb::handle out, nb::handle allocate, const Shape& shape,
+                   const Call& call) const {
+    nb::object target = OutputFrom(out, allocate, shape);
+    const Array array(target, "out", Use::kWrite);
     array.RequireElement(ElementOf(options_.dtype));
     array.RequireShape(shape);
     if (!array.IsContiguous()) {

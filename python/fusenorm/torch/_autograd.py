@@ -98,14 +98,15 @@ def _run(input: Tensor, weight: Tensor | None, bias: Tensor | None, *options: An
         or (weight is not None and weight.requires_grad)
         or (bias is not None and bias.requires_grad)
     )
+    arguments: tuple[Any, ...] = (input, weight, bias, *options, needs_grad)
     output: Tensor
     if _is_traced():
-        output = _operators.forward_operator(input, weight, bias, *options, needs_grad)[0]
+        output = _operators.forward_operator(*arguments)[0]
     elif needs_grad:
         # This takes a fraction of the time that dispatching an operator does.
-        output = _GroupNorm.apply(input, weight, bias, options)
+        output = _GroupNorm.apply(*arguments)
     else:
-        output = _operators.forward(input, weight, bias, *options, False)[0]
+        output = _operators.forward(*arguments)[0]
     return output
 
 
@@ -113,7 +114,15 @@ def _is_traced() -> bool:
     return torch.compiler.is_compiling() or torch._C._len_torch_dispatch_stack() > 0
 
 
-def _gradients(context: Any, grad_output: Tensor, kernel: Callable[..., list[Tensor]]) -> list[Any]:
+def _save(context: Any, arguments: tuple[Any, ...], outputs: list[Tensor]) -> None:
+    context.save_for_backward(*arguments[:3], outputs[1])
+    context.options = arguments[3:-1]
+
+
+def _gradients(
+    context: Any, grad_output: Tensor, kernel: Callable[..., list[Tensor]]
+) -> tuple[Any, ...]:
+    """One for each argument of the forward call."""
     input, weight, bias, moments = context.saved_tensors
     wanted = list(context.needs_input_grad[:3])
     # The kernel has no derivative of its own, and cannot read a batch of gradients under vmap.
@@ -128,34 +137,29 @@ def _gradients(context: Any, grad_output: Tensor, kernel: Callable[..., list[Ten
         )
     else:
         gradients = kernel(grad_output, input, weight, bias, moments, *context.options, wanted)
-    return _operators.spread(gradients, wanted)
+    return *_operators.spread(gradients, wanted), *[None] * (len(context.options) + 1)
 
 
 class _GroupNorm(torch.autograd.Function):
     @staticmethod
-    def forward(
-        context: Any, input: Tensor, weight: Tensor | None, bias: Tensor | None, options: Any
-    ) -> Tensor:
-        output, moments = _operators.forward(input, weight, bias, *options, True)
-        context.save_for_backward(input, weight, bias, moments)
-        context.options = options
-        return output
+    def forward(context: Any, *arguments: Any) -> Tensor:
+        outputs = _operators.forward(*arguments)
+        _save(context, arguments, outputs)
+        return outputs[0]
 
     @staticmethod
     def backward(context: Any, grad_output: Tensor) -> tuple[Any, ...]:
         kernel = _operators.backward_operator if _is_traced() else _operators.backward
-        return *_gradients(context, grad_output, kernel), None
+        return _gradients(context, grad_output, kernel)
 
 
 def _save_for_operator(ctx: Any, inputs: tuple[Any, ...], output: list[Tensor]) -> None:
     ctx.mark_non_differentiable(output[1])
-    ctx.save_for_backward(*inputs[:3], output[1])
-    ctx.options = inputs[3:-1]
+    _save(ctx, inputs, output)
 
 
 def _differentiate_operator(context: Any, grad_outputs: list[Tensor]) -> tuple[Any, ...]:
-    gradients = _gradients(context, grad_outputs[0], _operators.backward_operator)
-    return *gradients, *[None] * (len(context.options) + 1)
+    return _gradients(context, grad_outputs[0], _operators.backward_operator)
 
 
 _operators.forward_operator.register_autograd(

@@ -11,7 +11,7 @@ from torch import Tensor
 from torch.utils.dlpack import to_dlpack
 
 from .. import _core
-from .._arrays import empty_like, exported_tensor
+from .._arrays import empty_like
 from .._threads import executor
 from ._threads import torch_executor
 
@@ -30,10 +30,10 @@ def forward(
     """The result, and then the moments if they are wanted."""
     outputs = _forward_outputs(input, num_groups, channels_last, wants_moments)
     _core.group_norm(
-        exported_tensor(_arranged(input, channels_last), "input"),
+        _arranged(input, channels_last),
         num_groups,
-        _optional(weight, "weight"),
-        _optional(bias, "bias"),
+        weight,
+        bias,
         eps,
         activation,
         "nchw",
@@ -64,11 +64,11 @@ def backward(
     outputs = _backward_outputs(input, weight, bias, channels_last, wanted)
     grad_input, grad_weight, grad_bias = spread([to_dlpack(output) for output in outputs], wanted)
     _core.group_norm_backward(
-        exported_tensor(_arranged(grad_output, channels_last), "grad_output"),
-        exported_tensor(_arranged(input, channels_last), "input"),
+        _arranged(grad_output, channels_last),
+        _arranged(input, channels_last),
         num_groups,
-        _optional(weight, "weight"),
-        _optional(bias, "bias"),
+        weight,
+        bias,
         eps,
         activation,
         "nchw",
@@ -87,10 +87,6 @@ def spread(gradients: list[Any], wanted: list[bool]) -> list[Any]:
     """With None in the place of each that is not wanted."""
     remaining = iter(gradients)
     return [next(remaining) if is_wanted else None for is_wanted in wanted]
-
-
-def _optional(tensor: Tensor | None, name: str) -> Any:
-    return None if tensor is None else exported_tensor(tensor, name)
 
 
 def _arranged(tensor: Tensor, channels_last: bool) -> Tensor:
