@@ -40,9 +40,13 @@ class Cell {
     if (rounds_.empty()) {
       timed->MinTime(method.round_seconds);
     } else {
-      timed->Iterations(rounds_.front().iterations);
+      // From the quickest round, so that one stall does not shorten all that follow it.
+      const Timing& quickest = *std::min_element(rounds_.begin(), rounds_.end(), Quicker);
+      const auto calls =
+          1 + static_cast<int64_t>(method.round_seconds * 1e6 / Microseconds(quickest));
+      timed->Iterations(calls);
       // Undoes what the cell before did to the cache, by streaming for instance.
-      if (rounds_.front().iterations > period_) call_();
+      if (calls > 1) call_();
     }
     LastRun reporter;
     benchmark::RunSpecifiedBenchmarks(&reporter, ".");
