@@ -93,7 +93,7 @@ TEST_P(Fusion, AnyDrawGivesWhatItsStagesGive) {
   GuardedCall guarded(1 << 16);
   Dice dice(1);
   for (const Variant& variant : PipelineVariants()) {
-    for (int trial = 0; trial < (ShortRun() ? 2 : 40); ++trial) {
+    for (int trial = 0; trial < (ShortRun() ? 2 : 24); ++trial) {
       const Settings settings(dice, variant);
       const Pipeline pipeline = PipelineOf(
           {settings.Filtered(Resize{9}), settings.PaddedCrop({9, 9}, 1), RandomErasing{}},

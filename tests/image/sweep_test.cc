@@ -38,11 +38,13 @@ FUSENORM_TARGET_SUITE(ImageSweep);
 TEST_P(ImageSweep, EveryWidthAgainstBothGuardPages) {
   GuardedCall guarded(1 << 14);
   Dice dice(1);
+  // The reference is slow, and has one way to store.
+  const int passes = ShortRun() || GetParam() == "scalar" ? 2 : 8;
   for (const Variant& variant : NormalizerVariants()) {
-    for (int pass = 0; pass < (ShortRun() ? 2 : 8); ++pass) {
+    for (int pass = 0; pass < passes; ++pass) {
       NormalizeOptions options =
           dice.AnyOptions(variant, pass % 2 == 0 ? Constants::kImageNet : Constants::kAwkward);
-      if (!ShortRun()) {
+      if (passes == 8) {
         options.bgr_output = pass / 2 % 2 == 1;
         options.stores = pass / 4 == 1 ? Stores::kStreaming : Stores::kCached;
       }
