@@ -105,20 +105,42 @@ class Resizer {
     held_.begin = std::max(held_.begin, held_.end - slots_);
   }
 
+  // Most rows have few pairs, and knowing how many keeps their weights in registers.
   HWY_INLINE void FilterVertically(Taps taps, int64_t values, uint8_t* to) const {
-    const int64_t pairs = taps.pairs(), slot_words = slot_words_;
-    const int64_t ring_words = slots_ * slot_words, first = SlotOf(taps.first_pair()) * slot_words;
+    if (taps.pairs() == 1) return FilterVertically<1>(taps, values, to);
+    if (taps.pairs() == 2) return FilterVertically<2>(taps, values, to);
+    if (taps.pairs() == 3) return FilterVertically<3>(taps, values, to);
+    FilterVertically<4>(taps, values, to);
+  }
+
+  // kHeld is the number of pairs, or for 4, the least.
+  template <int kHeld>
+  HWY_INLINE void FilterVertically(Taps taps, int64_t values, uint8_t* HWY_RESTRICT to) const {
+    const int64_t pairs = taps.pairs(), slot_words = slot_words_, ring_words = slots_ * slot_words;
+    int64_t slots[kHeld] = {SlotOf(taps.first_pair()) * slot_words};
+    PairWeights weights[kHeld] = {taps.Weights(0)};
+    FUSENORM_UNROLL
+    for (int pair = 1; pair < kHeld; ++pair) {
+      slots[pair] = NextSlot(slots[pair - 1], slot_words, ring_words);
+      weights[pair] = taps.Weights(pair);
+    }
     const int16_t* column = ring_;
     for (int64_t i = 0; i < values; i += 4 * kLanes, column += 4 * kVectorWords) {
-      WeightedSums<4> sums(taps, column + first);
-      for (int64_t pair = 1, slot = first; pair < pairs; ++pair) {
-        slot = slot + slot_words == ring_words ? 0 : slot + slot_words;
-        sums.Add(taps, pair, column + slot);
+      WeightedSums<4> sums(weights[0], column + slots[0]);
+      FUSENORM_UNROLL
+      for (int pair = 1; pair < kHeld; ++pair) sums.Add(weights[pair], column + slots[pair]);
+      for (int64_t pair = kHeld, slot = slots[kHeld - 1]; kHeld == 4 && pair < pairs; ++pair) {
+        slot = NextSlot(slot, slot_words, ring_words);
+        sums.Add(taps.Weights(pair), column + slot);
       }
       hn::StoreU(PackedToBytes(RoundToPixels(sums.Total(0), sums.Total(1)),
                                RoundToPixels(sums.Total(2), sums.Total(3))),
                  DB(), to + i);
     }
+  }
+
+  static HWY_INLINE int64_t NextSlot(int64_t slot, int64_t slot_words, int64_t ring_words) {
+    return slot + slot_words == ring_words ? 0 : slot + slot_words;
   }
 
   ImageView source_;

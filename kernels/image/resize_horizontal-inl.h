@@ -23,85 +23,153 @@ namespace fusenorm::internal::HWY_NAMESPACE {
 inline constexpr int kBandPairs = kLanes / 2;
 inline constexpr int64_t kVectorWords = 2 * kLanes;  // of 16 bits
 
+// A tile is what 16 bytes of each row give.
+constexpr int64_t TilePairs(int64_t channels) { return channels == 1 ? 8 : 2; }
+
+// Where a band's rows start. Rows of less than 16 bytes are copied.
+struct BandRows {
+  BandRows(const uint8_t* const* source_rows, int64_t first_byte, int64_t bytes)
+      : last_offset(std::max<int64_t>(bytes - 16, 0)) {
+    for (int row = 0; row < kLanes; ++row) {
+      rows[row] = source_rows[row] + first_byte;
+      if (bytes >= 16) continue;
+      std::memset(short_rows[row], 0, 16);
+      std::memcpy(short_rows[row], source_rows[row] + first_byte, static_cast<size_t>(bytes));
+      rows[row] = short_rows[row];
+    }
+  }
+
+  const uint8_t* rows[kLanes];
+  int64_t last_offset;  // at which 16 bytes can be loaded
+  uint8_t short_rows[kLanes][16];
+};
+
 // A sliding window over the transposed band. For each pair of columns it has a vector a channel.
 template <int kChannels>
 class TransposedBand {
-  // A tile is what 16 bytes of each row give.
-  static constexpr int64_t kTilePairs = kChannels == 1 ? 8 : 2;
+  static constexpr int64_t kTilePairs = TilePairs(kChannels);
 
  public:
   static constexpr int64_t kPairWords = kChannels * kVectorWords;
 
-  // `rows` point at the first column, and `capacity` counts the pairs that `memory` holds.
-  HWY_INLINE TransposedBand(const uint8_t* const* rows, int64_t row_bytes, PixelFormat format,
-                            const uint8_t* shuffle, int16_t* memory, int64_t capacity)
+  // `capacity` counts the pairs that `memory` holds.
+  HWY_INLINE TransposedBand(const BandRows& rows, PixelFormat format, const uint8_t* shuffle,
+                            int16_t* memory, int64_t capacity)
       : shuffle_(hn::LoadDup128(DB(), shuffle)),
-        last_offset_(std::max<int64_t>(row_bytes - 16, 0)),
+        rows_(rows),
         pair_bytes_(2 * PixelBytes(format)),
         memory_(memory),
-        capacity_(capacity) {
-    for (int row = 0; row < kLanes; ++row) {
-      rows_[row % 4][row / 4] = rows[row];
-      if (row_bytes >= 16) continue;
-      std::memcpy(short_rows_[row], rows[row], static_cast<size_t>(row_bytes));
-      rows_[row % 4][row / 4] = short_rows_[row];
-    }
-  }
+        capacity_(capacity) {}
 
   // Slides on to these pairs.
   HWY_INLINE void Cover(int64_t begin, int64_t end) {
     if (begin >= end_) {
       begin_ = end_ = begin & -kTilePairs;
-    } else if (end + kTilePairs > begin_ + capacity_) {
+    } else if (end + 2 * kTilePairs > begin_ + capacity_) {
       const int16_t* kept = At(begin);
       for (int64_t i = 0; i < (end_ - begin) * kPairWords; i += kVectorWords) {
         hn::Store(hn::Load(DW(), kept + i), DW(), memory_ + i);
       }
       begin_ = begin;
     }
-    int16_t* to = At(end_);
-    int64_t offset = end_ * pair_bytes_;
-    for (; end_ < end; end_ += kTilePairs, offset += kTilePairs * pair_bytes_) {
-      if (HWY_LIKELY(offset <= last_offset_)) {
-        TransposeTile(offset, shuffle_, to);
+    while (end_ < end) {
+      const int64_t offset = end_ * pair_bytes_;
+      Prefetch(offset);
+#if HWY_TARGET == HWY_AVX3
+      if (HWY_LIKELY(offset > 0 && offset + kTilePairs * pair_bytes_ <= rows_.last_offset)) {
+        TransposeTwoTiles(offset);
+        continue;
+      }
+#endif
+      if (HWY_LIKELY(offset <= rows_.last_offset)) {
+        TransposeTile(offset, shuffle_);
       } else {
         // Load earlier, to stay within the row. What lies past its end has no weight.
-        const VB shift = hn::Set(DB(), static_cast<uint8_t>(offset - last_offset_));
-        TransposeTile(last_offset_, shuffle_ + shift, to);
+        TransposeTile(rows_.last_offset, Shifted(offset - rows_.last_offset));
       }
-      to += kTilePairs * kPairWords;
     }
   }
 
   HWY_INLINE int16_t* At(int64_t pair) const { return memory_ + (pair - begin_) * kPairWords; }
 
  private:
-  HWY_INLINE void TransposeTile(int64_t offset, VB shuffle, int16_t* to) const {
+  static constexpr int kTileVectors = kChannels == 3 ? 3 : 4;
+
+  HWY_INLINE VB Shifted(int64_t bytes) const {
+    return shuffle_ + hn::Set(DB(), static_cast<uint8_t>(bytes));
+  }
+
+  // The hardware follows few of these many rows at once. They take turns to be prefetched.
+  HWY_INLINE void Prefetch(int64_t offset) {
+    constexpr int kRowsATurn = HWY_TARGET == HWY_AVX3 ? kLanes / 2 : kLanes / 4;
+    turn_ = (turn_ + kRowsATurn) % kLanes;
+    FUSENORM_UNROLL
+    for (int i = 0; i < kRowsATurn; ++i) {
+      const auto row = reinterpret_cast<uintptr_t>(rows_.rows[turn_ + i]);
+      __builtin_prefetch(
+          reinterpret_cast<const uint8_t*>(row + static_cast<uintptr_t>(offset) + 192));
+    }
+  }
+
+  HWY_INLINE void TransposeTile(int64_t offset, VB shuffle) {
     VI quads[4];
     FUSENORM_UNROLL
     for (int i = 0; i < 4; ++i) {
-      quads[i] = hn::BitCast(DI(), hn::TableLookupBytes(LoadBlocks(rows_[i], offset), shuffle));
+      const uint8_t* blocks[kBlocks];
+      FUSENORM_UNROLL
+      for (int block = 0; block < kBlocks; ++block) blocks[block] = rows_.rows[4 * block + i];
+      quads[i] = hn::BitCast(DI(), hn::TableLookupBytes(LoadBlocks(blocks, offset), shuffle));
     }
     TransposeInBlocks(quads);
-    const hn::RebindToUnsigned<DW> d;
+    Append(quads);
+  }
+
+#if HWY_TARGET == HWY_AVX3
+  // Loading 32 bytes of a row, with the tiles' boundary in the middle, takes half the shuffles.
+  HWY_INLINE void TransposeTwoTiles(int64_t offset) {
+    const int64_t early = 16 - kTilePairs * pair_bytes_;
+    const VB shuffle = hn::OddEvenBlocks(shuffle_, Shifted(early));
+    const hn::Half<DB> half;
+    VI halves[2][4];
     FUSENORM_UNROLL
-    for (int i = 0; i < (kChannels == 3 ? 3 : 4); ++i) {
+    for (int h = 0; h < 2; ++h) {
+      FUSENORM_UNROLL
+      for (int i = 0; i < 4; ++i) {
+        const uint8_t* const* rows = rows_.rows + 8 * h + i;
+        const VB bytes = JoinHalves(hn::LoadU(half, rows[0] + offset - early),
+                                    hn::LoadU(half, rows[4] + offset - early));
+        halves[h][i] = hn::BitCast(DI(), hn::TableLookupBytes(bytes, shuffle));
+      }
+      TransposeInBlocks(halves[h]);
+    }
+    FUSENORM_UNROLL
+    for (int i = 0; i < kTileVectors; ++i) SplitEvenAndOddBlocks(halves[0][i], halves[1][i]);
+    Append(halves[0]);
+    Append(halves[1]);
+  }
+#endif
+
+  HWY_INLINE void Append(const VI (&quads)[4]) {
+    const hn::RebindToUnsigned<DW> d;
+    int16_t* to = At(end_);
+    FUSENORM_UNROLL
+    for (int i = 0; i < kTileVectors; ++i) {
       const auto bytes = hn::BitCast(d, quads[i]);
       int16_t* first = to + (kChannels == 1 ? 2 * i : i) * kVectorWords;
       hn::Store(hn::BitCast(DW(), bytes & hn::Set(d, 0xFF)), DW(), first);
       hn::Store(hn::BitCast(DW(), hn::ShiftRight<8>(bytes)), DW(), first + kPairWords);
     }
+    end_ += kTilePairs;
   }
 
   VB shuffle_;
-  const uint8_t* rows_[4][kBlocks];
-  uint8_t short_rows_[kLanes][16];
-  int64_t last_offset_;
+  const BandRows& rows_;
   int64_t pair_bytes_;
   int16_t* memory_;
   int64_t capacity_;
   int64_t begin_ = 0;
   int64_t end_ = 0;
+  size_t turn_ = 0;
 };
 
 class HorizontalPass {
@@ -118,9 +186,9 @@ class HorizontalPass {
     clamps_ = job.filter == Filter::kBicubic || axis.MostTaps() > 8192;
 
     // Room for the taps of kLanes outputs, and for more while that fits in the first-level cache.
-    constexpr int64_t kTileSlack = 18, kCachedBytes = 8192;
+    constexpr int64_t kCachedBytes = 8192;
     const auto spread = static_cast<int64_t>(axis.scale * kLanes) + axis.MostTaps();
-    capacity_ = std::max(std::min(spread, taps.length()) / 2 + (channels_ == 1 ? kTileSlack : 6),
+    capacity_ = std::max(std::min(spread, taps.length()) / 2 + 2 + 3 * TilePairs(channels_),
                          kCachedBytes / (channels_ * HWY_MAX_BYTES));
 
     // Each 32-bit word gets one channel of four pixels, as the pairs 0, 1 and 2, 3 interleaved.
@@ -141,8 +209,8 @@ class HorizontalPass {
 
   // Filters kLanes source rows into kBandPairs rows of pairs. `columns` counts from the job's
   // first, begins at a multiple of kLanes, and is rounded up to one.
-  void Run(const uint8_t* (&rows)[kLanes], Interval columns, int16_t* const* to) const {
-    for (const uint8_t*& row : rows) row += first_byte_;
+  void Run(const uint8_t* const* source_rows, Interval columns, int16_t* const* to) const {
+    const BandRows rows(source_rows, first_byte_, row_bytes_);
     if (channels_ == 1) return RunWith<1>(rows, columns, to);
     channels_ == 3 ? RunWith<3>(rows, columns, to) : RunWith<4>(rows, columns, to);
   }
@@ -153,19 +221,18 @@ class HorizontalPass {
   template <int kChannels>
   static HWY_INLINE void FilterPixel(const TransposedBand<kChannels>& band, Taps taps, VI* totals) {
     const int16_t* pixels = band.At(taps.first_pair());
-    WeightedSums<kChannels> sums(taps, pixels);
+    WeightedSums<kChannels> sums(taps.Weights(0), pixels);
     for (int64_t pair = 1, pairs = taps.pairs(); pair < pairs; ++pair) {
-      sums.Add(taps, pair, pixels + pair * TransposedBand<kChannels>::kPairWords);
+      sums.Add(taps.Weights(pair), pixels + pair * TransposedBand<kChannels>::kPairWords);
     }
     FUSENORM_UNROLL
     for (int c = 0; c < kChannels; ++c) totals[c] = sums.Total(c);
   }
 
   template <int kChannels>
-  HWY_NOINLINE void RunWith(const uint8_t* const* rows, Interval columns,
-                            int16_t* const* to) const {
+  HWY_NOINLINE void RunWith(const BandRows& rows, Interval columns, int16_t* const* to) const {
     const WeightTable weights = weights_;
-    TransposedBand<kChannels> band(rows, row_bytes_, format_, shuffle_, window_, capacity_);
+    TransposedBand<kChannels> band(rows, format_, shuffle_, window_, capacity_);
     for (int64_t column = columns.begin; column < columns.end; column += kLanes) {
       band.Cover(weights[column].first_pair(), weights[column + kLanes - 1].end_pair());
 
@@ -174,8 +241,9 @@ class HorizontalPass {
 #pragma GCC unroll 1
       for (int two = 0; two < kBandPairs; ++two) {
         VI totals[2 * kChannels];
-        FilterPixel(band, weights[column + 2 * two], totals);
-        FilterPixel(band, weights[column + 2 * two + 1], totals + kChannels);
+        const Taps left = weights[column + 2 * two];
+        FilterPixel(band, left, totals);
+        FilterPixel(band, left.Next(), totals + kChannels);
         FUSENORM_UNROLL
         for (int i = 0; i < kChannels; ++i) {
           values[two * kChannels + i] = RoundToPixels(totals[2 * i], totals[2 * i + 1]);

@@ -28,6 +28,20 @@ HWY_INLINE void TransposeInBlocks(VI (&v)[4]) {
   v[3] = hn::BitCast(di, hn::InterleaveUpper(d64, high01, high23));
 }
 
+#if HWY_TARGET == HWY_AVX3
+template <class Half>
+HWY_INLINE VB JoinHalves(Half low, Half high) {
+  return VB{_mm512_inserti64x4(_mm512_castsi256_si512(low.raw), high.raw, 1)};
+}
+
+// Leaves the even blocks of both vectors in the first, and the odd ones in the second.
+HWY_INLINE void SplitEvenAndOddBlocks(VI& first, VI& second) {
+  const __m512i even = _mm512_shuffle_i32x4(first.raw, second.raw, 0x88);
+  second.raw = _mm512_shuffle_i32x4(first.raw, second.raw, 0xDD);
+  first.raw = even;
+}
+#endif
+
 // The upper 16 bits of all the lanes, in an order that the two functions below undo.
 HWY_INLINE VW PackUpperHalves(VI first, VI second) {
 #if HWY_TARGET == HWY_AVX2 || HWY_TARGET == HWY_SSE4

@@ -20,6 +20,11 @@ namespace fusenorm::internal::HWY_NAMESPACE {
 
 inline constexpr int kLowWeightBits = 8;
 
+struct PairWeights {
+  VW high;
+  VW low;
+};
+
 // One output pixel's entry in a WeightTable.
 class Taps {
  public:
@@ -28,11 +33,15 @@ class Taps {
 
   explicit Taps(const int32_t* entry) : entry_(entry) {}
 
+  // The odd output after an even one.
+  Taps Next() const { return Taps(entry_ + 1); }
+
   int64_t first_pair() const { return entry_[0]; }
   int64_t pairs() const { return entry_[kGroup]; }
   int64_t end_pair() const { return first_pair() + pairs(); }
-  HWY_INLINE VW High(int64_t pair) const { return Broadcast(2 * pair + 2); }
-  HWY_INLINE VW Low(int64_t pair) const { return Broadcast(2 * pair + 3); }
+  HWY_INLINE PairWeights Weights(int64_t pair) const {
+    return {Broadcast(2 * pair + 2), Broadcast(2 * pair + 3)};
+  }
 
  private:
   HWY_INLINE VW Broadcast(int64_t field) const {
@@ -154,21 +163,21 @@ class WeightTable {
 template <int kCount>
 class WeightedSums {
  public:
-  HWY_INLINE WeightedSums(const Taps& taps, const int16_t* first_pairs) {
+  HWY_INLINE WeightedSums(const PairWeights& weights, const int16_t* first_pairs) {
     FUSENORM_UNROLL
     for (int i = 0; i < kCount; ++i) {
       high_[i][0] = high_[i][1] = low_[i][0] = low_[i][1] = hn::Zero(DI());
     }
-    Add(taps, 0, first_pairs);
+    Add(weights, first_pairs);
   }
 
-  HWY_INLINE void Add(const Taps& taps, int64_t pair, const int16_t* pixel_pairs) {
-    const VW high = taps.High(pair), low = taps.Low(pair);
+  HWY_INLINE void Add(const PairWeights& weights, const int16_t* pixel_pairs) {
     FUSENORM_UNROLL
     for (int i = 0; i < kCount; ++i) {
       const VW pixels = hn::Load(DW(), pixel_pairs + 2 * kLanes * i);
-      high_[i][0] = hn::ReorderWidenMulAccumulate(DI(), pixels, high, high_[i][0], high_[i][1]);
-      low_[i][0] = hn::ReorderWidenMulAccumulate(DI(), pixels, low, low_[i][0], low_[i][1]);
+      high_[i][0] =
+          hn::ReorderWidenMulAccumulate(DI(), pixels, weights.high, high_[i][0], high_[i][1]);
+      low_[i][0] = hn::ReorderWidenMulAccumulate(DI(), pixels, weights.low, low_[i][0], low_[i][1]);
     }
   }
 
