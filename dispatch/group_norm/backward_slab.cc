@@ -13,94 +13,120 @@ BackwardSlab::BackwardSlab(const BackwardCall& call, const SlabMemory& memory, E
               for_tiles) {}
 
 void BackwardSlab::Run(const Slab& slab, double* dgamma, double* dbeta) {
-  const Table<double> doubles = memory_.doubles;
+  const int64_t first_channel = slab.channels.begin;
   passes_.MoveTo(slab);
   groups_ = GroupsOf(problem_, slab, memory_);
+  weights_ = call_.weights.From(first_channel);
   channels_ = slab.channels.size();
   ReadMoments(call_.data.moments + slab.sample * problem_.groups + slab.groups.begin, groups_);
-  int64_t in_doubles = columns_.find_scales(groups_);
-  if (!call_.allows_floats) in_doubles = groups_.count;
-  WriteAffine(columns_, groups_, call_.weights, slab.channels, doubles);
-
-  if (in_doubles != groups_.count) in_doubles = SumInFloats();
-  if (in_doubles != 0) SumInDoubles(in_doubles);
-
+  const int64_t in_doubles = columns_.find_scales(groups_);
+  if (problem_.spatial == 1) {
+    RunSingleRow();
+  } else {
+    RunTiled(first_channel, call_.allows_floats ? in_doubles : groups_.count);
+  }
   if (call_.data.dgamma != nullptr) {
-    columns_.spread_doubles(groups_, kGroupScale, doubles[kTemporary]);
-    columns_.accumulate(doubles[kMomentSum], doubles[kTemporary], channels_,
-                        dgamma + slab.channels.begin);
+    columns_.accumulate_dgamma(groups_, memory_.tile_sums, dgamma + first_channel);
   }
   if (call_.data.dbeta != nullptr) {
-    columns_.accumulate(doubles[kDzSum], nullptr, channels_, dbeta + slab.channels.begin);
+    columns_.accumulate(memory_.tile_sums[0], channels_, dbeta + first_channel);
   }
-  if (call_.data.dx != nullptr) WriteDx(in_doubles);
+}
+
+void BackwardSlab::RunSingleRow() {
+  const RowSource source{groups_, weights_.gamma, weights_.beta};
+  passes_.RunSingleRow(call_.kernels.sum_single_row, source);
+  std::fill_n(groups_.values[kSumGap], groups_.count, 0.0);
+  if (call_.data.dx == nullptr) return;
+  // A lone element's y is beta whatever its x. Its dx must be 0, and not a rounding error.
+  if (problem_.group_channels == 1) return passes_.ZeroSingleRow();
+  FindSlopes();
+  passes_.MapSingleRow(call_.kernels.map_single_row, source);
+}
+
+void BackwardSlab::RunTiled(int64_t first_channel, int64_t in_doubles) {
+  // Unless SiLU's derivative goes into them, a float32 tensor's sums are as good as float64's, and
+  // need not be taken again where dx cancels.
+  const bool exact_sums = problem_.dtype == DType::kF32 && problem_.activation != Activation::kSilu;
+  const bool in_floats = in_doubles != groups_.count;
+  if (in_floats) SumInFloats(call_.gamma_squared + first_channel);
+  if (in_floats && !exact_sums) in_doubles = CheckCancellation();
+  if (in_doubles != 0) SumInDoubles(in_doubles);
+  if (call_.data.dx == nullptr) return;
+  if (in_floats && exact_sums) in_doubles = CheckCancellation();
+  WriteDx(in_doubles);
 }
 
 void BackwardSlab::FindSlopes() {
-  const Table<double> doubles = memory_.doubles;
-  columns_.sum_channels(groups_, doubles[kDzSum], doubles[kScale], kFirstSum);
-  columns_.sum_channels(groups_, doubles[kMomentSum], doubles[kScale], kSecondSum);
+  columns_.sum_channels(groups_, memory_.tile_sums[0], weights_.gamma, kFirstSum);
+  columns_.sum_channels(groups_, memory_.tile_sums[1], weights_.gamma, kSecondSum);
   columns_.find_slopes(groups_);
 }
 
-int64_t BackwardSlab::SumInFloats() {
-  const Table<double> doubles = memory_.doubles;
-  const Table<double> sums = memory_.tile_sums;
+void BackwardSlab::SumInFloats(const double* gamma_squared) {
+  const Table<double> values = groups_.values;
   const bool is_f32 = problem_.dtype == DType::kF32;
-  columns_.anchor_at_zero(doubles, channels_, memory_.floats);
+  if (problem_.activation == Activation::kNone) {
+    columns_.spread_floats(groups_, kGroupScale, weights_.gamma, memory_.floats[kScale]);
+  } else {
+    columns_.anchor_at_zero(groups_, weights_.gamma, weights_.beta, memory_.floats);
+  }
   columns_.find_pivots(groups_);
-  columns_.spread_floats(groups_, kGroupPivot, memory_.floats[kPivot]);
+  columns_.spread_floats(groups_, kGroupPivot, nullptr, memory_.floats[kPivot]);
   passes_.FinishFloats(kBackwardCoefficients);
   passes_.SumChannels(call_.kernels.sum_floats, kSums);
-
-  // Move the second sum from its pivot, which is 0 for float32, to the mean.
-  if (is_f32) {
-    std::transform(doubles[kAnchor], doubles[kAnchor] + channels_, doubles[kTemporary],
-                   [](double mean) { return -mean; });
-  } else {
-    columns_.spread_doubles(groups_, kPivotGap, doubles[kTemporary]);
+  for (int64_t i = 0; i < groups_.count; ++i) {
+    values[kSumGap][i] = is_f32 ? -values[kMean][i] : values[kPivotGap][i];
   }
-  std::copy_n(sums[0], channels_, doubles[kDzSum]);
-  std::copy_n(sums[1], channels_, doubles[kMomentSum]);
-  columns_.accumulate(sums[0], doubles[kTemporary], channels_, doubles[kMomentSum]);
   FindSlopes();
+  columns_.sum_channels(groups_, memory_.tile_sums[2], gamma_squared, kThirdSum);
+}
 
-  // Float32 arithmetic errs by up to 6 * 2^-24 of dx's terms. A float32 dx may err by 64 * 2^-24 of
-  // its largest value, and a 16-bit one by far more than the float32 sums can tell.
-  columns_.multiply(sums[2], doubles[kScale], channels_, sums[2]);
-  columns_.sum_channels(groups_, sums[2], doubles[kScale], kThirdSum);
-  return columns_.check_cancellation(groups_, is_f32 ? 8 : 256);
+// Float32 arithmetic errs by up to 6 * 2^-24 of dx's terms. A float32 dx may err by 64 * 2^-24 of
+// its largest value, and a 16-bit one by far more than the float32 sums can tell.
+int64_t BackwardSlab::CheckCancellation() const {
+  return columns_.check_cancellation(groups_, problem_.dtype == DType::kF32 ? 8 : 256);
 }
 
 void BackwardSlab::SumInDoubles(int64_t in_doubles) {
-  const Table<double> doubles = memory_.doubles;
   const Table<double> sums = memory_.tile_sums;
+  const Table<double> doubles = memory_.doubles;
+  WriteAffine(columns_, groups_, weights_, doubles);
   passes_.FinishDoubles(kForwardCoefficients);
-  passes_.SumChannels(call_.kernels.sum_doubles, 2);
 
   // The other groups keep their sums, since their bits must not depend on their neighbours.
-  const bool all = in_doubles == groups_.count;
-  const int64_t size = all ? channels_ : groups_.channels;
-  for (int64_t group = 0; group * size < channels_; ++group) {
-    if (!all && groups_.values[kNeedsDoubles][group] == 0) continue;
-    std::copy_n(sums[0] + group * size, size, doubles[kDzSum] + group * size);
-    std::copy_n(sums[1] + group * size, size, doubles[kMomentSum] + group * size);
+  const bool mixed = in_doubles != groups_.count;
+  for (int sum = 0; mixed && sum < 2; ++sum)
+    std::copy_n(sums[sum], channels_, doubles[kKeptSums + sum]);
+  passes_.SumChannels(call_.kernels.sum_doubles, 2);
+  for (int64_t group = 0; group < groups_.count; ++group) {
+    if (!mixed || groups_.values[kNeedsDoubles][group] != 0) {
+      groups_.values[kSumGap][group] = 0;
+      continue;
+    }
+    const int64_t first = group * groups_.channels;
+    for (int sum = 0; sum < 2; ++sum) {
+      std::copy_n(doubles[kKeptSums + sum] + first, groups_.channels, sums[sum] + first);
+    }
   }
   FindSlopes();
 }
 
 void BackwardSlab::WriteDx(int64_t in_doubles) {
+  const Table<double> values = groups_.values;
   if (in_doubles != 0) {
-    columns_.spread_doubles(groups_, kGroupShift, memory_.doubles[kShift]);
-    columns_.spread_doubles(groups_, kGroupSlope, memory_.doubles[kSlope]);
+ WriteAffine(columns_, groups_, weights_, memory_.doubles);
+ columns_.spread_doubles(groups_, kGroupShift, nullptr, memory_.doubles[kShift]);
+    columns_.spread_doubles(groups_, kGroupSlope, nullptr, memory_.doubles[kSlope]);
     passes_.FinishDoubles(kSlope + 1);
   }
   if (in_doubles != groups_.count) {
     // Measured from the pivot rather than the mean, the slope's term has a constant more.
-    columns_.accumulate(groups_.values[kGroupSlope], groups_.values[kPivotGap], groups_.count,
-                        groups_.values[kGroupShift]);
-    columns_.spread_floats(groups_, kGroupShift, memory_.floats[kShift]);
-    columns_.spread_floats(groups_, kGroupSlope, memory_.floats[kSlope]);
+    for (int64_t i = 0; i < groups_.count; ++i) {
+      values[kGroupShift][i] += values[kGroupSlope][i] * values[kPivotGap][i];
+    }
+    columns_.spread_floats(groups_, kGroupShift, nullptr, memory_.floats[kShift]);
+    columns_.spread_floats(groups_, kGroupSlope, nullptr, memory_.floats[kSlope]);
     passes_.FinishFloats(kSlope + 1);
   }
   passes_.Map(call_.kernels.map_floats, call_.kernels.map_doubles, in_doubles);

@@ -16,17 +16,18 @@ struct BackwardCall {
   const BackwardKernels& kernels;
   const ColumnKernels& columns;
   Weights weights;
+  const double* gamma_squared;  // if it allows floats
   bool allows_floats;
 };
 
 // Sums each channel's dz and dz * (x - mean), where dz is dy taken back through the activation.
 // dgamma and dbeta follow from those, and so do the two terms that dx loses to the moments.
 class BackwardSlab {
-  // The arrays of SlabMemory::doubles after the coefficients, which need no pivot there.
-  enum { kDzSum = kSlope + 1, kMomentSum, kTemporary };
+  // In SlabMemory::doubles, the arrays that are free until dx is written.
+  static constexpr int kKeptSums = kShift;
 
  public:
-  static constexpr int kDoubleArrays = kTemporary + 1;
+  static constexpr int kDoubleArrays = kSlope + 1;
   static constexpr int kSums = 3;
 
   BackwardSlab(const BackwardCall& call, const SlabMemory& memory, Executor* for_tiles);
@@ -37,9 +38,12 @@ class BackwardSlab {
   void Run(const Slab& slab, double* dgamma, double* dbeta);
 
  private:
-  // Returns how many groups need doubles after all.
-  int64_t SumInFloats();
-  void SumInDoubles(int64_t in_doubles);
+  void RunSingleRow();
+  void RunTiled(int64_t first_channel, int64_t in_doubles);
+  void SumInFloats(const double* gamma_squared);
+// Returns how many groups need doubles after all.
+ int64_t CheckCancellation() const;
+void SumInDoubles(int64_t in_doubles);
   void FindSlopes();
   void WriteDx(int64_t in_doubles);
 
@@ -49,6 +53,7 @@ class BackwardSlab {
   const SlabMemory memory_;
   Passes passes_;
   Groups groups_{};
+  Weights weights_{};
   int64_t channels_ = 0;
 };
 

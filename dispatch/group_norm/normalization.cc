@@ -18,7 +18,7 @@ Weights WidenWeights(const Problem& problem, const ColumnKernels& columns, const
 
 Groups GroupsOf(const Problem& problem, const Slab& slab, const SlabMemory& memory) {
   return {slab.groups.size(), problem.group_channels, static_cast<double>(problem.GroupElements()),
-          problem.epsilon, memory.groups};
+          problem.epsilon,    memory.groups,          memory.reaches};
 }
 
 void ReadMoments(const Moments* moments, const Groups& groups) {
@@ -29,12 +29,10 @@ void ReadMoments(const Moments* moments, const Groups& groups) {
 }
 
 void WriteAffine(const ColumnKernels& columns, const Groups& groups, const Weights& weights,
-                 Interval channels, Table<double> doubles) {
-  columns.spread_doubles(groups, kMean, doubles[kAnchor]);
-  columns.spread_doubles(groups, kGroupScale, doubles[kScale]);
-  columns.multiply(doubles[kScale], weights.gamma + channels.begin, channels.size(),
-                   doubles[kScale]);
-  std::copy_n(weights.beta + channels.begin, channels.size(), doubles[kOffset]);
+                 Table<double> doubles) {
+  columns.spread_doubles(groups, kMean, nullptr, doubles[kAnchor]);
+  columns.spread_doubles(groups, kGroupScale, weights.gamma, doubles[kScale]);
+  std::copy_n(weights.beta, groups.count * groups.channels, doubles[kOffset]);
 }
 
 }  // namespace fusenorm::internal

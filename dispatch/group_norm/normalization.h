@@ -10,12 +10,11 @@
 
 namespace fusenorm::internal {
 
-// With fewer positions, making float32 coefficients takes longer than they save.
-inline constexpr int64_t kLeastSpatialForFloats = 4;
-
 // Gamma and beta in float64.
 struct Weights {
   static constexpr int kArrays = 2;
+
+  Weights From(int64_t channel) const { return {gamma + channel, beta + channel, suit_floats}; }
 
   const double* gamma;
   const double* beta;
@@ -30,9 +29,10 @@ Groups GroupsOf(const Problem& problem, const Slab& slab, const SlabMemory& memo
 // `moments` are the slab's own.
 void ReadMoments(const Moments* moments, const Groups& groups);
 
-// Writes kAnchor, kScale and kOffset in float64, from the groups' kMean and kGroupScale.
+// Writes kAnchor, kScale and kOffset in float64, from the groups' kMean and kGroupScale and the
+// slab's own weights.
 void WriteAffine(const ColumnKernels& columns, const Groups& groups, const Weights& weights,
-                 Interval channels, Table<double> doubles);
+                 Table<double> doubles);
 
 }  // namespace fusenorm::internal
 

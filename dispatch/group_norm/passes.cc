@@ -28,7 +28,7 @@ void Repeat(Table<T> table, int arrays, int64_t period, int64_t length) {
 
 void AddInPairs(const ColumnKernels& columns, double* blocks, int64_t count, int64_t size) {
   for (; count > 1; count -= count / 2) {
-    columns.accumulate(blocks + (count - count / 2) * size, nullptr, count / 2 * size, blocks);
+    columns.accumulate(blocks + (count - count / 2) * size, count / 2 * size, blocks);
   }
 }
 
@@ -113,6 +113,7 @@ Job Passes::JobFor(const Region& region) const {
   job.dy = dy_ == nullptr ? nullptr : dy_ + offset;
   job.floats = memory_.floats.From(region.column);
   job.doubles = memory_.doubles.From(region.column);
+  job.source = nullptr;
   job.sums = memory_.tile_sums.From(region.column);
   job.out = out_ == nullptr ? nullptr : out_ + offset;
   job.stream = false;
@@ -129,7 +130,8 @@ void Passes::ForEachTile(const Region& region, const Body& body) const {
            : panel.length <= kTileElements && executor_ == nullptr) {
     return body(region, 0);
   }
-  const int64_t lines = rows ? plan_.tile_rows : DivideUp(kTileElements, panel.length);
+  int64_t lines = rows ? plan_.tile_rows : DivideUp(kTileElements, panel.length);
+  if (!rows && panel.length <= kLongestShortRun) lines = RoundUp(lines, kMaxLanes);
   const int64_t across = rows ? 1 : DivideUp(panel.length, kTileElements);
   const int64_t tiles = DivideUp(panel.lines, lines) * across;
   const auto run = [&](int64_t index) {
@@ -188,6 +190,29 @@ void Passes::SumChannels(Kernel kernel, int sums) const {
   Sum(kernel, sums, RegionOf(slab_.channels), tiles);
   for (int sum = 0; sum < sums && plan_.fold > 1; ++sum) {
     AddInPairs(columns_, memory_.tile_sums[sum], plan_.fold, problem_.channels);
+  }
+}
+
+void Passes::RunSingleRow(Kernel kernel, const RowSource& source) const {
+  Job job = JobFor(NarrowRows(slab_.channels));
+  job.source = &source;
+  kernel(job);
+}
+
+void Passes::MapSingleRow(Kernel kernel, const RowSource& source) const {
+  RunSingleRow(kernel, source);
+  ClearUnusedLanes();
+}
+
+void Passes::ZeroSingleRow() const {
+  const Region row = NarrowRows(slab_.channels);
+  std::fill_n(out_ + row.start * element_bytes_, row.panel.length * element_bytes_, 0);
+  ClearUnusedLanes();
+}
+
+void Passes::ClearUnusedLanes() const {
+  if (problem_.layout == Layout::kNC4HW4 && slab_.groups.end == problem_.groups) {
+    ZeroUnusedLanes(problem_, out_, slab_.sample);
   }
 }
 
@@ -252,10 +277,7 @@ void Passes::Map(Kernel in_floats, Kernel in_doubles, int64_t groups_in_doubles)
                  slab_.channels.begin + end * problem_.group_channels});
   }
   // Only whole runs take care of the unused lanes themselves.
-  if (problem_.layout == Layout::kNC4HW4 && (mixed || plan_.period == Panel::kRows) &&
-      slab_.groups.end == problem_.groups) {
-    ZeroUnusedLanes(problem_, out_, slab_.sample);
-  }
+  if (mixed) ClearUnusedLanes();
 }
 
 }  // namespace fusenorm::internal

@@ -34,6 +34,11 @@ class Passes {
   // Writes the slab's output, each group with the kernel that kNeedsDoubles picks for it.
   void Map(Kernel in_floats, Kernel in_doubles, int64_t groups_in_doubles) const;
 
+  // Where there is one position, a slab is a single row.
+  void RunSingleRow(Kernel kernel, const RowSource& source) const;
+  void MapSingleRow(Kernel kernel, const RowSource& source) const;
+  void ZeroSingleRow() const;
+
  private:
   struct Region {
     Panel panel;
@@ -48,6 +53,8 @@ class Passes {
   void MapChannels(Kernel kernel, Interval channels) const;
   void MapRegion(Kernel kernel, const Region& region) const;
   void MapAlignedRows(Kernel kernel, const Region& tile) const;
+
+  void ClearUnusedLanes() const;
 
   Region RegionOf(Interval channels) const;
   Region NarrowRows(Interval channels) const;

@@ -10,7 +10,7 @@ namespace {
 
 // A slab of runs stays in the first-level cache if its groups allow, and so do its coefficients.
 constexpr int64_t kSlabElements = 8192;
-constexpr int64_t kSlabChannels = 512;
+constexpr int64_t kSlabChannels = 1024;
 
 // Rows are read in order, and so are cut only when their coefficients would outgrow the caches.
 constexpr int64_t kSlabRowLength = 4096;

@@ -21,7 +21,7 @@ int64_t StripeCount(const Problem& problem) {
 bool AllowsFloats(const Problem& problem, const Weights& weights) {
   // In a small group, dx often cancels by chance.
   constexpr int64_t kLeastGroupElements = 32;
-  if (!weights.suit_floats || problem.spatial < kLeastSpatialForFloats ||
+  if (!weights.suit_floats || problem.spatial == 1 ||
       problem.GroupElements() < kLeastGroupElements) {
     return false;
   }
@@ -44,18 +44,23 @@ Status RunVectorBackward(Target target, const Problem& problem, const BackwardDa
   const Interval slabs = ShareOf(plan.slabs, part);
   if (slabs.size() == 0) return {};
 
+  const ColumnKernels& columns = *kColumnKernels[target];
   Workspace workspace;
   FUSENORM_RETURN_IF_ERROR(workspace.Reserve(
-      plan,
-      {Weights::kArrays + 2 * stripes, kBackwardCoefficients, BackwardSlab::kDoubleArrays,
+      plan, columns,
+      {Weights::kArrays + 1 + 2 * stripes, kBackwardCoefficients, BackwardSlab::kDoubleArrays,
        BackwardSlab::kSums * plan.TilesPerSum(/*by_groups=*/false), /*sums_by_groups=*/false}));
 
-  const ColumnKernels& columns = *kColumnKernels[target];
   const Table<double> shared = workspace.shared();
   const Weights weights = WidenWeights(problem, columns, data.gamma, data.beta, shared);
-  const BackwardCall call{plan,    data,    *kBackwardKernels[target],
-                          columns, weights, AllowsFloats(problem, weights)};
-  double* const dgamma = shared[Weights::kArrays];
+  const bool allows_floats = AllowsFloats(problem, weights);
+  double* const gamma_squared = shared[Weights::kArrays];
+  for (int64_t i = 0; allows_floats && i < problem.channels; ++i) {
+    gamma_squared[i] = weights.gamma[i] * weights.gamma[i];
+  }
+  const BackwardCall call{plan,          data,         *kBackwardKernels[target], columns, weights,
+                          gamma_squared, allows_floats};
+  double* const dgamma = shared[Weights::kArrays + 1];
   double* const dbeta = dgamma + stripes * shared.pitch;
   if (data.dgamma != nullptr) std::fill_n(dgamma, stripes * shared.pitch, 0.0);
   if (data.dbeta != nullptr) std::fill_n(dbeta, stripes * shared.pitch, 0.0);

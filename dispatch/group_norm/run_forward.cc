@@ -25,28 +25,27 @@ struct ForwardCall {
 
 // Whether groups are contiguous, and long enough to be summed as runs.
 bool SumsByGroups(const Problem& problem) {
-  return problem.spatial == 1 ? problem.group_channels >= 8 : problem.layout == Layout::kNCHW;
+  return problem.spatial == 1 ? problem.group_channels >= 4 : problem.layout == Layout::kNCHW;
 }
 
+// SiLU magnifies the error of y up to eight times, which leaves no room for the extra roundings of
+// a target without a fused multiply-add.
 bool AllowsFloats(const Problem& problem, Target target) {
-  // SiLU magnifies the error of y up to eight times, which leaves no room for the extra roundings
-  // of a target without a fused multiply-add.
-  const bool too_coarse = target == Target::kSse4 && problem.dtype == DType::kF32 &&
-                          problem.activation == Activation::kSilu;
-  return !too_coarse && problem.spatial >= kLeastSpatialForFloats;
+  return target != Target::kSse4 || problem.dtype != DType::kF32 ||
+         problem.activation != Activation::kSilu;
 }
 
 void SumPowers(const ForwardCall& call, const Passes& passes, const SlabMemory& memory,
                const Groups& groups, Kernel kernel) {
-  Groups summed = groups;
   if (call.sums_by_groups) {
     passes.SumGroups(kernel, kSums);
-    summed.channels = 1;
+    std::copy_n(memory.tile_sums[0], groups.count, groups.values[kFirstSum]);
+    std::copy_n(memory.tile_sums[1], groups.count, groups.values[kSecondSum]);
   } else {
     passes.SumChannels(kernel, kSums);
+    call.columns.sum_channels(groups, memory.tile_sums[0], nullptr, kFirstSum);
+    call.columns.sum_channels(groups, memory.tile_sums[1], nullptr, kSecondSum);
   }
-  call.columns.sum_channels(summed, memory.tile_sums[0], nullptr, kFirstSum);
-  call.columns.sum_channels(summed, memory.tile_sums[1], nullptr, kSecondSum);
 }
 
 // The variance from plain sums loses mean² / variance times their precision. Where that is too
@@ -56,24 +55,32 @@ void MeasureMoments(const ForwardCall& call, const Passes& passes, const SlabMem
   SumPowers(call, passes, memory, groups, call.kernels.sum);
   if (!call.columns.find_moments(groups, call.problem.dtype == DType::kF32 ? 8 : 128)) return;
 
-  Groups summed = groups;
-  if (call.sums_by_groups) summed.channels = 1;
-  call.columns.spread_doubles(summed, kGroupPivot, memory.doubles[kAnchor]);
-  if (!call.sums_by_groups) passes.FinishDoubles(kAnchor + 1);
+  if (call.sums_by_groups) {
+    std::copy_n(groups.values[kGroupPivot], groups.count, memory.doubles[kAnchor]);
+  } else {
+    call.columns.spread_doubles(groups, kGroupPivot, nullptr, memory.doubles[kAnchor]);
+    passes.FinishDoubles(kAnchor + 1);
+  }
   SumPowers(call, passes, memory, groups, call.kernels.sum_about_anchor);
   call.columns.refine_moments(groups);
 }
 
 void Normalize(const ForwardCall& call, const Passes& passes, const SlabMemory& memory,
                const Groups& groups, Interval channels) {
+  const Weights weights = call.weights.From(channels.begin);
   int64_t in_doubles = call.columns.find_scales(groups);
+  if (call.problem.spatial == 1) {
+    return passes.MapSingleRow(call.kernels.map_single_row, {groups, weights.gamma, weights.beta});
+  }
   if (!call.allows_floats) in_doubles = groups.count;
-  WriteAffine(call.columns, groups, call.weights, channels, memory.doubles);
   if (in_doubles != groups.count) {
-    call.columns.anchor_at_zero(memory.doubles, channels.size(), memory.floats);
+    call.columns.anchor_at_zero(groups, weights.gamma, weights.beta, memory.floats);
     passes.FinishFloats(kForwardCoefficients);
   }
-  if (in_doubles != 0) passes.FinishDoubles(kForwardCoefficients);
+  if (in_doubles != 0) {
+    WriteAffine(call.columns, groups, weights, memory.doubles);
+    passes.FinishDoubles(kForwardCoefficients);
+  }
   passes.Map(call.kernels.map_floats, call.kernels.map_doubles, in_doubles);
 }
 
@@ -102,12 +109,13 @@ Status RunVectorForward(Target target, const Problem& problem, const ForwardData
   if (units.size() == 0) return {};
 
   const bool by_groups = SumsByGroups(problem);
+  const ColumnKernels& columns = *kColumnKernels[target];
   Workspace workspace;
   FUSENORM_RETURN_IF_ERROR(
-      workspace.Reserve(plan, {Weights::kArrays, kForwardCoefficients, kForwardCoefficients,
-                               kSums * plan.TilesPerSum(by_groups), by_groups}));
+      workspace.Reserve(plan, columns,
+                        {Weights::kArrays, kForwardCoefficients, kForwardCoefficients,
+                         kSums * plan.TilesPerSum(by_groups), by_groups}));
 
-  const ColumnKernels& columns = *kColumnKernels[target];
   const Weights weights =
       data.y == nullptr ? Weights{}
                         : WidenWeights(problem, columns, data.gamma, data.beta, workspace.shared());

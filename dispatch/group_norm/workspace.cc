@@ -1,5 +1,7 @@
 #include "dispatch/group_norm/workspace.h"
 
+#include <algorithm>
+
 #include "dispatch/errors.h"
 
 namespace fusenorm::internal {
@@ -10,8 +12,9 @@ int64_t PitchFor(int64_t values) { return RoundUp(values, kMaxLanes) + kMaxLanes
 
 }  // namespace
 
-Status Workspace::Reserve(const Plan& plan, const Needs& needs) {
-  const int64_t columns = plan.most_slab_groups * plan.problem.group_channels * plan.fold;
+Status Workspace::Reserve(const Plan& plan, const ColumnKernels& kernels, const Needs& needs) {
+  const int64_t slab_channels = plan.most_slab_groups * plan.problem.group_channels;
+  const int64_t columns = slab_channels * plan.fold;
   needs_ = needs;
   shared_pitch_ = PitchFor(plan.problem.channels);
   group_pitch_ = PitchFor(plan.most_slab_groups);
@@ -19,12 +22,18 @@ Status Workspace::Reserve(const Plan& plan, const Needs& needs) {
   sum_pitch_ = needs.sums_by_groups ? group_pitch_ : PitchFor(columns);
   worker_doubles_ = kGroupValueCount * group_pitch_ + needs.floats * column_pitch_ / 2 +
                     needs.doubles * column_pitch_ + needs.tile_sums * sum_pitch_;
-  size_t bytes = 0;
-  if (__builtin_mul_overflow(worker_doubles_ * sizeof(double), plan.workers, &bytes) ||
-      __builtin_add_overflow(bytes, needs.shared * shared_pitch_ * sizeof(double), &bytes)) {
-    bytes = SIZE_MAX;
+  // The reaches come last. The narrowest vectors need one, as large as a double, for two channels.
+  static_assert(sizeof(GroupReach) == sizeof(double));
+  int64_t doubles = 0;
+  if (__builtin_mul_overflow(worker_doubles_, plan.workers, &doubles) || doubles > INT64_MAX / 16) {
+    return OutOfMemory("cannot allocate scratch memory for %" PRId64 " channels", slab_channels);
   }
-  return scratch_.Reserve(bytes);
+  doubles += needs.shared * shared_pitch_;
+  const auto bytes = static_cast<uint64_t>(doubles + PitchFor(slab_channels) / 2) * sizeof(double);
+  FUSENORM_RETURN_IF_ERROR(scratch_.Reserve(std::min<uint64_t>(bytes, SIZE_MAX)));
+  reaches_ = reinterpret_cast<GroupReach*>(Doubles(doubles));
+  kernels.find_reaches(plan.problem.group_channels, plan.most_slab_groups, reaches_);
+  return {};
 }
 
 SlabMemory Workspace::ForWorker(int64_t worker) const {
@@ -33,6 +42,7 @@ SlabMemory Workspace::ForWorker(int64_t worker) const {
   double* tile_sums = doubles + needs_.doubles * column_pitch_;
   auto* floats = reinterpret_cast<float*>(tile_sums + needs_.tile_sums * sum_pitch_);
   return {{groups, group_pitch_},
+          reaches_,
           {floats, column_pitch_},
           {doubles, column_pitch_},
           {tile_sums, sum_pitch_}};

@@ -14,6 +14,7 @@ namespace fusenorm::internal {
 // What one worker needs for a slab.
 struct SlabMemory {
   Table<double> groups;
+  const GroupReach* reaches;
   Table<float> floats;
   Table<double> doubles;
   Table<double> tile_sums;  // each tile's sums in turn
@@ -30,7 +31,7 @@ class Workspace {
     bool sums_by_groups;
   };
 
-  Status Reserve(const Plan& plan, const Needs& needs);
+  Status Reserve(const Plan& plan, const ColumnKernels& kernels, const Needs& needs);
 
   Table<double> shared() const { return {Doubles(0), shared_pitch_}; }
   SlabMemory ForWorker(int64_t worker) const;
@@ -47,6 +48,7 @@ class Workspace {
   int64_t column_pitch_ = 0;
   int64_t sum_pitch_ = 0;
   int64_t worker_doubles_ = 0;
+  GroupReach* reaches_ = nullptr;
 };
 
 }  // namespace fusenorm::internal

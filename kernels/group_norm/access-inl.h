@@ -11,6 +11,7 @@
 #include <type_traits>
 
 #include "kernels/group_norm/kernels.h"
+#include "kernels/group_norm/lanes-inl.h"
 #include "kernels/simd/convert-inl.h"
 
 #include <hwy/cache_control.h>
@@ -18,31 +19,6 @@
 #if FUSENORM_VECTOR_TARGET
 HWY_BEFORE_NAMESPACE();
 namespace fusenorm::internal::HWY_NAMESPACE {
-
-using DF = hn::ScalableTag<float>;
-using DD = hn::ScalableTag<double>;
-using DHalf = hn::Half<DF>;
-using VF = hn::Vec<DF>;
-using VD = hn::Vec<DD>;
-
-inline constexpr int64_t kLanes = HWY_LANES(float);
-inline constexpr int64_t kDoubleLanes = kLanes / 2;
-static_assert(kLanes <= kMaxLanes);
-
-// As many doubles as a VF has floats.
-struct Wide {
-  VD low;
-  VD high;
-};
-
-HWY_INLINE Wide Promote(VF v) {
-  return {hn::PromoteTo(DD(), hn::LowerHalf(DHalf(), v)),
-          hn::PromoteTo(DD(), hn::UpperHalf(DHalf(), v))};
-}
-
-HWY_INLINE VF Demote(const Wide& v) {
-  return hn::Combine(DF(), hn::DemoteTo(DHalf(), v.high), hn::DemoteTo(DHalf(), v.low));
-}
 
 // Elements as they lie in memory.
 template <typename T>
@@ -194,41 +170,6 @@ class Partial {
 HWY_INLINE int64_t Readable(const Panel& panel, int64_t line, int64_t index) {
   return (panel.stride == panel.length ? panel.lines - line : 1) * panel.length - index;
 }
-
-// The coefficients of one vector of rows, whose first element belongs to `column`.
-struct RowColumns {
-  HWY_INLINE VF Floats(Coefficient which) const { return hn::LoadU(DF(), floats[which] + column); }
-  HWY_INLINE Wide Doubles(Coefficient which) const {
-    const double* from = doubles[which] + column;
-    return {hn::LoadU(DD(), from), hn::LoadU(DD(), from + kDoubleLanes)};
-  }
-
-  Table<float> floats;
-  Table<double> doubles;
-  int64_t column;
-};
-
-// The coefficients of every vector of a run.
-struct RunColumns {
-  HWY_INLINE VF Floats(Coefficient which) const {
-    const float* from = floats[which] + column;
-    return period == 1 ? hn::Set(DF(), *from) : hn::LoadDup128(DF(), from);
-  }
-  HWY_INLINE Wide Doubles(Coefficient which) const {
-    const double* from = doubles[which] + column;
-    if (period == 1) return {hn::Set(DD(), *from), hn::Set(DD(), *from)};
-    const VD first = hn::LoadDup128(DD(), from);
-    const VD second = hn::LoadDup128(DD(), from + 2);
-    if constexpr (kDoubleLanes == 2) return {first, second};
-    const VD all = hn::OddEvenBlocks(second, first);
-    return {all, all};
-  }
-
-  Table<float> floats;
-  Table<double> doubles;
-  int64_t column;
-  int64_t period;
-};
 
 }  // namespace fusenorm::internal::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();

@@ -50,7 +50,7 @@ struct ProjectInFloats {
       const VF dz = ThroughActivation(kActivation, affine(value), access.Floats(dy));
       if constexpr (kWide) {
         const Wide wide_dz = kActivation == Activation::kNone ? access.Doubles(dy) : Promote(dz);
-        sums.first = sums.first + wide_dz;
+        sums.first = AddBesideConversions(sums.first, wide_dz);
         sums.second = MulAdd(wide_dz, access.Doubles(x), sums.second);
       } else {
         sums.first = sums.first + dz;
@@ -133,9 +133,8 @@ struct DxInDoubles {
                            const T* dy) const {
     const Wide value = access.Doubles(x);
     const Wide dz = WideGradient(activation, affine, value, access.Doubles(dy));
-    // Not fused: in a group of one element, the shift is this very product, and dx must be 0.
-    const Wide scaled = {dz.low * affine.scale.low, dz.high * affine.scale.high};
-    return Demote(scaled - MulAdd(value - affine.anchor, slope, shift));
+
+    return Demote(dz * affine.scale - MulAdd(value - affine.anchor, slope, shift));
   }
 
   DoubleAffine affine;
@@ -146,8 +145,10 @@ struct DxInDoubles {
 constexpr BackwardKernels kKernels = {
     &ForActivationAndType<Summer, ProjectInFloats>,
     &ForType<Summer, ProjectInDoubles>,
+    &SingleRowForType<Summer, ProjectInDoubles>,
     &ForActivationAndType<Mapper, DxInFloats>,
     &ForType<Mapper, DxInDoubles>,
+    &SingleRowForType<Mapper, DxInDoubles>,
 };
 
 }  // namespace

@@ -7,15 +7,13 @@
 #include <hwy/highway.h>
 
 #include "kernels/group_norm/access-inl.h"
+#include "kernels/group_norm/columns-inl.h"
+#include "kernels/group_norm/fold-inl.h"
 
 #if FUSENORM_VECTOR_TARGET
 HWY_BEFORE_NAMESPACE();
 namespace fusenorm::internal::HWY_NAMESPACE {
 namespace {
-
-HWY_INLINE VD Splat(double value) { return hn::Set(DD(), value); }
-HWY_INLINE VD Get(const double* from) { return hn::LoadU(DD(), from); }
-HWY_INLINE void Put(VD v, double* to) { hn::StoreU(v, DD(), to); }
 
 // Clears the lanes from `remaining` on.
 HWY_INLINE VD Within(int64_t remaining, VD v) {
@@ -33,9 +31,7 @@ bool WidenFrom(const T* from, int64_t count, double* to) {
     const VF values = count - i >= kLanes ? Whole().Floats(from + i)
                                           : Partial(count - i, count - i).Floats(from + i);
     moderate = hn::And(moderate, hn::Abs(values) < hn::Set(DF(), 0x1p60f));
-    const Wide wide = Promote(values);
-    Put(wide.low, to + i);
-    Put(wide.high, to + i + kDoubleLanes);
+    Put(Promote(values), to + i);
   }
   return hn::AllTrue(DF(), moderate);
 }
@@ -49,7 +45,7 @@ bool WidenAny(DType dtype, const void* from, int64_t count, double* to) {
 template <typename T>
 void NarrowTo(const double* from, int64_t count, T* to) {
   for (int64_t i = 0; i < count; i += kLanes) {
-    const VF values = Demote({Get(from + i), Get(from + i + kDoubleLanes)});
+    const VF values = Demote(GetWide(from + i));
     Partial(count - i, 0).Store(ToRaw<T>(values), to + i);
   }
 }
@@ -68,31 +64,25 @@ HWY_INLINE double ScalarTerm(const double* values, const double* factors, int64_
   return factors == nullptr ? values[i] : values[i] * factors[i];
 }
 
-void Accumulate(const double* values, const double* factors, int64_t count, double* totals) {
+void Accumulate(const double* values, int64_t count, double* totals) {
   int64_t i = 0;
-  for (; i + kDoubleLanes <= count; i += kDoubleLanes) {
-    Put(Get(totals + i) + Term(values, factors, i), totals + i);
-  }
-  for (; i < count; ++i) totals[i] += ScalarTerm(values, factors, i);
+  for (; i + kDoubleLanes <= count; i += kDoubleLanes)
+    Put(Get(totals + i) + Get(values + i), totals + i);
+  for (; i < count; ++i) totals[i] += values[i];
 }
 
-void Multiply(const double* a, const double* b, int64_t count, double* products) {
-  for (int64_t i = 0; i < count; i += kDoubleLanes) Put(Get(a + i) * Get(b + i), products + i);
-}
-
-HWY_INLINE double SumOfFew(const double* values, const double* factors, int64_t begin,
-                           int64_t end) {
+HWY_INLINE VD SumOfFew(const double* values, const double* factors, int64_t begin, int64_t end) {
   VD sum = hn::Zero(DD());
   for (; begin + kDoubleLanes <= end; begin += kDoubleLanes) sum += Term(values, factors, begin);
   if (begin < end) sum += Within(end - begin, Term(values, factors, begin));
-  return Total(sum);
+  return sum;
 }
 
 // Rounding errors grow with the length of a sum, so a longer one is halved.
 constexpr int64_t kLongestSum = 256;
 
 double SumOfMany(const double* values, const double* factors, int64_t begin, int64_t end) {
-  if (end - begin <= kLongestSum) return SumOfFew(values, factors, begin, end);
+  if (end - begin <= kLongestSum) return Total(SumOfFew(values, factors, begin, end));
   const int64_t middle = begin + RoundUp((end - begin) / 2, kDoubleLanes);
   return SumOfMany(values, factors, begin, middle) + SumOfMany(values, factors, middle, end);
 }
@@ -106,9 +96,8 @@ void SumChannels(const Groups& groups, const double* values, const double* facto
     for (int64_t i = 0; i < count; i += kDoubleLanes) Put(Term(values, factors, i), sums + i);
   } else if (size == 2) {
     for (int64_t i = 0; i < count; i += kDoubleLanes) {
-      const VD low = Term(values, factors, 2 * i);
-      const VD high = Term(values, factors, 2 * i + kDoubleLanes);
-      Put(hn::ConcatEven(DD(), high, low) + hn::ConcatOdd(DD(), high, low), sums + i);
+      Put(AddNeighbours(Term(values, factors, 2 * i), Term(values, factors, 2 * i + kDoubleLanes)),
+          sums + i);
     }
   } else if (size == 3) {
     for (int64_t i = 0; i < count; ++i) {
@@ -116,28 +105,37 @@ void SumChannels(const Groups& groups, const double* values, const double* facto
                 ScalarTerm(values, factors, 3 * i + 2);
     }
   } else if (size <= kLongestSum) {
-    for (int64_t i = 0; i < count; ++i)
-      sums[i] = SumOfFew(values, factors, i * size, (i + 1) * size);
+    for (int64_t first = 0; first < count; first += kDoubleLanes) {
+      VD lanes[kDoubleLanes];
+      for (int64_t i = 0; i < kDoubleLanes; ++i) {
+        const int64_t begin = (first + i) * size;
+        lanes[i] = first + i < count ? SumOfFew(values, factors, begin, begin + size) : Splat(0);
+      }
+      Put(TotalOfEach(lanes), sums + first);
+    }
   } else {
     for (int64_t i = 0; i < count; ++i)
       sums[i] = SumOfMany(values, factors, i * size, (i + 1) * size);
   }
 }
 
-// A group's last store runs over into the next group, whose own stores come later.
-template <typename F>
-void Spread(const Groups& groups, GroupValue which, F* channels) {
-  const hn::ScalableTag<F> d;
-  const double* values = groups.values[which];
-  const int64_t count = groups.count;
-  const int64_t size = groups.channels;
-  if (size == 1) {
-    for (int64_t i = 0; i < count; ++i) channels[i] = static_cast<F>(values[i]);
-    return;
+void FindReaches(int64_t size, int64_t groups, GroupReach* reaches) {
+  uint32_t group = 0;
+  int64_t left = size;
+  for (int64_t i = 0; i < RoundUp(size * groups, kLanes); i += kDoubleLanes) {
+    *reaches++ = {group, GroupPatterns::Find(size, left)};
+    for (left -= kDoubleLanes; left <= 0; left += size) ++group;
   }
-  for (int64_t group = 0; group < count; ++group, channels += size) {
-    const auto value = hn::Set(d, static_cast<F>(values[group]));
-    for (int64_t i = 0; i < size; i += hn::Lanes(d)) hn::StoreU(value, d, channels + i);
+}
+
+template <typename F>
+void SpreadTo(const Groups& groups, GroupValue which, const double* factors, F* channels) {
+  const double* values = groups.values[which];
+  const int64_t count = groups.count * groups.channels;
+  const GroupReach* reach = groups.reaches;
+  for (int64_t i = 0; i < count; i += kDoubleLanes, ++reach) {
+    const VD value = Spread(values, *reach);
+    Put(factors == nullptr ? value : value * Get(factors + i), channels + i);
   }
 }
 
@@ -192,19 +190,23 @@ int64_t FindScales(const Groups& groups) {
   return static_cast<int64_t>(Total(count));
 }
 
-void AnchorAtZero(Table<double> doubles, int64_t count, Table<float> floats) {
-  for (int64_t i = 0; i < count; i += kDoubleLanes) {
-    const VD mean = Get(doubles[kAnchor] + i);
-    const VD scale = Get(doubles[kScale] + i);
-    const VD beta = Get(doubles[kOffset] + i);
+void AnchorAtZero(const Groups& groups, const double* gammas, const double* betas,
+                  Table<float> floats) {
+  const Table<double> values = groups.values;
+  const int64_t count = groups.count * groups.channels;
+  const GroupReach* reach = groups.reaches;
+  for (int64_t i = 0; i < count; i += kDoubleLanes, ++reach) {
+    const VD mean = Spread(values[kMean], *reach);
+    const VD scale = Spread(values[kGroupScale], *reach) * Get(gammas + i);
+    const VD beta = Get(betas + i);
     // If y is 0 nowhere near the data, as when gamma is 0, the mean will do.
     const VD distance = beta / scale;
     const VD root = mean - hn::IfThenElseZero(hn::Abs(distance) < Splat(0x1p80), distance);
     const auto anchor = hn::DemoteTo(DHalf(), root);
     const VD offset = hn::MulAdd(hn::PromoteTo(DD(), anchor) - mean, scale, beta);
     hn::StoreU(anchor, DHalf(), floats[kAnchor] + i);
-    hn::StoreU(hn::DemoteTo(DHalf(), scale), DHalf(), floats[kScale] + i);
-    hn::StoreU(hn::DemoteTo(DHalf(), offset), DHalf(), floats[kOffset] + i);
+    Put(scale, floats[kScale] + i);
+    Put(offset, floats[kOffset] + i);
   }
 }
 
@@ -222,9 +224,11 @@ void FindPivots(const Groups& groups) {
 void FindSlopes(const Groups& groups) {
   for (int64_t i = 0; i < groups.count; i += kDoubleLanes) {
     const VD scale = Get(groups.values[kGroupScale] + i);
-    const VD elements = Splat(groups.elements);
-    Put(Get(groups.values[kFirstSum] + i) / elements, groups.values[kGroupShift] + i);
-    Put(Get(groups.values[kSecondSum] + i) / elements * scale * scale,
+    const VD plain = Get(groups.values[kFirstSum] + i);
+    const VD about_mean =
+        Get(groups.values[kSecondSum] + i) + Get(groups.values[kSumGap] + i) * plain;
+    Put(plain / Splat(groups.elements) * scale, groups.values[kGroupShift] + i);
+    Put(about_mean / Splat(groups.elements) * scale * scale * scale,
         groups.values[kGroupSlope] + i);
   }
 }
@@ -234,11 +238,12 @@ int64_t CheckCancellation(const Groups& groups, double most_cancellation) {
   VD count = Splat(0);
   for (int64_t i = 0; i < groups.count; i += kDoubleLanes) {
     const VD variance = Get(groups.values[kVariance] + i);
+    const VD scale = Get(groups.values[kGroupScale] + i);
     const VD shift = Get(groups.values[kGroupShift] + i);
     const VD slope = Get(groups.values[kGroupSlope] + i);
     // The mean of dx², which its largest value cannot be below.
-    const VD mean_square = Get(groups.values[kThirdSum] + i) / elements - shift * shift -
-                           slope * slope * (variance + Splat(2 * groups.epsilon));
+    const VD mean_square = Get(groups.values[kThirdSum] + i) * scale * scale / elements -
+                           shift * shift - slope * slope * (variance + Splat(2 * groups.epsilon));
     // No x is further from the mean than the root of all the squared distances.
     const VD largest_term = hn::Abs(shift) + hn::Abs(slope) * hn::Sqrt(variance * elements);
     const VD least_square =
@@ -254,10 +259,27 @@ int64_t CheckCancellation(const Groups& groups, double most_cancellation) {
   return static_cast<int64_t>(Total(count));
 }
 
+void AccumulateDgamma(const Groups& groups, Table<double> sums, double* dgamma) {
+  const Table<double> values = groups.values;
+  const int64_t count = groups.count * groups.channels;
+  const GroupReach* reach = groups.reaches;
+  for (int64_t i = 0; i < count; i += kDoubleLanes, ++reach) {
+    const VD about_mean = Get(sums[1] + i) + Spread(values[kSumGap], *reach) * Get(sums[0] + i);
+    const VD terms = about_mean * Spread(values[kGroupScale], *reach);
+    if (i + kDoubleLanes <= count) {
+      Put(Get(dgamma + i) + terms, dgamma + i);
+    } else {
+      double last[kDoubleLanes];
+      Put(terms, last);
+      for (int64_t lane = 0; lane < count - i; ++lane) dgamma[i + lane] += last[lane];
+    }
+  }
+}
+
 constexpr ColumnKernels kKernels = {
-    &WidenAny,       &NarrowAny,     &Accumulate,  &Multiply,          &SumChannels,
-    &Spread<double>, &Spread<float>, &FindMoments, &RefineMoments,     &FindScales,
-    &AnchorAtZero,   &FindPivots,    &FindSlopes,  &CheckCancellation,
+    &WidenAny,         &NarrowAny,       &Accumulate,  &SumChannels,       &FindReaches,
+    &SpreadTo<double>, &SpreadTo<float>, &FindMoments, &RefineMoments,     &FindScales,
+    &AnchorAtZero,     &FindPivots,      &FindSlopes,  &CheckCancellation, &AccumulateDgamma,
 };
 
 }  // namespace

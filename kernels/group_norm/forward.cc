@@ -21,7 +21,7 @@ namespace {
 using MomentSums = SumsOf<2, Wide>;
 
 HWY_INLINE void AddMoments(const Wide& x, MomentSums& sums) {
-  sums.first = sums.first + x;
+  sums.first = AddBesideConversions(sums.first, x);
   sums.second = MulAdd(x, x, sums.second);
 }
 
@@ -113,6 +113,7 @@ constexpr ForwardKernels kKernels = {
     &ForType<Summer, PowersAboutAnchor>,
     &ForActivationAndType<Mapper, NormalizeInFloats>,
     &ForType<Mapper, NormalizeInDoubles>,
+    &SingleRowForType<Mapper, NormalizeInDoubles>,
 };
 
 }  // namespace

@@ -20,6 +20,9 @@ inline constexpr int64_t kMaxStep = 2 * kMaxLanes;
 
 inline constexpr int64_t kCacheLineBytes = 64;
 
+// A sum of runs no longer than this may write on to the next multiple of kMaxLanes lines.
+inline constexpr int64_t kLongestShortRun = 16 * kMaxLanes;
+
 // A map aligns the stores of runs this long, and can then stream them. Shorter runs would lose more
 // to an extra partial vector than they gain.
 inline constexpr int64_t kLeastAlignedRun = 512;
@@ -63,6 +66,46 @@ struct Table {
   Table From(int64_t column) const { return {data + column, pitch}; }
 };
 
+// The arrays of Groups::values.
+enum GroupValue {
+  kFirstSum,
+  kSecondSum,
+  kThirdSum,
+  kMean,
+  kVariance,
+  kGroupScale,    // 1 / sqrt(variance + epsilon)
+  kNeedsDoubles,  // 1 if float32 arithmetic is not accurate enough, or else 0
+  kGroupPivot,
+  kPivotGap,  // pivot - mean
+  kSumGap,    // the same for the pivot that the channels' sums were taken about
+  kGroupShift,
+  kGroupSlope,
+  kGroupValueCount
+};
+
+// Which groups a vector of doubles, one for each of a slab's channels, reaches into.
+struct GroupReach {
+  uint32_t first_group;
+  uint32_t pattern;  // how its lanes fall among that group and the next ones
+};
+
+// Adjacent groups of one sample.
+struct Groups {
+  int64_t count;
+  int64_t channels;  // of each
+  double elements;   // of each
+  double epsilon;
+  Table<double> values;
+  const GroupReach* reaches;
+};
+
+// What a job on a single row takes in place of `doubles`, which would be longer than the row.
+struct RowSource {
+  Groups groups;
+  const double* gamma;
+  const double* beta;
+};
+
 struct Job {
   Panel panel;
   DType dtype;
@@ -71,6 +114,7 @@ struct Job {
   const void* dy;  // backward only
   Table<float> floats;
   Table<double> doubles;
+  const RowSource* source;
 
   Table<double> sums;  // what a sum overwrites
   void* out;           // what a map writes
@@ -87,14 +131,17 @@ struct ForwardKernels {
   Kernel sum_about_anchor;  // the same of x - anchor, from `doubles`
   Kernel map_floats;
   Kernel map_doubles;
+  Kernel map_single_row;
 };
 
 struct BackwardKernels {
   // Of dz, dz * (x - pivot) and dz². A float32 tensor is summed in float64, about a pivot of 0.
   Kernel sum_floats;
   Kernel sum_doubles;  // the first two only
+  Kernel sum_single_row;
   Kernel map_floats;
   Kernel map_doubles;
+  Kernel map_single_row;
 };
 
 // Null for the scalar target.

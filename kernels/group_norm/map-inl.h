@@ -14,6 +14,7 @@
 #endif
 
 #include "kernels/group_norm/access-inl.h"
+#include "kernels/group_norm/columns-inl.h"
 
 #if FUSENORM_VECTOR_TARGET
 HWY_BEFORE_NAMESPACE();
@@ -25,10 +26,23 @@ class Mapper {
   static void Run(const Job& job) {
     if (job.panel.period == Panel::kRows) {
       MapRows(job);
+    } else if (job.panel.length >= kLeastAlignedRun) {
+      MapRuns(job, 0);
     } else {
-      MapRuns(job);
+      const int64_t plain_lines = job.panel.lines - (job.panel.unused_lanes != 0 ? 1 : 0);
+      MapShortRuns(job, plain_lines);
+      if (plain_lines != job.panel.lines) MapRuns(job, plain_lines);
     }
     if (job.stream) hwy::FlushStream();
+  }
+
+  static void RunSingleRow(const Job& job) {
+    const Mapper self(job);
+    const int64_t length = job.panel.length;
+    SourceColumns columns(*job.source);
+    int64_t i = 0;
+    for (; i + kLanes <= length; i += kLanes, columns.Advance()) self.Single(Op::Load(columns), i);
+    if (i < length) self.Finish(Op::Load(columns), Partial(length - i, length - i), i);
   }
 
  private:
@@ -94,17 +108,41 @@ class Mapper {
     return op(activation_, part, x_ + at, dy_ + at);
   }
 
+  HWY_INLINE void Single(const Op& op, int64_t at) const {
+    hn::StoreU(Round(op(activation_, Whole(), x_ + at, dy_ + at)), DRaw<T>(),
+               reinterpret_cast<Raw<T>*>(out_ + at));
+  }
+
+  HWY_INLINE void Finish(const Op& op, const Partial& part, int64_t at) const {
+    part.Store(Round(Compute(op, part, at)), out_ + at);
+  }
+
   static HWY_INLINE VF KeptLanes(int64_t unused_lanes) {
     alignas(16) static constexpr uint32_t kMasks[kBlockChannels][kBlockChannels] = {
         {~0U, ~0U, ~0U, ~0U}, {~0U, ~0U, ~0U, 0}, {~0U, ~0U, 0, 0}, {~0U, 0, 0, 0}};
     return hn::BitCast(DF(), hn::LoadDup128(hn::RebindToUnsigned<DF>(), kMasks[unused_lanes]));
   }
 
-  static HWY_NOINLINE void MapRuns(const Job& job) {
+  static HWY_NOINLINE void MapShortRuns(const Job& job, int64_t lines) {
     const Mapper self(job);
     const Panel panel = job.panel;
+    const int64_t whole = panel.length & -kLanes;
     RunColumns columns{job.floats, job.doubles, 0, panel.period};
-    for (int64_t line = 0; line < panel.lines; ++line, columns.column += panel.period) {
+    for (int64_t line = 0; line < lines; ++line, columns.column += panel.period) {
+      const Op op = Op::Load(columns);
+      const int64_t start = line * panel.stride;
+      for (int64_t i = start; i < start + whole; i += kLanes) self.Single(op, i);
+      if (whole != panel.length) {
+        self.Finish(op, Partial(panel.length - whole, Readable(panel, line, whole)), start + whole);
+      }
+    }
+  }
+
+  static HWY_NOINLINE void MapRuns(const Job& job, int64_t first_line) {
+    const Mapper self(job);
+    const Panel panel = job.panel;
+    RunColumns columns{job.floats, job.doubles, first_line * panel.period, panel.period};
+    for (int64_t line = first_line; line < panel.lines; ++line, columns.column += panel.period) {
       const Op op = Op::Load(columns);
       const int64_t start = line * panel.stride;
       const int64_t unused_lanes = line == panel.lines - 1 ? panel.unused_lanes : 0;
@@ -162,8 +200,7 @@ class Mapper {
         const Op op = Op::Load(RowColumns{floats, doubles, column});
         for (int64_t row = top; row < bottom; ++row) {
           const Partial part(panel.length - column, Readable(panel, row, column));
-          const int64_t at = row * panel.stride + column;
-          part.Store(Round(self.Compute(op, part, at)), self.out_ + at);
+          self.Finish(op, part, row * panel.stride + column);
         }
       }
     }

@@ -20,6 +20,13 @@ void ForType(const Job& job) {
   Loop<Op<BF16>>::Run(job);
 }
 
+template <template <class> class Loop, template <typename> class Op>
+void SingleRowForType(const Job& job) {
+  if (job.dtype == DType::kF32) return Loop<Op<float>>::RunSingleRow(job);
+  if (job.dtype == DType::kF16) return Loop<Op<F16>>::RunSingleRow(job);
+  Loop<Op<BF16>>::RunSingleRow(job);
+}
+
 template <template <class> class Loop, template <Activation> class Family>
 void ForActivationAndType(const Job& job) {
   if (job.activation == Activation::kNone) {

@@ -18,6 +18,8 @@
 #endif
 
 #include "kernels/group_norm/access-inl.h"
+#include "kernels/group_norm/columns-inl.h"
+#include "kernels/group_norm/fold-inl.h"
 
 #if FUSENORM_VECTOR_TARGET
 HWY_BEFORE_NAMESPACE();
@@ -37,75 +39,33 @@ struct SumsOf {
 
 HWY_INLINE void Clear(VF& v) { v = hn::Zero(DF()); }
 HWY_INLINE void Clear(Wide& v) { v = {hn::Zero(DD()), hn::Zero(DD())}; }
-HWY_INLINE Wide operator+(const Wide& a, const Wide& b) { return {a.low + b.low, a.high + b.high}; }
-HWY_INLINE Wide operator-(const Wide& a, const Wide& b) { return {a.low - b.low, a.high - b.high}; }
-HWY_INLINE Wide MulAdd(const Wide& a, const Wide& b, const Wide& c) {
-  return {hn::MulAdd(a.low, b.low, c.low), hn::MulAdd(a.high, b.high, c.high)};
-}
-
-// Four totals, each of the lanes whose numbers agree modulo 4.
-class Quad {
- public:
-  HWY_INLINE explicit Quad(VF v) {
-    const auto four = FoldToFour(DF(), v);
-    const hn::Full64<float> two;
-    low_ = hn::PromoteTo(D2(), hn::LowerHalf(two, four));
-    high_ = hn::PromoteTo(D2(), hn::UpperHalf(two, four));
-  }
-
-  HWY_INLINE explicit Quad(const Wide& v) { SetFrom(DD(), v.low, v.high); }
-
-  HWY_INLINE void Add(const Quad& other) {
-    low_ = low_ + other.low_;
-    high_ = high_ + other.high_;
-  }
-
-  HWY_INLINE void Store(int64_t period, double* to) const {
-    if (period == 1) {
-      *to = hn::GetLane(hn::SumOfLanes(D2(), low_ + high_));
-    } else {
-      hn::StoreU(low_, D2(), to);
-      hn::StoreU(high_, D2(), to + 2);
-    }
-  }
-
- private:
-  using D2 = hn::Full128<double>;
-
-  template <class D>
-  static HWY_INLINE hn::Vec<hn::Full128<float>> FoldToFour(D /*d*/, hn::Vec<D> v) {
-    if constexpr (hn::MaxLanes(D()) == 4) {
-      return v;
-    } else {
-      const hn::Half<D> half;
-      return FoldToFour(half, hn::LowerHalf(half, v) + hn::UpperHalf(half, v));
-    }
-  }
-
-  template <class D>
-  HWY_INLINE void SetFrom(D /*d*/, hn::Vec<D> low, hn::Vec<D> high) {
-    if constexpr (hn::MaxLanes(D()) == 2) {
-      low_ = low;
-      high_ = high;
-    } else {
-      const hn::Half<D> half;
-      const auto sum = low + high;
-      SetFrom(half, hn::LowerHalf(half, sum), hn::UpperHalf(half, sum));
-    }
-  }
-
-  hn::Vec<D2> low_;
-  hn::Vec<D2> high_;
-};
-
 template <class Op>
 class Summer {
  public:
   static void Run(const Job& job) {
     if (job.panel.period == Panel::kRows) {
       SumRows(job);
+    } else if (job.panel.length <= kLongestShortRun / kMaxLanes * kLanes) {
+      SumShortRuns(job);
     } else {
       SumRuns(job);
+    }
+  }
+
+  static void RunSingleRow(const Job& job) {
+    const Summer self(job);
+    const int64_t length = job.panel.length;
+    const Table<double> totals = job.sums;
+    SourceColumns columns(*job.source);
+    for (int64_t i = 0; i < length; i += kLanes, columns.Advance()) {
+      const Op op = Op::Load(columns);
+      Sums sums = Zeros();
+      if (HWY_LIKELY(i + kLanes <= length)) {
+        self.Add(op, Whole(), i, sums);
+      } else {
+        self.Add(op, Partial(length - i, length - i), i, sums);
+      }
+      AddTo(totals, i, /*fresh=*/true, sums);
     }
   }
 
@@ -150,6 +110,13 @@ class Summer {
     return {even.first + odd.first, even.second + odd.second, even.third + odd.third};
   }
 
+  static HWY_INLINE void StoreQuads(const Quad& first, const Quad& second, const Quad& third,
+                                    const Table<double>& totals, const RunColumns& columns) {
+    first.Store(columns.period, totals[0] + columns.column);
+    second.Store(columns.period, totals[1] + columns.column);
+    if constexpr (Sums::kCount == 3) third.Store(columns.period, totals[2] + columns.column);
+  }
+
   static HWY_NOINLINE void SumRuns(const Job& job) {
     const Summer self(job);
     const Panel panel = job.panel;
@@ -167,16 +134,53 @@ class Summer {
         second.Add(Quad(sums.second));
         third.Add(Quad(sums.third));
       }
-      first.Store(panel.period, totals[0] + columns.column);
-      second.Store(panel.period, totals[1] + columns.column);
-      if constexpr (Sums::kCount == 3) third.Store(panel.period, totals[2] + columns.column);
+      StoreQuads(first, second, third, totals, columns);
     }
   }
 
-  static HWY_INLINE void AddTo(double* totals, bool fresh, Wide sum) {
-    if (!fresh) sum = sum + Wide{hn::LoadU(DD(), totals), hn::LoadU(DD(), totals + kDoubleLanes)};
-    hn::StoreU(sum.low, DD(), totals);
-    hn::StoreU(sum.high, DD(), totals + kDoubleLanes);
+  // Adding up a line's lanes would take longer than the line, so many lines' are added together.
+  static HWY_NOINLINE void SumShortRuns(const Job& job) {
+    const Summer self(job);
+    const Panel panel = job.panel;
+    const Table<double> totals = job.sums;
+    const T* to_prefetch = job.prefetch_out ? static_cast<const T*>(job.out) : self.x_;
+    const int64_t whole = panel.length & -kLanes;
+    RunColumns columns{job.floats, job.doubles, 0, panel.period};
+    LineSums<decltype(Sums::first)> first;
+    LineSums<decltype(Sums::second)> second;
+    LineSums<decltype(Sums::third)> third;
+    for (int64_t top = 0; top < panel.lines; top += kLanes) {
+      const int64_t lines = HWY_MIN(kLanes, panel.lines - top);
+      for (int64_t line = 0; line < lines; ++line, columns.column += panel.period) {
+        const Op op = Op::Load(columns);
+        const int64_t start = (top + line) * panel.stride;
+        Sums sums = Zeros();
+        for (int64_t i = start; i < start + whole; i += kLanes) {
+          Prefetch<kLanes>(to_prefetch, i);
+          self.Add(op, Whole(), i, sums);
+        }
+        if (whole != panel.length) {
+          const Partial part(panel.length - whole, Readable(panel, top + line, whole));
+          self.Add(op, part, start + whole, sums);
+        }
+        if (panel.period == 1) {
+          first.Set(line, sums.first);
+          second.Set(line, sums.second);
+          if constexpr (Sums::kCount == 3) third.Set(line, sums.third);
+        } else {
+          StoreQuads(Quad(sums.first), Quad(sums.second), Quad(sums.third), totals, columns);
+        }
+      }
+      if (panel.period == 1) {
+        first.StoreTotals(lines, totals[0] + top);
+        second.StoreTotals(lines, totals[1] + top);
+        if constexpr (Sums::kCount == 3) third.StoreTotals(lines, totals[2] + top);
+      }
+    }
+  }
+
+  static HWY_INLINE void AddTo(double* totals, bool fresh, const Wide& sum) {
+    Put(fresh ? sum : sum + GetWide(totals), totals);
   }
 
   static HWY_INLINE void AddTo(double* totals, bool fresh, VF sum) {
