@@ -115,8 +115,8 @@ void BackwardSlab::SumInDoubles(int64_t in_doubles) {
 void BackwardSlab::WriteDx(int64_t in_doubles) {
   const Table<double> values = groups_.values;
   if (in_doubles != 0) {
- WriteAffine(columns_, groups_, weights_, memory_.doubles);
- columns_.spread_doubles(groups_, kGroupShift, nullptr, memory_.doubles[kShift]);
+    WriteAffine(columns_, groups_, weights_, memory_.doubles);
+    columns_.spread_doubles(groups_, kGroupShift, nullptr, memory_.doubles[kShift]);
     columns_.spread_doubles(groups_, kGroupSlope, nullptr, memory_.doubles[kSlope]);
     passes_.FinishDoubles(kSlope + 1);
   }

@@ -41,9 +41,9 @@ class BackwardSlab {
   void RunSingleRow();
   void RunTiled(int64_t first_channel, int64_t in_doubles);
   void SumInFloats(const double* gamma_squared);
-// Returns how many groups need doubles after all.
- int64_t CheckCancellation() const;
-void SumInDoubles(int64_t in_doubles);
+  // Returns how many groups need doubles after all.
+  int64_t CheckCancellation() const;
+  void SumInDoubles(int64_t in_doubles);
   void FindSlopes();
   void WriteDx(int64_t in_doubles);
 

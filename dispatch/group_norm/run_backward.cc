@@ -46,10 +46,12 @@ Status RunVectorBackward(Target target, const Problem& problem, const BackwardDa
 
   const ColumnKernels& columns = *kColumnKernels[target];
   Workspace workspace;
-  FUSENORM_RETURN_IF_ERROR(workspace.Reserve(
-      plan, columns,
-      {Weights::kArrays + 1 + 2 * stripes, kBackwardCoefficients, BackwardSlab::kDoubleArrays,
-       BackwardSlab::kSums * plan.TilesPerSum(/*by_groups=*/false), /*sums_by_groups=*/false}));
+  // After the weights come gamma², and then each stripe's dgamma and dbeta.
+  Workspace::Needs needs{
+      Weights::kArrays + 1 + 2 * stripes, kBackwardCoefficients, BackwardSlab::kDoubleArrays,
+      BackwardSlab::kSums * plan.TilesPerSum(/*by_groups=*/false), /*sums_by_groups=*/false};
+  if (problem.spatial == 1) needs.floats = needs.doubles = 0;
+  FUSENORM_RETURN_IF_ERROR(workspace.Reserve(plan, columns, needs));
 
   const Table<double> shared = workspace.shared();
   const Weights weights = WidenWeights(problem, columns, data.gamma, data.beta, shared);

@@ -111,10 +111,13 @@ Status RunVectorForward(Target target, const Problem& problem, const ForwardData
   const bool by_groups = SumsByGroups(problem);
   const ColumnKernels& columns = *kColumnKernels[target];
   Workspace workspace;
-  FUSENORM_RETURN_IF_ERROR(
-      workspace.Reserve(plan, columns,
-                        {Weights::kArrays, kForwardCoefficients, kForwardCoefficients,
-                         kSums * plan.TilesPerSum(by_groups), by_groups}));
+  Workspace::Needs needs{Weights::kArrays, kForwardCoefficients, kForwardCoefficients,
+                         kSums * plan.TilesPerSum(by_groups), by_groups};
+  if (problem.spatial == 1) {
+    needs.floats = 0;
+    needs.doubles = kAnchor + 1;
+  }
+  FUSENORM_RETURN_IF_ERROR(workspace.Reserve(plan, columns, needs));
 
   const Weights weights =
       data.y == nullptr ? Weights{}

@@ -56,6 +56,26 @@ HWY_INLINE void Prefetch(const T* tensor, int64_t index) {
   }
 }
 
+// While a loop goes down a block of rows strip by strip, this goes through the next block: in order
+// if the rows are contiguous, and otherwise in step, to keep off the columns of other threads.
+template <int64_t kStep>
+class NextBlock {
+ public:
+  HWY_INLINE NextBlock(const Panel& panel, int64_t top, int64_t bottom, int64_t column)
+      : index_(bottom * panel.stride + column * (panel.stride == panel.length ? bottom - top : 1)),
+        step_(panel.stride == panel.length ? kStep : panel.stride) {}
+
+  template <typename T>
+  HWY_INLINE void Fetch(const T* tensor) const {
+    Prefetch<kStep>(tensor, index_);
+  }
+  HWY_INLINE void Advance() { index_ += step_; }
+
+ private:
+  int64_t index_;
+  int64_t step_;
+};
+
 // Access to a whole vector.
 struct Whole {
   template <typename T>

@@ -78,7 +78,13 @@ HWY_INLINE V Activate(Activation activation, V y) {
 // Rounds y to float32 first, which is accurate enough where the exponential's argument is reduced
 // with a fused multiply-add.
 HWY_INLINE VF ActivateWide(Activation activation, const Wide& y) {
-  if constexpr (HWY_NATIVE_FMA) return Activate<5>(activation, Demote(y));
+  if constexpr (HWY_NATIVE_FMA) {
+    VF narrow = Demote(y);
+    // A y that has just overflowed to -Inf must still give 0.
+    const VF least = hn::Set(DF(), -1000);
+    if (activation == Activation::kSilu) narrow = hn::IfThenElse(narrow < least, least, narrow);
+    return Activate<5>(activation, narrow);
+  }
   return Demote({Activate<5>(activation, y.low), Activate<5>(activation, y.high)});
 }
 

@@ -174,7 +174,7 @@ class Mapper {
   }
 
   // Goes down a few rows with each strip of columns, whose coefficients stay in registers, and
-  // meanwhile prefetches the next rows in order.
+  // meanwhile prefetches the next rows.
   static HWY_NOINLINE void MapRows(const Job& job) {
     constexpr int64_t kBlockRows = 16 / sizeof(T);
     const Mapper self(job);
@@ -184,15 +184,15 @@ class Mapper {
     const Table<double> doubles = job.doubles;
     for (int64_t top = 0; top < panel.lines; top += kBlockRows) {
       const int64_t bottom = HWY_MIN(top + kBlockRows, panel.lines);
-      int64_t next = bottom * panel.stride;
       int64_t column = 0;
       for (; column + kStep <= panel.length; column += kStep) {
         const Op first = Op::Load(RowColumns{floats, doubles, column});
         const Op second = Op::Load(RowColumns{floats, doubles, column + kLanes});
-        for (int64_t row = top; row < bottom; ++row, next += kStep) {
-          Prefetch<kStep>(self.x_, next);
-          if constexpr (Op::kReadsDy) Prefetch<kStep>(self.dy_, next);
-          if (!stream) Prefetch<kStep>(self.out_, next);
+        NextBlock<kStep> next(panel, top, bottom, column);
+        for (int64_t row = top; row < bottom; ++row, next.Advance()) {
+          next.Fetch(self.x_);
+          if constexpr (Op::kReadsDy) next.Fetch(self.dy_);
+          if (!stream) next.Fetch(self.out_);
           self.Step(first, second, row * panel.stride + column, stream);
         }
       }

@@ -195,7 +195,7 @@ class Summer {
   }
 
   // Goes down a block of rows with each strip of columns, whose sums stay in registers, and
-  // meanwhile prefetches the next block in order.
+  // meanwhile prefetches the next block.
   static HWY_NOINLINE void SumRows(const Job& job) {
     constexpr int64_t kBlockRows = 64 / sizeof(T);
     const Summer self(job);
@@ -205,17 +205,17 @@ class Summer {
     const Table<double> doubles = job.doubles;
     for (int64_t top = 0; top < panel.lines; top += kBlockRows) {
       const int64_t bottom = HWY_MIN(top + kBlockRows, panel.lines);
-      int64_t next = bottom * panel.stride;
       int64_t column = 0;
       for (; column + kStep <= panel.length; column += kStep) {
         const Op even_op = Op::Load(RowColumns{floats, doubles, column});
         const Op odd_op = Op::Load(RowColumns{floats, doubles, column + kStep - kLanes});
         Sums even = Zeros();
         Sums odd = Zeros();
-        for (int64_t row = top; row < bottom; ++row, next += kStep) {
+        NextBlock<kStep> next(panel, top, bottom, column);
+        for (int64_t row = top; row < bottom; ++row, next.Advance()) {
           const int64_t at = row * panel.stride + column;
-          Prefetch<kStep>(self.x_, next);
-          if constexpr (Op::kReadsDy) Prefetch<kStep>(self.dy_, next);
+          next.Fetch(self.x_);
+          if constexpr (Op::kReadsDy) next.Fetch(self.dy_);
           self.Add(even_op, Whole(), at, even);
           if constexpr (Op::kUnroll == 2) self.Add(odd_op, Whole(), at + kLanes, odd);
         }
