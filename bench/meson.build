@@ -1,4 +1,4 @@
-bench_families = files('image.cc')
+bench_families = files('group_norm.cc', 'image.cc')
 
 executable(
   'bench',

@@ -1,5 +1,5 @@
 # Each family is one file that defines LLVMFuzzerTestOneInput.
-fuzz_families = ['image']
+fuzz_families = ['group_norm', 'image']
 
 if get_option('fuzzer')
   foreach family : fuzz_families

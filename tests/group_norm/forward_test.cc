@@ -174,6 +174,8 @@ TEST_P(GroupNormForward, SiluSaturatesWithoutOverflow) {
       EXPECT_EQ(Forward(example).y, InTurn(0, 1000, count)) << example;
     }
   }
+  const GroupNormSpec spec = SpecOf({1, 1, 2}, DType::kF32, Layout::kNCHW, Activation::kSilu);
+  EXPECT_EQ(Forward({spec, {-1024, 1024}, {0x1p127}, {-0x1.8p127}}).y, Values(2, 0));
 }
 
 // Near y = -9, SiLU magnifies the error of y most among the results that the tight limit covers.

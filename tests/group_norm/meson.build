@@ -10,3 +10,15 @@ test_sources += files(
   'sweep_test.cc',
   'tiles_test.cc',
 )
+
+test(
+  'group_norm_allocation',
+  executable(
+    'group_norm_allocation_tests',
+    allocation_sources + files('allocation_test.cc', 'example.cc'),
+    link_args: allocation_link_args,
+    kwargs: test_settings,
+  ),
+  protocol: 'gtest',
+  timeout: 600,
+)

@@ -2,14 +2,10 @@
 
 #include <algorithm>
 #include <array>
-#include <cfenv>
-
-#if defined(__x86_64__)
-#include <xmmintrin.h>
-#endif
-
 #include "kernels/elements.h"
 #include "tests/group_norm/calls.h"
+#include "tests/support/backward_executor.h"
+#include "tests/support/float_modes.h"
 #include "tests/support/target_test.h"
 
 namespace fusenorm::test {
@@ -60,6 +56,17 @@ TEST_P(GroupNormRepeats, OnAnyNumberOfThreads) {
       ExpectSameBits(MixedExample(SpecOf(shape, dtype, layout, random.OneOf(kActivations)), random),
                      ways);
     }
+  }
+}
+
+TEST_P(GroupNormRepeats, SharesOneGroupOfOneSampleAmongThreads) {
+  if (GetParam() == "scalar") GTEST_SKIP() << "the reference does not split a group";
+  for (const Layout layout : kLayouts) {
+    BackwardExecutor executor(3);
+    Way way;
+    way.executor = &executor;
+    ExpectSameBits(Random(6).ExampleOf(SpecOf({1, 32, 2000}, DType::kBF16, layout)), {way});
+    EXPECT_EQ(executor.tasks(), 4 * 3) << "two passes in each direction";
   }
 }
 
@@ -119,36 +126,6 @@ TEST_P(GroupNormRepeats, AloneAndInABatch) {
   }
 }
 
-// Flushes subnormals to zero and rounds upward, for as long as it lives.
-class OddFloatMode {
- public:
-  OddFloatMode() {
-    std::fegetenv(&before_);
-    std::fesetround(FE_UPWARD);
-#if defined(__x86_64__)
-    _mm_setcsr(_mm_getcsr() | 0x8040);
-#elif defined(__aarch64__)
-    asm volatile("msr fpcr, %0" : : "r"(Bits() | uint64_t{1} << 24));
-#endif
-  }
-  OddFloatMode(const OddFloatMode&) = delete;
-  OddFloatMode& operator=(const OddFloatMode&) = delete;
-  ~OddFloatMode() { std::fesetenv(&before_); }
-
-  static uint64_t Bits() {
-    uint64_t bits = std::fegetround();
-#if defined(__x86_64__)
-    bits = _mm_getcsr() & ~0x3FU;  // without the exception flags
-#elif defined(__aarch64__)
-    asm volatile("mrs %0, fpcr" : "=r"(bits));
-#endif
-    return bits;
-  }
-
- private:
-  std::fenv_t before_{};
-};
-
 TEST_P(GroupNormRepeats, InAnyFloatingPointMode) {
   constexpr int64_t kCount = 100;
   GroupNormSpec spec = SpecOf({1, 2, kCount / 2, 2}, DType::kF32, Layout::kNCHW, Activation::kSilu);
@@ -179,17 +156,20 @@ TEST_P(GroupNormRepeats, InAnyFloatingPointMode) {
     out.moments[2] = Merge(out.moments[0], out.moments[1]);
   };
   Results usual{};
-  Results odd{};
   run(usual);
-  {
-    const OddFloatMode mode;
-    const uint64_t before = OddFloatMode::Bits();
-    run(odd);
-    EXPECT_EQ(OddFloatMode::Bits(), before);
-  }
   EXPECT_GT(usual.moments[0].variance, 0);
-  using Bytes = std::array<uint8_t, sizeof(Results)>;
-  EXPECT_EQ(internal::BitsAs<Bytes>(usual), internal::BitsAs<Bytes>(odd));
+  for (const FloatMode mode : kFloatModes) {
+    Results odd{};
+    bool mode_is_kept = false;
+    {
+      const ScopedFloatMode scope(mode);
+      run(odd);
+      mode_is_kept = scope.Holds();
+    }
+    EXPECT_TRUE(mode_is_kept);
+    using Bytes = std::array<uint8_t, sizeof(Results)>;
+    EXPECT_EQ(internal::BitsAs<Bytes>(usual), internal::BitsAs<Bytes>(odd));
+  }
 }
 
 }  // namespace

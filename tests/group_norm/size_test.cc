@@ -1,13 +1,8 @@
-// Tensors large enough for streaming stores, for scratch memory to matter, and for 32-bit indices
-// to overflow.
-
-#include <malloc.h>
+// Tensors large enough for streaming stores, and for 32-bit indices to overflow.
 
 #include <algorithm>
-#include <cstdlib>
 #include <cstring>
 
-#include "dispatch/platform.h"
 #include "kernels/elements.h"
 #include "tests/group_norm/example.h"
 #include "tests/support/guarded_buffer.h"
@@ -74,25 +69,6 @@ TEST_P(GroupNormSize, StreamedOutputHasTheBitsOfCachedOutput) {
         ASSERT_EQ(std::memcmp(got + at, want[output].data(), sample_bytes), 0)
             << "output " << output << " at byte " << at << ": " << Example{spec};
       }
-    }
-  }
-}
-
-TEST_P(GroupNormSize, ScratchIsASmallFractionOfTheTensor) {
-  if (ShortRun()) GTEST_SKIP() << "too slow for the short form";
-  for (const Shape& shape : {Shape{1, 64, 32768, 1}, Shape{4096, 512, 1, 32}}) {
-    for (const Layout layout : kLayouts) {
-      std::vector<uint16_t> x(1 << 21);
-      std::vector<uint16_t> out(x.size());
-      const Buffer input{x.data(), x.size() * 2};
-      const Buffer output{out.data(), input.bytes};
-      FillCycling(DType::kBF16, Random(2).Draw(1001), input);
-      std::free(internal::TakeThreadBlock());
-      RunBoth(SpecOf(shape, DType::kBF16, layout), input, input, output, output);
-      // The block is twice what was asked for.
-      void* block = internal::TakeThreadBlock();
-      EXPECT_LT(malloc_usable_size(block) / 2, input.bytes / 8) << shape.batch;
-      std::free(block);
     }
   }
 }
