@@ -1,4 +1,4 @@
-// Nearest-neighbour resizing: gather a word for each pixel, and squeeze out the spare bytes.
+// Nearest-neighbour resizing: load each pixel with its surroundings, and shuffle those away.
 
 #include <algorithm>
 #include <cstring>
@@ -20,34 +20,69 @@ namespace {
 
 // The scratch memory has one for each vector of output pixels.
 struct Picks {
-  int32_t offsets[kLanes];
+  int32_t offsets[kLanes];      // a window for each block, or a word for each lane
   uint8_t shuffle[4 * kLanes];  // moves each block's pixels to its start
 };
 
-int64_t RowBytes(const ResizeJob& job) { return job.source.width * PixelBytes(job.source.format); }
+// The bytes of a source row that the job's columns come from.
+class SourceSpan {
+ public:
+  explicit SourceSpan(const ResizeJob& job)
+      : job_(job),
+        pixel_bytes_(PixelBytes(job.source.format)),
+        bytes_{Start(0), Start(job.columns.length()) + pixel_bytes_} {}
+
+  int64_t begin() const { return bytes_.begin; }
+  int64_t length() const { return bytes_.length(); }
+
+  // Of an output pixel's source, from the span's beginning. Those past the last repeat it.
+  int64_t Offset(int64_t index) const { return Start(index) - bytes_.begin; }
+
+  // Whether one load of 16 bytes holds any four neighbours, which is far quicker than a gather.
+  bool HasWindows() const {
+    const int64_t spread = DivideUp(3 * job_.source.width, job_.resized.width) + 1;
+    return length() >= 16 && spread * pixel_bytes_ <= 16;
+  }
+
+ private:
+  int64_t Start(int64_t index) const {
+    const int64_t column = std::min(job_.columns.begin + index, job_.columns.end - 1);
+    return NearestIndex(column, job_.source.width, job_.resized.width) * pixel_bytes_;
+  }
+
+  const ResizeJob& job_;
+  int64_t pixel_bytes_;
+  Interval bytes_;
+};
 
 size_t ScratchBytes(const ResizeJob& job) {
   return static_cast<size_t>(DivideUp(job.columns.length(), kLanes)) * sizeof(Picks);
 }
 
 void Start(const ResizeJob& job, uint8_t* scratch) {
-  const PixelFormat format = job.source.format;
-  const int64_t channels = PixelBytes(job.format),
-                last_word = std::max<int64_t>(RowBytes(job) - 4, 0);
+  const SourceSpan span(job);
+  const bool windows = span.HasWindows();
+  const int64_t channels = PixelBytes(job.format);
+  const int64_t last_load = std::max<int64_t>(span.length() - (windows ? 16 : 4), 0);
   std::memset(scratch, 0, ScratchBytes(job));
-  for (int64_t i = 0; i < job.columns.length(); ++i) {
+  for (int64_t i = 0; i < RoundUp(job.columns.length(), kLanes); ++i) {
     Picks& picks = reinterpret_cast<Picks*>(scratch)[i / kLanes];
-    const int64_t lane = i % kLanes;
-    const int64_t start = NearestIndex(job.columns.begin + i, job.source.width, job.resized.width) *
-                          PixelBytes(format);
-    const int64_t word = std::min(start, last_word);
-    // Lanes past the last pixel are gathered too, so they start out at a pixel that is wanted.
-    std::fill_n(picks.offsets + lane, lane == 0 ? kLanes : 1, static_cast<int32_t>(word));
+    const int64_t lane = i % kLanes, offset = span.Offset(i);
+    picks.offsets[lane] = static_cast<int32_t>(std::min(offset, last_load));
+    const int64_t in_block = windows ? offset - picks.offsets[lane / 4 * 4]
+                                     : offset - picks.offsets[lane] + lane % 4 * 4;
     for (int colour = 0; colour < channels; ++colour) {
       picks.shuffle[lane / 4 * 16 + lane % 4 * channels + colour] =
-          static_cast<uint8_t>(lane % 4 * 4 + start - word + ColourByte(format, colour));
+          static_cast<uint8_t>(in_block + ColourByte(job.source.format, colour));
     }
   }
+}
+
+HWY_INLINE VB LoadWindows(const uint8_t* row, const int32_t* offsets) {
+  const uint8_t* windows[kBlocks];
+  FUSENORM_UNROLL
+  for (size_t block = 0; block < kBlocks; ++block) windows[block] = row + offsets[4 * block];
+  return LoadBlocks(windows, 0);
 }
 
 // The words lie at any address, which Highway's emulated gather does not allow.
@@ -66,36 +101,44 @@ HWY_INLINE VI GatherWords(const uint8_t* row, const int32_t* offsets) {
 #endif
 }
 
+template <bool kWindows>
+HWY_INLINE void PickRow(const uint8_t* from, const Picks* picks, const int32_t* filled_words,
+                        int64_t channels, int64_t bytes, uint8_t* to) {
+  const auto join_blocks = hn::SetTableIndices(DI(), filled_words);
+  for (int64_t i = 0; i < bytes; i += kLanes * channels, ++picks) {
+    const VB loaded = kWindows ? LoadWindows(from, picks->offsets)
+                               : hn::BitCast(DB(), GatherWords(from, picks->offsets));
+    VI pixels = hn::BitCast(DI(), hn::TableLookupBytes(loaded, hn::Load(DB(), picks->shuffle)));
+    if (kBlocks > 1) pixels = hn::TableLookupLanes(pixels, join_blocks);
+    hn::StoreU(hn::BitCast(DB(), pixels), DB(), to + i);
+  }
+}
+
 void MakeRows(const ResizeJob& job, uint8_t* scratch, Interval rows, uint8_t* to, int64_t stride) {
+  const SourceSpan span(job);
+  const bool windows = span.HasWindows();
+  const auto* picks = reinterpret_cast<const Picks*>(scratch);
   const int64_t channels = PixelBytes(job.format), bytes = job.columns.length() * channels;
   int32_t filled_words[kLanes] = {};
   for (int block = 0; block < kBlocks; ++block) {
-    for (int word = 0; word < channels; ++word)
+    for (int word = 0; word < channels; ++word) {
       filled_words[block * channels + word] = 4 * block + word;
+    }
   }
-  const auto join_blocks = hn::SetTableIndices(DI(), filled_words);
 
   for (int64_t row = rows.begin, previous = -1; row < rows.end; ++row, to += stride) {
     const int64_t y = NearestIndex(row, job.source.height, job.resized.height);
+    const uint8_t* from = job.source.pixels + y * job.source.row_stride + span.begin();
     if (y == previous) {
       CopyShort(to, to - stride, bytes);
-      continue;
+    } else if (windows) {
+      PickRow<true>(from, picks, filled_words, channels, bytes, to);
+    } else {
+      uint8_t word[4] = {};
+      if (span.length() < 4) std::memcpy(word, from, static_cast<size_t>(span.length()));
+      PickRow<false>(span.length() < 4 ? word : from, picks, filled_words, channels, bytes, to);
     }
     previous = y;
-    const uint8_t* from = job.source.pixels + y * job.source.row_stride;
-    uint8_t short_row[4] = {};
-    if (RowBytes(job) < 4) {
-      std::memcpy(short_row, from, static_cast<size_t>(RowBytes(job)));
-      from = short_row;
-    }
-    const Picks* picks = reinterpret_cast<const Picks*>(scratch);
-    for (int64_t i = 0; i < bytes; i += kLanes * channels, ++picks) {
-      VI pixels = hn::BitCast(
-          DI(), hn::TableLookupBytes(hn::BitCast(DB(), GatherWords(from, picks->offsets)),
-                                     hn::Load(DB(), picks->shuffle)));
-      if (kBlocks > 1) pixels = hn::TableLookupLanes(pixels, join_blocks);
-      hn::StoreU(hn::BitCast(DB(), pixels), DB(), to + i);
-    }
   }
 }
 

@@ -6,7 +6,7 @@
 namespace fusenorm::internal {
 namespace {
 
-// Rows narrower than this are packed end to end first, as too many steps would straddle two.
+// Rows narrower than this are packed end to end first, as starting each would cost more.
 constexpr int64_t kLeastUnpackedWidth = 64;
 constexpr int64_t kPackedBytes = 4096;
 // Below this, the two partial steps that alignment takes cost more than it saves.
@@ -92,10 +92,9 @@ class Sweeper {
     const ImageView& rows = job_.rows;
     const int64_t row = RowOf(begin), row_begin = (job_.top + row) * rows.width;
     const ImageView rest = Cropped(rows, {row, 0, rows.height - row, rows.width});
-    const bool steps_fit_rows = rows.width % kStepPixels == 0 && begin % kStepPixels == 0;
     if (!job_.flip && rows.row_stride == rows.width * source_bytes_) {
       Run(MakeSweep(rest.pixels + (begin - row_begin) * source_bytes_, {begin, end}, stream));
-    } else if (rows.width >= kLeastUnpackedWidth || steps_fit_rows) {
+    } else if (rows.width >= kLeastUnpackedWidth) {
       Run(MakeSweep(rest, row_begin, {begin, end}, stream));
     } else {
       alignas(64) uint8_t packed[kPackedBytes];
