@@ -1,5 +1,7 @@
 #!/usr/bin/env bash
-# Builds a Meson project that fetches this working tree from a git URL, and runs it.
+# Usage: subproject.sh [--quick]
+# Builds a Meson project that fetches this working tree from a git URL, and runs it. --quick checks
+# that the library would be optimized, then builds it unoptimized.
 set -euo pipefail
 here=$(cd "$(dirname "$0")" && pwd)
 
@@ -23,16 +25,11 @@ revision = main
 dependency_names = fusenorm
 WRAP
 
-meson setup app/build app --force-fallback-for=fusenorm
-meson install -C app/build --destdir "$scratch/root"
-app/build/app
-
-# The parent gets the library alone, optimized, and installs nothing of it.
-set -x
-[[ $(find root -type f -printf '%f') == app ]]
-python3 - app/build <<'PYTHON'
+# Usage: expect_level FLAG. The parent gets the library alone, and that flag is its last -O.
+expect_level() {
+  python3 - "$1" <<'PYTHON'
 import json, pathlib, sys
-build = pathlib.Path(sys.argv[1])
+build = pathlib.Path("app/build")
 targets = json.loads((build / "meson-info/intro-targets.json").read_text())
 assert {target["name"] for target in targets} <= {"app", "fusenorm", "cpu_features"}, targets
 levels = {
@@ -40,5 +37,18 @@ levels = {
     for entry in json.loads((build / "compile_commands.json").read_text())
     if "libfusenorm" in entry["output"]
 }
-assert levels == {"-O3"}, levels
+assert levels == {sys.argv[1]}, levels
 PYTHON
+}
+
+set -x
+meson setup app/build app --force-fallback-for=fusenorm
+expect_level -O3
+if [[ ${1:-} == --quick ]]; then
+  meson setup --reconfigure app/build app -Dfusenorm:optimize_kernels=false
+  expect_level -O0
+fi
+
+meson install -C app/build --destdir "$scratch/root"
+app/build/app
+[[ $(find root -type f -printf '%f') == app ]]

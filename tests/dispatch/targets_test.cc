@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "tests/consumers/known_values.h"
 #include "tests/support/target_test.h"
 
 namespace fusenorm::test {
@@ -70,6 +71,10 @@ TEST(Targets, AnUnknownNameIsRefusedWithTheChoices) {
   EXPECT_TRUE(IsInvalid(SetTarget(nullptr), {"null", "scalar"}));
   EXPECT_EQ(ActiveTarget(), before);
 }
+
+FUSENORM_TARGET_SUITE(KnownValues);
+
+TEST_P(KnownValues, ComeFromEveryKernel) { EXPECT_EQ(CheckKernels(), ""); }
 
 }  // namespace
 }  // namespace fusenorm::test

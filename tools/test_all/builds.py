@@ -92,7 +92,7 @@ UNOPTIMIZED = Build("unoptimized", ("-Doptimize_kernels=false",))
 AARCH64 = Build("aarch64", cross="aarch64")
 NEWEST_HIGHWAY = Build("newest-highway", newest_highway=True)
 ADDRESS = Build("address", ("-Dfuzzer=true",), clang=True)
-THREAD = Build("thread", ("-Db_sanitize=thread",))
+THREAD = Build("thread", ("-Db_sanitize=thread", "-Doptimization=0", "-Doptimize_kernels=false"))
 
 CLANG = Build("clang", clang=True)
 MARCH_NATIVE = Build("march-native", ("-Dcpp_args=-march=native", "-Db_lto=true"))

@@ -13,6 +13,11 @@ from .symbols import leaking_functions
 
 Stage = Callable[[], Iterator[Row]]
 
+# The choice of a target and a few calls to every kernel, where the whole suite would be too slow or
+# would only repeat another run.
+SMOKE = "Targets.*:TargetVariable.*:FirstCall.*:*/KnownValues.*:*.EveryKernel/*"
+THREADED = f"{SMOKE}:*Thread*:*Pool*:*Executor*:*Batch*:*Parts*:Fork.*:SetTarget.*"
+
 
 def passed(build: str, what: str) -> Row:
     return Row(build, what, passed=Counter([ANY_TARGET]))
@@ -39,18 +44,20 @@ def bochs() -> Iterator[Row]:
 def neon() -> Iterator[Row]:
     """the cross build, on an old and a new Arm core"""
     yield run_suite(builds.AARCH64, cpus.CORTEX_A53)
-    yield run_suite(builds.AARCH64, cpus.NEOVERSE_N1, best_only=True)
+    yield run_suite(builds.AARCH64, cpus.NEOVERSE_N1, only=f"{SMOKE}:*/neon", best_only=True)
 
 
 def old_cpus() -> Iterator[Row]:
     """x86 CPUs from Core 2 to Haswell"""
-    for cpu in cpus.CORE2, cpus.NEHALEM, cpus.SANDY_BRIDGE, cpus.HASWELL_NO_XSAVE, cpus.HASWELL:
-        yield run_suite(builds.RELEASE, cpu, best_only=True)
+    yield run_suite(builds.RELEASE, cpus.CORE2)
+    yield run_suite(builds.RELEASE, cpus.NEHALEM, only=f"{SMOKE}:*/sse4", best_only=True)
+    for cpu in cpus.SANDY_BRIDGE, cpus.HASWELL_NO_XSAVE, cpus.HASWELL:
+        yield run_suite(builds.RELEASE, cpu, only=SMOKE, best_only=True)
 
 
 def unoptimized() -> Iterator[Row]:
     """the library at -O0, where inline functions could leak from one target to another"""
-    yield run_suite(builds.UNOPTIMIZED, cpus.NEHALEM, best_only=True)
+    yield run_suite(builds.UNOPTIMIZED, cpus.NEHALEM, only=SMOKE, best_only=True)
     for build in builds.UNOPTIMIZED, builds.RELEASE:
         if leaks := leaking_functions(build.library()):
             raise Failure(f"in the {build.name} build, targets share {', '.join(leaks)}")
@@ -78,7 +85,7 @@ def fuzz() -> Iterator[Row]:
 
 def thread() -> Iterator[Row]:
     """the thread sanitizer"""
-    yield run_suite(builds.THREAD, cpus.SANITIZER_HOST, best_only=True)
+    yield run_suite(builds.THREAD, cpus.SANITIZER_HOST, only=THREADED, best_only=True)
 
 
 def newest_highway() -> Iterator[Row]:
@@ -90,8 +97,14 @@ def newest_highway() -> Iterator[Row]:
 
 def subproject() -> Iterator[Row]:
     """a Meson parent with hostile flags, which fetches the library from a git URL"""
-    check([ROOT / "tests/consumers/subproject.sh"])
+    check([ROOT / "tests/consumers/subproject.sh", "--quick"])
     yield passed("subproject", cpus.HOST.name)
+
+
+def optimized_subproject() -> Iterator[Row]:
+    """the same parent, with the library left at -O3"""
+    check([ROOT / "tests/consumers/subproject.sh"])
+    yield passed("optimized subproject", cpus.HOST.name)
 
 
 def clang() -> Iterator[Row]:
@@ -128,4 +141,4 @@ def by_name(*stages: Stage) -> dict[str, Stage]:
 DEFAULT = by_name(
     native, avx512, neon, old_cpus, unoptimized, address, fuzz, thread, newest_highway, subproject
 )
-SLOW = by_name(bochs, clang, tuned, neon_newest_highway, no_simd, huge)
+SLOW = by_name(bochs, clang, tuned, neon_newest_highway, no_simd, optimized_subproject, huge)
