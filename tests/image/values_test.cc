@@ -194,6 +194,16 @@ TEST_P(ImageValues, EveryInputOfRandomConstantsIsExact) {
   }
 }
 
+// Then a cheap formula is wrong for that one pixel value alone.
+TEST_P(ImageValues, EachInputInTurnAllButCancelsTheMean) {
+  for (int pixel = 0; pixel < 256; pixel += ShortRun() ? 51 : 1) {
+    const float mean = std::nextafter(static_cast<float>(pixel) / 255.0f, 2.0f);
+    for (const DType dtype : kImageTypes) {
+      ASSERT_TRUE(IsExact({{mean}, {0.229f}}, dtype, Layout::kNCHW));
+    }
+  }
+}
+
 // Results that overflow, are subnormal or are zeros of either sign, and ties in the 16-bit types.
 TEST_P(ImageValues, ExtremeConstantsAreExact) {
   using Limits = std::numeric_limits<float>;
