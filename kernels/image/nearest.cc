@@ -85,20 +85,23 @@ HWY_INLINE VB LoadWindows(const uint8_t* row, const int32_t* offsets) {
   return LoadBlocks(windows, 0);
 }
 
-// The words lie at any address, which Highway's emulated gather does not allow.
-HWY_INLINE VI GatherWords(const uint8_t* row, const int32_t* offsets) {
-#if HWY_MAX_BYTES > 16
-  return hn::GatherOffset(DI(), reinterpret_cast<const int32_t*>(row), hn::Load(DI(), offsets));
-#else
-  VI words = hn::Zero(DI());
-  FUSENORM_UNROLL
-  for (size_t lane = 0; lane < kLanes; ++lane) {
-    int32_t word = 0;
-    std::memcpy(&word, row + offsets[lane], sizeof(word));
-    words = hn::InsertLane(words, lane, word);
+// Single loads are quicker than the gather instructions of AMD's CPUs, and need no alignment.
+template <class D>
+HWY_INLINE hn::Vec<D> GatherWords(D d, const uint8_t* row, const int32_t* offsets) {
+  if constexpr (hn::MaxLanes(D()) > 4) {
+    const hn::Half<D> half;
+    return hn::Combine(d, GatherWords(half, row, offsets + hn::Lanes(half)),
+                       GatherWords(half, row, offsets));
+  } else {
+    hn::Vec<D> words = hn::Zero(d);
+    FUSENORM_UNROLL
+    for (size_t lane = 0; lane < 4; ++lane) {
+      int32_t word = 0;
+      std::memcpy(&word, row + offsets[lane], sizeof(word));
+      words = hn::InsertLane(words, lane, word);
+    }
+    return words;
   }
-  return words;
-#endif
 }
 
 template <bool kWindows>
@@ -107,7 +110,7 @@ HWY_INLINE void PickRow(const uint8_t* from, const Picks* picks, const int32_t* 
   const auto join_blocks = hn::SetTableIndices(DI(), filled_words);
   for (int64_t i = 0; i < bytes; i += kLanes * channels, ++picks) {
     const VB loaded = kWindows ? LoadWindows(from, picks->offsets)
-                               : hn::BitCast(DB(), GatherWords(from, picks->offsets));
+                               : hn::BitCast(DB(), GatherWords(DI(), from, picks->offsets));
     VI pixels = hn::BitCast(DI(), hn::TableLookupBytes(loaded, hn::Load(DB(), picks->shuffle)));
     if (kBlocks > 1) pixels = hn::TableLookupLanes(pixels, join_blocks);
     hn::StoreU(hn::BitCast(DB(), pixels), DB(), to + i);

@@ -200,7 +200,7 @@ class NormalizeStep {
     } else if constexpr (std::is_same_v<T, F16>) {
       return Narrow(DF(), F16{}, value);
     } else if constexpr (kFormula == Formula::kAffine) {
-      return UpperHalves(hn::Add(hn::BitCast(du, value), hn::Set(du, 0x8000)));
+      return RoundedUpperHalves(hn::BitCast(du, value));
     } else {
       return UpperHalves(RoundToUpperHalf(DF(), value));
     }

@@ -73,6 +73,15 @@ HWY_INLINE hn::Vec<hn::Rebind<uint16_t, DU>> UpperHalves(VU v) {
 #endif
 }
 
+// The same, rounded half up.
+HWY_INLINE hn::Vec<hn::Rebind<uint16_t, DU>> RoundedUpperHalves(VU v) {
+#if HWY_ARCH_ARM
+  return hn::Vec<hn::Rebind<uint16_t, DU>>(vrshrn_n_u32(v.raw, 16));
+#else
+  return UpperHalves(v + hn::Set(DU(), 0x8000));
+#endif
+}
+
 #if HWY_TARGET == HWY_AVX3
 // Takes the lanes as unsigned.
 template <class V>
