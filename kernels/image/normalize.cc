@@ -29,7 +29,7 @@ const Arithmetic& ArithmeticOf(const NormalizePlan& plan) {
 template <typename T, Formula kFormula, typename Shape>
 void RunSweep(const NormalizeJob& job, Sweep& sweep) {
   using Step = NormalizeStep<T, kFormula, Shape>;
-  Step step(job, ArithmeticOf(*job.plan), sweep.first_lane, sweep.plane_bytes);
+  Step step(job, ArithmeticOf(*job.plan), sweep.plane_bytes);
   ErasedRuns& erased = sweep.erased;
   uint8_t* to = sweep.to;
   for (int64_t position = sweep.begin; position < sweep.end;) {
@@ -60,7 +60,7 @@ void RunSweep(const NormalizeJob& job, Sweep& sweep) {
 }
 
 template <typename T, Formula kFormula>
-SweepFunction AllLanes(const TensorFormat& format) {
+SweepFunction ForShape(const TensorFormat& format) {
   if (format.lanes == 1) return &RunSweep<T, kFormula, Planar<1>>;
   const bool three = format.channel_count == 3;
   if (format.planar) {
@@ -80,24 +80,18 @@ SweepFunction AllLanes(const TensorFormat& format) {
 #endif
 }
 
-template <typename T, Formula kFormula>
-SweepFunctions Functions(const TensorFormat& format) {
-  constexpr bool kCanStream = NormalizeStep<T, kFormula, Planar<1>>::kCanStream;
-  return {AllLanes<T, kFormula>(format), kCanStream ? &RunSweep<T, kFormula, Planar<1>> : nullptr};
-}
-
-SweepFunctions Choose(const TensorFormat& format, Formula formula) {
-  if (formula == Formula::kIdentity) return Functions<uint8_t, Formula::kIdentity>(format);
+SweepFunction Choose(const TensorFormat& format, Formula formula) {
+  if (formula == Formula::kIdentity) return ForShape<uint8_t, Formula::kIdentity>(format);
 #if HWY_NATIVE_FMA
-  if (formula == Formula::kReciprocal) return Functions<float, Formula::kReciprocal>(format);
+  if (formula == Formula::kReciprocal) return ForShape<float, Formula::kReciprocal>(format);
 #endif
-  if (format.dtype == DType::kF32) return Functions<float, Formula::kDivide>(format);
+  if (format.dtype == DType::kF32) return ForShape<float, Formula::kDivide>(format);
   if (format.dtype == DType::kF16) {
-    return formula == Formula::kAffine ? Functions<F16, Formula::kAffine>(format)
-                                       : Functions<F16, Formula::kDivide>(format);
+    return formula == Formula::kAffine ? ForShape<F16, Formula::kAffine>(format)
+                                       : ForShape<F16, Formula::kDivide>(format);
   }
-  return formula == Formula::kAffine ? Functions<BF16, Formula::kAffine>(format)
-                                     : Functions<BF16, Formula::kDivide>(format);
+  return formula == Formula::kAffine ? ForShape<BF16, Formula::kAffine>(format)
+                                     : ForShape<BF16, Formula::kDivide>(format);
 }
 
 void Normalize(const NormalizeJob& job, int64_t begin, int64_t end) {

@@ -49,8 +49,7 @@ HWY_INLINE VB LoadShuffle(const uint8_t* from) {
 template <typename Shape, bool kRepeats>
 class Gather {
  public:
-  HWY_INLINE Gather(const NormalizeJob& job, int /*first_lane*/)
-      : pixel_bytes_(PixelBytes(job.rows.format)) {
+  HWY_INLINE explicit Gather(const NormalizeJob& job) : pixel_bytes_(PixelBytes(job.rows.format)) {
     const bool swaps = ColourByte(job.rows.format, job.plan->format.channels[0].colour) != 0;
     swap_ = hn::Set(DB(), swaps ? 0xFF : 0);
     const ShuffleTable& grey = job.plan->planar[static_cast<int>(PixelFormat::kGray)][job.flip];
@@ -101,7 +100,7 @@ class Gather {
   static constexpr int kPermutes = (kValues + kSharing - 1) / kSharing;
 
  public:
-  HWY_INLINE Gather(const NormalizeJob& job, int first_lane)
+  HWY_INLINE explicit Gather(const NormalizeJob& job)
       : words_(hn::FirstN(DI(), static_cast<size_t>(4 * PixelBytes(job.rows.format)))) {
     const DI di;
     const auto& tables = Shape::kByChannel ? job.plan->planar : job.plan->interleaved;
@@ -109,7 +108,7 @@ class Gather {
     const VI one = hn::Set(di, 1);
     FUSENORM_UNROLL
     for (int v = 0; v < kValues; ++v) {
-      const VI byte = hn::LoadU(di, table.bytes + (first_lane + v) * kLanes);
+      const VI byte = hn::LoadU(di, table.bytes + v * kLanes);
       VI place;  // of the byte in its lane, after the permute
       if constexpr (Shape::kByChannel) {
         const VI word = hn::ShiftRight<1>(hn::LoadU(di, table.pixel_starts));
@@ -179,13 +178,12 @@ class Gather {
   static constexpr int kWindows = Shape::kByChannel ? 4 : 2 * Shape::kValues;
 
  public:
-  HWY_INLINE Gather(const NormalizeJob& job, int first_lane) {
+  HWY_INLINE explicit Gather(const NormalizeJob& job) {
     const auto& tables = Shape::kByChannel ? job.plan->planar : job.plan->interleaved;
     const ShuffleTable& table = tables[static_cast<int>(job.rows.format)][job.flip];
     FUSENORM_UNROLL
     for (int i = 0; i < kVectors; ++i) {
-      shuffles_[i] =
-          LoadShuffle<kRepeats>(table.shuffles + 4 * (first_lane * kStepPixels + i * kLanes));
+      shuffles_[i] = LoadShuffle<kRepeats>(table.shuffles + 4 * i * kLanes);
     }
     FUSENORM_UNROLL
     for (int i = 0; i < kWindows; ++i) windows_[i] = table.windows[Shape::kByChannel ? i : 2 * i];

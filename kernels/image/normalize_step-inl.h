@@ -45,9 +45,9 @@ class NormalizeStep {
   // Non-temporal stores take 16 bytes or more.
   static constexpr bool kCanStream = HWY_ARCH_X86 && kLanes * sizeof(T) >= 16;
 
-  HWY_INLINE NormalizeStep(const NormalizeJob& job, const Arithmetic& arithmetic, int first_lane,
+  HWY_INLINE NormalizeStep(const NormalizeJob& job, const Arithmetic& arithmetic,
                            int64_t plane_bytes)
-      : gather_(job, first_lane), plane_bytes_(plane_bytes) {
+      : gather_(job), plane_bytes_(plane_bytes) {
     FUSENORM_UNROLL
     for (int set = 0; set < kTermSets; ++set) {
       FUSENORM_UNROLL
@@ -55,7 +55,7 @@ class NormalizeStep {
         const float* pattern = arithmetic.terms[term];
         terms_[set][term] =
             Shape::kByChannel
-                ? hn::Set(DF(), pattern[first_lane + set])
+                ? hn::Set(DF(), pattern[set])
                 : hn::LoadU(DF(), pattern + set * kLanes % Arithmetic::kPatternLength);
       }
       if constexpr (kFormula == Formula::kAffine) terms_[set][0] *= gather_.Scale(set);

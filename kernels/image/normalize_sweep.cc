@@ -11,43 +11,26 @@ constexpr int64_t kLeastUnpackedWidth = 64;
 constexpr int64_t kPackedBytes = 4096;
 // Below this, the two partial steps that alignment takes cost more than it saves.
 constexpr int64_t kLeastAlignedPixels = 1024;
-// Planes that are streamed one by one share this much of the source while it is in the cache.
-constexpr int64_t kSharedPixels = 16384;
 // How far ahead to prefetch. The source of a streamed output most likely comes from memory too.
 constexpr int64_t kCachedLeadPixels = 256;
 constexpr int64_t kStreamedLeadPixels = 1024;
 
-// Writes `planes` planes of the tensor, from `first_lane` on.
 class Sweeper {
  public:
-  Sweeper(const NormalizeJob& job, SweepFunction function, int first_lane, int planes)
-      : job_(job),
-        function_(function),
-        first_lane_(first_lane),
-        planes_(planes),
-        source_bytes_(PixelBytes(job.rows.format)) {
+  Sweeper(const NormalizeJob& job, SweepFunction function)
+      : job_(job), function_(function), source_bytes_(PixelBytes(job.rows.format)) {
     const TensorFormat& format = job.plan->format;
+    planes_ = format.planar ? format.lanes : 1;
     output_bytes_ = ElementBytes(format.dtype) * (format.planar ? 1 : format.lanes);
     plane_bytes_ = job.tensor.pixel_count() * output_bytes_;
-    output_ = static_cast<uint8_t*>(job.tensor.data) + first_lane * plane_bytes_;
+    output_ = static_cast<uint8_t*>(job.tensor.data);
     const int64_t step_bytes = kStepPixels * output_bytes_;
     alignment_ = std::min<int64_t>(step_bytes & -step_bytes, 64);
   }
 
-  bool PlanesAlignAlike() const { return planes_ == 1 || (plane_bytes_ & (alignment_ - 1)) == 0; }
-
-  // How many pixels after `position` the first aligned step begins; a whole step if none does.
-  int64_t PixelsToAlignment(int64_t position) const {
-    const auto address = reinterpret_cast<uintptr_t>(output_ + position * output_bytes_);
-    const auto offset = static_cast<int64_t>(address % 64);
-    int64_t pixels = 0;
-    while (pixels < kStepPixels && ((offset + pixels * output_bytes_) & (alignment_ - 1)) != 0) {
-      ++pixels;
-    }
-    return pixels;
-  }
-
-  void Run(int64_t begin, int64_t end, bool stream) const {
+  void Run(int64_t begin, int64_t end) const {
+    // Streaming misaligned planes one at a time is no quicker than not streaming them.
+    bool stream = job_.stream && PlanesAlignAlike();
     if (stream || end - begin >= kLeastAlignedPixels) {
       const int64_t head = PixelsToAlignment(begin);
       stream = stream && head < kStepPixels;
@@ -61,6 +44,19 @@ class Sweeper {
   }
 
  private:
+  bool PlanesAlignAlike() const { return planes_ == 1 || (plane_bytes_ & (alignment_ - 1)) == 0; }
+
+  // How many pixels after `position` the first aligned step begins; a whole step if none does.
+  int64_t PixelsToAlignment(int64_t position) const {
+    const auto address = reinterpret_cast<uintptr_t>(output_ + position * output_bytes_);
+    const auto offset = static_cast<int64_t>(address % 64);
+    int64_t pixels = 0;
+    while (pixels < kStepPixels && ((offset + pixels * output_bytes_) & (alignment_ - 1)) != 0) {
+      ++pixels;
+    }
+    return pixels;
+  }
+
   // `rows` start with the pixel numbered `first_pixel`.
   Sweep MakeSweep(const ImageView& rows, int64_t first_pixel, Interval pixels, bool stream) const {
     return {
@@ -70,7 +66,6 @@ class Sweeper {
         pixels.end,
         output_ + pixels.begin * output_bytes_,
         plane_bytes_,
-        first_lane_,
         stream};
   }
 
@@ -143,7 +138,6 @@ class Sweeper {
 
   const NormalizeJob& job_;
   SweepFunction function_;
-  int first_lane_;
   int planes_;
   int64_t source_bytes_;  // of a pixel
   int64_t output_bytes_;  // of a pixel, in one plane
@@ -176,20 +170,8 @@ SourceRows::SourceRows(const ImageView& rows, int64_t first_pixel, bool flip, in
   for (int64_t pixels = width_; stride_ != 0 && pixels < lead_pixels; pixels *= 2) lead_ *= 2;
 }
 
-void RunSweeps(const NormalizeJob& job, int64_t begin, int64_t end, SweepFunctions functions) {
-  const TensorFormat& format = job.plan->format;
-  const Sweeper all(job, functions.all_lanes, 0, format.planar ? format.lanes : 1);
-  const bool stream = job.stream && functions.one_plane != nullptr;
-  if (!stream || all.PlanesAlignAlike()) return all.Run(begin, end, stream);
-
-  for (int64_t from = begin; from < end; from += kSharedPixels) {
-    for (int lane = 0; lane < format.lanes; ++lane) {
-      const Sweeper plane(job, functions.one_plane, lane, 1);
-      const int64_t head = plane.PixelsToAlignment(begin);
-      plane.Run(from == begin ? begin : std::min(from + head, end),
-                std::min(from + kSharedPixels + head, end), true);
-    }
-  }
+void RunSweeps(const NormalizeJob& job, int64_t begin, int64_t end, SweepFunction function) {
+  Sweeper(job, function).Run(begin, end);
 }
 
 }  // namespace fusenorm::internal

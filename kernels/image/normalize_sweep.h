@@ -128,19 +128,12 @@ struct Sweep {
   int64_t end;  // a whole number of steps after `begin`
   uint8_t* to;  // where pixel `begin` goes, in the first plane
   int64_t plane_bytes;
-  int first_lane;
   bool stream;  // if set, `to` is aligned for it in every plane
 };
 
 using SweepFunction = void (*)(const NormalizeJob& job, Sweep& sweep);
 
-// What a target has for the job's type and formula.
-struct SweepFunctions {
-  SweepFunction all_lanes;
-  SweepFunction one_plane;  // null if the target cannot stream this type
-};
-
-void RunSweeps(const NormalizeJob& job, int64_t begin, int64_t end, SweepFunctions functions);
+void RunSweeps(const NormalizeJob& job, int64_t begin, int64_t end, SweepFunction function);
 
 }  // namespace fusenorm::internal
 
