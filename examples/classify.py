@@ -60,9 +60,7 @@ def main() -> None:
 
     same = (inputs[0] == inputs[1]).float().mean()
     levels = ((inputs[0] - inputs[1]).abs().amax((1, 2)) * torch.tensor(config["std"]) * 255).max()
-    print(
-        f"\n{same:.2%} of the inputs are identical, and the rest within {levels:.0f} of 255 levels"
-    )
+    print(f"\n{same:.2%} of the inputs are identical. Largest difference: {levels:.0f} grey levels")
 
 
 if __name__ == "__main__":

@@ -33,13 +33,15 @@ def export_tensor(tensor: object, name: str, is_output: bool) -> Any:
             f"{name} requires grad, but autograd cannot follow this call; "
             "detach it or use torch.no_grad()"
         )
-    if is_output and tensor.is_neg():
-        raise ValueError(f"{name} is a negated view, which cannot be written")
+    if tensor.is_neg() or tensor._is_zerotensor():  # its memory does not hold its values
+        if is_output:
+            raise ValueError(f"{name} is a lazy view, which cannot be written")
+        tensor = tensor.clone()
     if is_output and not tensor.is_inference():
         torch.autograd.graph.increment_version(tensor)
     try:
         # Unlike Tensor.numpy, this takes bfloat16 and leaves the storage resizable.
-        return torch.utils.dlpack.to_dlpack(tensor.resolve_neg() if tensor.is_neg() else tensor)
+        return torch.utils.dlpack.to_dlpack(tensor)
     except (RuntimeError, BufferError) as error:
         raise TypeError(f"{name} must be an ordinary dense tensor: {error}") from None
 

@@ -2,7 +2,7 @@
 
 import importlib
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any, Literal, SupportsIndex
 
 import numpy as np
@@ -66,8 +66,8 @@ class Pipeline:
         self._steps = tuple(steps)
         self._options: dict[str, Any] = {
             "normalization": normalization,
-            "mean": frozen(mean),
-            "std": frozen(std),
+            "mean": _constants(mean),
+            "std": _constants(std),
             "pixel_units": pixel_units,
             "dtype": _name_of(dtype),
             "layout": layout,
@@ -91,11 +91,12 @@ class Pipeline:
         *,
         draw: Draw | None = None,
         out: "Array | None" = None,
-        threads: int = 1,
+        threads: int | None = None,
     ) -> Any:
         """Returns the image's tensor, in `out` if that is given.
 
-        A pipeline with a random step needs the sample's `index`, or else a `draw`.
+        A pipeline with a random step needs the sample's `index`, or else a `draw`. By default
+        the call uses one thread.
         """
         if (index is None) == (draw is None) and (self._is_random or draw is not None):
             raise _key_error("index", "draw", is_missing=draw is None)
@@ -106,7 +107,7 @@ class Pipeline:
             None if draw is None else fields_of(draw),
             out,
             self._empty,
-            None if threads == 1 else executor(threads),
+            None if threads is None else executor(threads),
         )
         return self._finished(result) if out is None else out
 
@@ -118,7 +119,7 @@ class Pipeline:
         *,
         draws: Iterable[Draw] | None = None,
         out: "Array | None" = None,
-        threads: int = 1,
+        threads: int | None = None,
     ) -> Any:
         """As a call on each image, stacked. The images may differ in size, but not their outputs.
 
@@ -128,8 +129,11 @@ class Pipeline:
             raise _key_error("indices", "draws", is_missing=draws is None)
         if is_tensor(images) or (isinstance(images, np.ndarray) and images.dtype != object):
             pixels: object = images
+        elif isinstance(images, Sequence | np.ndarray):
+            pixels = [self._pixels(image) for image in images]
         else:
-            pixels = [self._pixels(image) for image in _each(images, "images")]
+            # An iterator over a video's frames may give each in the memory of the last.
+            pixels = [_copied(self._pixels(image)) for image in _each(images, "images")]
         result = self._native.run_batch(
             pixels,
             None if indices is None else _each(indices, "indices"),
@@ -137,7 +141,7 @@ class Pipeline:
             None if draws is None else [fields_of(draw) for draw in _each(draws, "draws")],
             out,
             self._empty,
-            executor(threads),
+            None if threads is None else executor(threads),
         )
         return self._finished(result) if out is None else out
 
@@ -218,6 +222,15 @@ def _numpy_bfloat16() -> Any:
         raise TypeError(
             'NumPy has no bfloat16: use output="torch", or install ml_dtypes, which adds it'
         ) from None
+
+
+def _copied(pixels: Any) -> Any:
+    return pixels.clone() if is_tensor(pixels) else pixels.copy()
+
+
+def _constants(values: Any) -> Any:
+    """Arrays of constants often have a shape for broadcasting, such as (3, 1, 1)."""
+    return frozen(values.reshape(-1) if hasattr(values, "reshape") else values)
 
 
 def _each(items: Any, name: str) -> Iterable[Any]:

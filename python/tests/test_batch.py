@@ -37,6 +37,17 @@ def test_images_that_live_only_while_they_are_iterated(train, images):
     assert_array_equal(train.batch(generated, range(5)), one_by_one(train, images))
 
 
+@pytest.mark.parametrize("kind", [np.asarray, torch.from_numpy])
+def test_an_iterator_that_reuses_its_memory(train, images, kind):
+    def frames():
+        frame = np.empty_like(images[0])
+        for image in images:
+            frame[:] = image
+            yield kind(frame)
+
+    assert_array_equal(train.batch(frames(), range(5)), one_by_one(train, images))
+
+
 @pytest.mark.parametrize("indices", [np.arange(5), torch.arange(5), [0, 1, 2, 3, 4]])
 def test_kinds_of_indices(train, images, indices):
     assert_array_equal(train.batch(images, indices), one_by_one(train, images))

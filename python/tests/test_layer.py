@@ -155,6 +155,13 @@ def test_the_output_may_change_in_place_but_not_the_input(x):
         y.sum().backward()
 
 
+def test_lazy_tensors(x):
+    ours, theirs = pair()
+    assert_close(ours(torch._neg_view(x)), theirs(-x))
+    (dx,) = torch.autograd.grad(ours(x).sgn().sum(), x)  # sgn's gradient has no memory
+    assert not dx.any()
+
+
 def test_other_devices_and_float64_go_to_pytorch(x, kernel_calls):
     y = GroupNorm(2, 6, device="meta", activation="silu")(x.to("meta"))
     assert (y.device.type, y.shape, y.requires_grad) == ("meta", x.shape, True)
@@ -270,5 +277,9 @@ def test_refusals(x):
         GroupNorm(4, 8, affine=False)(x)
     with pytest.raises(TypeError, match="bfloat16"):
         GroupNorm(2, 6, dtype=torch.bfloat16)(x)
+    with pytest.raises(TypeError, match="must be a tensor"):
+        GroupNorm(2, 6)(x.detach().numpy())
+    with pytest.raises(TypeError, match="num_groups is None"):
+        fn.group_norm(x, None)
     with pytest.raises(TypeError, match="Module"):
         replace_group_norm({})

@@ -69,7 +69,7 @@ def test_normalizations(image):
     assert_array_equal(fn.Pipeline(mean=0.5, std=0.25)(grey), classic(grey, 0.5, 0.25))
     cifar = classic(image, [0.4914, 0.4822, 0.4465], [0.2470, 0.2435, 0.2616])
     assert_array_equal(fn.Pipeline(normalization="cifar")(image), cifar)
-    from_arrays = fn.Pipeline(mean=np.array(MEAN), std=torch.tensor(STD))
+    from_arrays = fn.Pipeline(mean=np.reshape(MEAN, (3, 1, 1)), std=torch.tensor(STD))
     assert_array_equal(from_arrays(image), classic(image))
     mlperf = fn.Pipeline(mean=[123.68, 116.78, 103.94], std=[1, 1, 1], pixel_units=True)(image)
     assert_array_equal(fn.Pipeline(normalization="mlperf")(image), mlperf)

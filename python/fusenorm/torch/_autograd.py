@@ -49,6 +49,10 @@ def tensor_group_norm(
 ) -> Tensor:
     if type(weight) not in _PLAIN_TYPES or type(bias) not in _PLAIN_TYPES:
         weight, bias = _as_tensor(weight, "weight"), _as_tensor(bias, "bias")
+    if not isinstance(input, (Tensor, torch.fx.Proxy)):
+        raise wrong_type("input", input, "a tensor")
+    if not isinstance(num_groups, (int, np.integer, torch.SymInt, torch.fx.Proxy)):
+        raise TypeError(f"num_groups is {num_groups!r}, but must be an integer")
     if isinstance(input, Tensor) and input.ndim < 2:
         raise ValueError(f"input has shape {tuple(input.shape)}, but must have axes N and C")
     if layout == "nhwc":
@@ -69,7 +73,7 @@ def _as_tensor(weights: Any, name: str) -> Any:
         if weights.dtype.name == "bfloat16":
             return torch.from_numpy(weights.copy().view(np.int16)).view(torch.bfloat16)
         return torch.from_numpy(weights.copy())
-    if weights is None or isinstance(weights, Tensor | torch.fx.Proxy):
+    if weights is None or isinstance(weights, (Tensor, torch.fx.Proxy)):
         return weights
     raise wrong_type(name, weights)
 
