@@ -3,8 +3,12 @@ from pathlib import Path
 import numpy as np
 import PIL.Image
 import pytest
+import torch
 
 import fusenorm as fn
+
+# On a busy machine, threads that wait for each other make small operators very slow.
+torch.set_num_threads(1)
 
 
 @pytest.fixture(scope="session")

@@ -5,14 +5,12 @@ import sys
 
 import pytest
 import timm
-import torch
 
 
 def test_classify(root, monkeypatch, capsys):
     # The same model and transform with random weights, so that nothing is downloaded.
     model = timm.create_model("resnet18.a1_in1k")
     monkeypatch.setattr(timm, "create_model", lambda *_, **__: model)
-    monkeypatch.setattr(torch, "set_num_threads", lambda _: None)
     monkeypatch.setattr(sys, "argv", ["example"])
     runpy.run_path(str(root / "examples/classify.py"), run_name="__main__")
     _, theirs, ours, agreement = capsys.readouterr().out.split("\n\n")
