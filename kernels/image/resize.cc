@@ -1,5 +1,11 @@
 // Bilinear and bicubic resizing: the vertical pass, and the ring of rows that feeds it.
 
+// With this pass, GCC keeps each sum twice, under two types, and copies it at every tap. Before
+// GCC 12, the pragma would also undo -ffp-contract=off.
+#if defined(__GNUC__) && !defined(__clang__) && __GNUC__ >= 12
+#pragma GCC optimize("no-tree-pre")
+#endif
+
 #include "kernels/image/resize.h"
 
 #include <algorithm>
@@ -133,8 +139,7 @@ class Resizer {
         slot = NextSlot(slot, slot_words, ring_words);
         sums.Add(taps.Weights(pair), column + slot);
       }
-      hn::StoreU(PackedToBytes(RoundToPixels(sums.Total(0), sums.Total(1)),
-                               RoundToPixels(sums.Total(2), sums.Total(3))),
+      hn::StoreU(PackedToBytes(RoundToPixels(sums[0], sums[1]), RoundToPixels(sums[2], sums[3])),
                  DB(), to + i);
     }
   }

@@ -69,14 +69,21 @@ class HorizontalPass {
   int64_t WindowBytes() const { return capacity_ * channels_ * HWY_MAX_BYTES; }
 
   template <int kChannels>
-  static HWY_INLINE void FilterPixel(const TransposedBand<kChannels>& band, Taps taps, VI* totals) {
+  static HWY_INLINE void FilterPixel(const TransposedBand<kChannels>& band, Taps taps,
+                                     Total* totals) {
     const int16_t* pixels = band.At(taps.first_pair());
     WeightedSums<kChannels> sums(taps.Weights(0), pixels);
     for (int64_t pair = 1, pairs = taps.pairs(); pair < pairs; ++pair) {
       sums.Add(taps.Weights(pair), pixels + pair * TransposedBand<kChannels>::kPairWords);
     }
     FUSENORM_UNROLL
-    for (int c = 0; c < kChannels; ++c) totals[c] = sums.Total(c);
+    for (int c = 0; c < kChannels; ++c) totals[c] = sums[c];
+  }
+
+  template <int kBegin, int kEnd>
+  static HWY_INLINE void Round(const Total* totals, VW* packed) {
+    FUSENORM_UNROLL
+    for (int i = kBegin; i < kEnd; ++i) packed[i] = RoundToPixels(totals[2 * i], totals[2 * i + 1]);
   }
 
   template <int kChannels>
@@ -90,14 +97,13 @@ class HorizontalPass {
       VW values[kChannels * kBandPairs];
 #pragma GCC unroll 1
       for (int two = 0; two < kBandPairs; ++two) {
-        VI totals[2 * kChannels];
+        Total totals[2 * kChannels];
         const Taps left = weights[column + 2 * two];
+        VW* packed = values + two * kChannels;
         FilterPixel(band, left, totals);
+        Round<0, kChannels / 2>(totals, packed);  // early, to free their registers
         FilterPixel(band, left.Next(), totals + kChannels);
-        FUSENORM_UNROLL
-        for (int i = 0; i < kChannels; ++i) {
-          values[two * kChannels + i] = RoundToPixels(totals[2 * i], totals[2 * i + 1]);
-        }
+        Round<kChannels / 2, kChannels>(totals, packed);
       }
 #pragma GCC unroll 1
       for (int i = 0; i < kChannels; ++i) {

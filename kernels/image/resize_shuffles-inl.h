@@ -42,12 +42,21 @@ HWY_INLINE void SplitEvenAndOddBlocks(VI& first, VI& second) {
 }
 #endif
 
-// The upper 16 bits of all the lanes, in an order that the two functions below undo.
+// The upper 16 bits of all the lanes, in an order that TransposePacked and PackedToBytes undo.
 HWY_INLINE VW PackUpperHalves(VI first, VI second) {
 #if HWY_TARGET == HWY_AVX2 || HWY_TARGET == HWY_SSE4
   return hn::ReorderDemote2To(DW(), hn::ShiftRight<16>(first), hn::ShiftRight<16>(second));
 #else
   return hn::ConcatOdd(DW(), hn::BitCast(DW(), second), hn::BitCast(DW(), first));
+#endif
+}
+
+// Lanes that fit in 16 bits, in the same order.
+HWY_INLINE VW PackSmall(VI first, VI second) {
+#if HWY_TARGET == HWY_AVX2 || HWY_TARGET == HWY_SSE4
+  return hn::ReorderDemote2To(DW(), first, second);
+#else
+  return hn::ConcatEven(DW(), hn::BitCast(DW(), second), hn::BitCast(DW(), first));
 #endif
 }
 

@@ -1,7 +1,7 @@
 // A resize filter's weights, in the form that both passes multiply by.
 //
 // The multiplier takes two neighbouring pixels and two 16-bit weights at once, so taps come in
-// pairs. Splitting each 22-bit weight into a high and a low part keeps the sums exact.
+// pairs. Splitting each 22-bit weight into high * 2^16 + low keeps the sums exact.
 
 #if defined(FUSENORM_KERNELS_IMAGE_RESIZE_WEIGHTS_INL_H_) == defined(HWY_TARGET_TOGGLE)
 #ifdef FUSENORM_KERNELS_IMAGE_RESIZE_WEIGHTS_INL_H_
@@ -17,8 +17,6 @@
 #if FUSENORM_VECTOR_TARGET
 HWY_BEFORE_NAMESPACE();
 namespace fusenorm::internal::HWY_NAMESPACE {
-
-inline constexpr int kLowWeightBits = 8;
 
 struct PairWeights {
   VW high;
@@ -119,7 +117,7 @@ class WeightTable {
     const DH dh;
     const VD origin = Whole(axis_.Taps(outputs_.begin).begin), half = All(0.5), one = All(1);
     const VD support = All(axis_.support), inverse_stretch = All(1 / axis_.stretch);
-    const VH low_bits = hn::Set(dh, (1 << kLowWeightBits) - 1);
+    const VH half_high = hn::Set(dh, 0x8000);  // the low part is signed
     for (int64_t group = 0; group < Groups(); ++group) {
       const VD index =
           hn::Min(hn::Iota(dd, 0) + Whole(group * Taps::kGroup), Whole(outputs_.length() - 1));
@@ -145,9 +143,9 @@ class WeightTable {
         const VH first = window.Weight(tap, sum), second = window.Weight(tap + one, sum);
         to += 2 * Taps::kGroup;
         hn::StoreU(
-            Pair(hn::ShiftRight<kLowWeightBits>(first), hn::ShiftRight<kLowWeightBits>(second)), dh,
+            Pair(hn::ShiftRight<16>(first + half_high), hn::ShiftRight<16>(second + half_high)), dh,
             to);
-        hn::StoreU(Pair(first & low_bits, second & low_bits), dh, to + Taps::kGroup);
+        hn::StoreU(Pair(first, second), dh, to + Taps::kGroup);
       }
     }
   }
@@ -157,6 +155,12 @@ class WeightTable {
   bool skips_;
   int64_t group_words_;
   int32_t* words_ = nullptr;
+};
+
+// A vector of weighted sums, by the weights' high parts and by their low parts.
+struct Total {
+  VI high;
+  VI low;
 };
 
 // Weighted sums of kCount vectors of pixel pairs.
@@ -181,9 +185,9 @@ class WeightedSums {
     }
   }
 
-  HWY_INLINE VI Total(int i) const {
-    return hn::ShiftLeft<kLowWeightBits>(hn::RearrangeToOddPlusEven(high_[i][0], high_[i][1])) +
-           hn::RearrangeToOddPlusEven(low_[i][0], low_[i][1]);
+  HWY_INLINE Total operator[](int i) const {
+    return {hn::RearrangeToOddPlusEven(high_[i][0], high_[i][1]),
+            hn::RearrangeToOddPlusEven(low_[i][0], low_[i][1])};
   }
 
  private:
@@ -192,9 +196,9 @@ class WeightedSums {
 };
 
 // Two vectors of totals as pixels, not yet clamped, in the order of PackUpperHalves.
-HWY_INLINE VW RoundToPixels(VI first, VI second) {
-  return hn::MulFixedPoint15(PackUpperHalves(first, second),
-                             hn::Set(DW(), 1 << (15 + 16 - kWeightBits)));
+HWY_INLINE VW RoundToPixels(const Total& first, const Total& second) {
+  const VW upper = PackSmall(first.high, second.high) + PackUpperHalves(first.low, second.low);
+  return hn::MulFixedPoint15(upper, hn::Set(DW(), 1 << (15 + 16 - kWeightBits)));
 }
 
 }  // namespace fusenorm::internal::HWY_NAMESPACE
