@@ -7,6 +7,7 @@
 #include <cstdint>
 
 #include "fusenorm/group_norm.h"
+#include "kernels/interval.h"
 
 namespace fusenorm::internal {
 
@@ -14,13 +15,6 @@ using Part = GroupNormSpec::Part;
 
 // With fewer elements than this, another thread costs more than it saves.
 inline constexpr int64_t kElementsPerWorker = 16384;
-
-struct Interval {
-  int64_t begin;
-  int64_t end;
-
-  int64_t size() const { return end - begin; }
-};
 
 // A part's even share of 0 to `total`.
 inline Interval ShareOf(int64_t total, Part part) {

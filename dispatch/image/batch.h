@@ -45,7 +45,7 @@ class Batch {
       for (int64_t image = begin.image; image <= end.image; ++image) {
         const Interval rows = {image == begin.image ? begin.row : 0,
                                image == end.image ? end.row : size_.height};
-        if (rows.length() == 0) continue;
+        if (rows.size() == 0) continue;
         body(worker, static_cast<size_t>(image), Tensor{output_ + image * image_bytes_, size_},
              rows);
       }

@@ -37,7 +37,7 @@ struct Normalizer::State {
     const Batch batch(executor, output, plan.format, stores, size, images.size(), work);
     batch.ForEachBand([&](int64_t /*worker*/, size_t i, const Tensor& tensor, Interval rows) {
       const TensorWriter writer = {*target, plan, tensor, AugmentFor(augments, i), batch.stream()};
-      writer.Write(Cropped(WithStride(images[i]), {rows.begin, 0, rows.length(), size.width}),
+      writer.Write(Cropped(WithStride(images[i]), {rows.begin, 0, rows.size(), size.width}),
                    rows.begin);
     });
     return {};

@@ -30,10 +30,10 @@ class SourceSpan {
   explicit SourceSpan(const ResizeJob& job)
       : job_(job),
         pixel_bytes_(PixelBytes(job.source.format)),
-        bytes_{Start(0), Start(job.columns.length()) + pixel_bytes_} {}
+        bytes_{Start(0), Start(job.columns.size()) + pixel_bytes_} {}
 
   int64_t begin() const { return bytes_.begin; }
-  int64_t length() const { return bytes_.length(); }
+  int64_t size() const { return bytes_.size(); }
 
   // Of an output pixel's source, from the span's beginning. Those past the last repeat it.
   int64_t Offset(int64_t index) const { return Start(index) - bytes_.begin; }
@@ -41,7 +41,7 @@ class SourceSpan {
   // Whether one load of 16 bytes holds any four neighbours, which is far quicker than a gather.
   bool HasWindows() const {
     const int64_t spread = DivideUp(3 * job_.source.width, job_.resized.width) + 1;
-    return length() >= 16 && spread * pixel_bytes_ <= 16;
+    return size() >= 16 && spread * pixel_bytes_ <= 16;
   }
 
  private:
@@ -56,16 +56,16 @@ class SourceSpan {
 };
 
 size_t ScratchBytes(const ResizeJob& job) {
-  return static_cast<size_t>(DivideUp(job.columns.length(), kLanes)) * sizeof(Picks);
+  return static_cast<size_t>(DivideUp(job.columns.size(), kLanes)) * sizeof(Picks);
 }
 
 void Start(const ResizeJob& job, uint8_t* scratch) {
   const SourceSpan span(job);
   const bool windows = span.HasWindows();
   const int64_t channels = PixelBytes(job.format);
-  const int64_t last_load = std::max<int64_t>(span.length() - (windows ? 16 : 4), 0);
+  const int64_t last_load = std::max<int64_t>(span.size() - (windows ? 16 : 4), 0);
   std::memset(scratch, 0, ScratchBytes(job));
-  for (int64_t i = 0; i < RoundUp(job.columns.length(), kLanes); ++i) {
+  for (int64_t i = 0; i < RoundUp(job.columns.size(), kLanes); ++i) {
     Picks& picks = reinterpret_cast<Picks*>(scratch)[i / kLanes];
     const int64_t lane = i % kLanes, offset = span.Offset(i);
     picks.offsets[lane] = static_cast<int32_t>(std::min(offset, last_load));
@@ -121,7 +121,7 @@ void MakeRows(const ResizeJob& job, uint8_t* scratch, Interval rows, uint8_t* to
   const SourceSpan span(job);
   const bool windows = span.HasWindows();
   const auto* picks = reinterpret_cast<const Picks*>(scratch);
-  const int64_t channels = PixelBytes(job.format), bytes = job.columns.length() * channels;
+  const int64_t channels = PixelBytes(job.format), bytes = job.columns.size() * channels;
   int32_t filled_words[kLanes] = {};
   for (int block = 0; block < kBlocks; ++block) {
     for (int word = 0; word < channels; ++word) {
@@ -138,8 +138,8 @@ void MakeRows(const ResizeJob& job, uint8_t* scratch, Interval rows, uint8_t* to
       PickRow<true>(from, picks, filled_words, channels, bytes, to);
     } else {
       uint8_t word[4] = {};
-      if (span.length() < 4) std::memcpy(word, from, static_cast<size_t>(span.length()));
-      PickRow<false>(span.length() < 4 ? word : from, picks, filled_words, channels, bytes, to);
+      if (span.size() < 4) std::memcpy(word, from, static_cast<size_t>(span.size()));
+      PickRow<false>(span.size() < 4 ? word : from, picks, filled_words, channels, bytes, to);
     }
     previous = y;
   }

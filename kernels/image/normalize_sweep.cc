@@ -71,8 +71,7 @@ class Sweeper {
 
   // A sweep over pixels that lie end to end.
   Sweep MakeSweep(const uint8_t* source, Interval pixels, bool stream) const {
-    return MakeSweep({source, 1, pixels.length(), job_.rows.format, 0}, pixels.begin, pixels,
-                     stream);
+    return MakeSweep({source, 1, pixels.size(), job_.rows.format, 0}, pixels.begin, pixels, stream);
   }
 
   void Run(Sweep&& sweep) const { function_(job_, sweep); }

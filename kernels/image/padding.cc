@@ -28,7 +28,7 @@ Piece PaddedAxis::PieceAt(int64_t position) const {
 
 Interval PaddedAxis::Shown() const {
   Interval shown = {length, 0};
-  for (int64_t position = window.begin; position < window.end && shown.length() < length;) {
+  for (int64_t position = window.begin; position < window.end && shown.size() < length;) {
     const Piece piece = PieceAt(position);
     if (!piece.is_fill) {
       shown = {std::min(shown.begin, piece.Pixels().begin),
@@ -36,7 +36,7 @@ Interval PaddedAxis::Shown() const {
     }
     position += piece.length;
   }
-  return shown.length() > 0 ? shown : Interval{0, 0};
+  return shown.size() > 0 ? shown : Interval{0, 0};
 }
 
 }  // namespace fusenorm::internal

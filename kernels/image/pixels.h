@@ -7,15 +7,9 @@
 #include <cstring>
 
 #include "fusenorm/image.h"
+#include "kernels/interval.h"
 
 namespace fusenorm::internal {
-
-struct Interval {
-  int64_t begin;
-  int64_t end;
-
-  int64_t length() const { return end - begin; }
-};
 
 inline constexpr int kPixelFormatCount = static_cast<int>(PixelFormat::kBGRA) + 1;
 

@@ -52,23 +52,23 @@ Renderer::Renderer(Target target, const ImageView& image, const Draw& draw,
            columns_.Shown(),          image.format} {
   const bool same_size =
       draw.crop.height == draw.resized.height && draw.crop.width == draw.resized.width;
-  if (!same_size && job_.rows.length() > 0 && job_.columns.length() > 0) {
+  if (!same_size && job_.rows.size() > 0 && job_.columns.size() > 0) {
     resize_ = style.filter == Filter::kNearest ? kNearestKernels[target] : kResizeKernels[target];
     job_.format = ResizedFormat(image.format, channel_count);
   }
   const bool coloured_fill = style.fill[0] != style.fill[1] || style.fill[0] != style.fill[2];
   padded_format_ =
       job_.format == PixelFormat::kGray && coloured_fill ? PixelFormat::kRGB : job_.format;
-  band_rows_ = rows.length();
+  band_rows_ = rows.size();
   if (resize_ != nullptr || columns_.Overhangs()) {
     band_rows_ = std::min(band_rows_, std::max(kBandBytes / PaddedStride(), kLeastBandRows));
   }
 }
 
-int64_t Renderer::ResizedStride() const { return job_.columns.length() * PixelBytes(job_.format); }
+int64_t Renderer::ResizedStride() const { return job_.columns.size() * PixelBytes(job_.format); }
 
 int64_t Renderer::PaddedStride() const {
-  return columns_.window.length() * PixelBytes(padded_format_);
+  return columns_.window.size() * PixelBytes(padded_format_);
 }
 
 int64_t Renderer::ResizedBytes() const {
@@ -86,20 +86,20 @@ size_t Renderer::ScratchBytes() const {
 }
 
 int64_t Renderer::Work() const {
-  const int64_t written = rows_.window.length() * columns_.window.length();
+  const int64_t written = rows_.window.size() * columns_.window.size();
   if (resize_ == nullptr) return written;
   const int64_t read =
-      job_.Vertical().Taps(job_.rows).length() * job_.Horizontal().Taps(job_.columns).length();
+      job_.Vertical().Taps(job_.rows).size() * job_.Horizontal().Taps(job_.columns).size();
   return 3 * written + read / 2;
 }
 
 ImageView Renderer::Fetch(Interval rows, const Buffers& buffers) const {
-  const int64_t width = job_.columns.length();
+  const int64_t width = job_.columns.size();
   if (resize_ == nullptr) {
-    return Cropped(job_.source, {rows.begin, job_.columns.begin, rows.length(), width});
+    return Cropped(job_.source, {rows.begin, job_.columns.begin, rows.size(), width});
   }
   resize_->make_rows(job_, buffers.resizer, rows, buffers.resized, ResizedStride());
-  return {buffers.resized, rows.length(), width, job_.format, ResizedStride()};
+  return {buffers.resized, rows.size(), width, job_.format, ResizedStride()};
 }
 
 void Renderer::PaintFill(uint8_t* to, int64_t pixels) const {
@@ -135,7 +135,7 @@ ImageView Renderer::PadColumns(const ImageView& rows, uint8_t* to) const {
       }
     }
   }
-  return {to, rows.height, columns_.window.length(), padded_format_, stride};
+  return {to, rows.height, columns_.window.size(), padded_format_, stride};
 }
 
 void Renderer::Run(const TensorWriter& writer, uint8_t* scratch) const {
@@ -147,8 +147,8 @@ void Renderer::Run(const TensorWriter& writer, uint8_t* scratch) const {
     const Piece piece = rows_.PieceAt(position);
     const int64_t top = position - window_top_;
     position += piece.length;
-    if (piece.is_fill || job_.columns.length() == 0) {
-      const int64_t width = columns_.window.length();
+    if (piece.is_fill || job_.columns.size() == 0) {
+      const int64_t width = columns_.window.size();
       PaintFill(padded, width);
       writer.Write({padded, piece.length, width, padded_format_, 0}, top);
       continue;

@@ -35,7 +35,7 @@ class Resizer {
         skips_rows_(axis_.scale > 2 * axis_.support),
         horizontal_(job),
         weights_(axis_, job.rows, skips_rows_),
-        width_(job.columns.length()),
+        width_(job.columns.size()),
         channels_(PixelBytes(job.format)),
         slots_(weights_.MostPairs() + kBandPairs - 1) {
     const int64_t fitting = kMostRingBytes / (slots_ * channels_ * 4) / kStripUnit * kStripUnit;
@@ -69,7 +69,7 @@ class Resizer {
           held_ = {taps.first_pair(), taps.first_pair()};
         }
         while (held_.end < taps.end_pair()) FilterNextBand(columns);
-        FilterVertically(taps, columns.length() * channels_,
+        FilterVertically(taps, columns.size() * channels_,
                          to + (row - rows.begin) * stride + left * channels_);
       }
     }

@@ -31,14 +31,14 @@ class HorizontalPass {
     const Axis axis = job.Horizontal();
     const Interval taps = axis.Taps(job.columns);
     first_byte_ = taps.begin * PixelBytes(format_);
-    row_bytes_ = taps.length() * PixelBytes(format_);
+    row_bytes_ = taps.size() * PixelBytes(format_);
     // Enough bilinear weights' roundings could add up to a grey level.
     clamps_ = job.filter == Filter::kBicubic || axis.MostTaps() > 8192;
 
     // Room for the taps of kLanes outputs, and for more while that fits in the first-level cache.
     constexpr int64_t kCachedBytes = 8192;
     const auto spread = static_cast<int64_t>(axis.scale * kLanes) + axis.MostTaps();
-    capacity_ = std::max(std::min(spread, taps.length()) / 2 + 2 + 3 * TilePairs(channels_),
+    capacity_ = std::max(std::min(spread, taps.size()) / 2 + 2 + 3 * TilePairs(channels_),
                          kCachedBytes / (channels_ * HWY_MAX_BYTES));
 
     // Each 32-bit word gets one channel of four pixels, as the pairs 0, 1 and 2, 3 interleaved.

@@ -37,7 +37,7 @@ int32_t RoundToPixel(int32_t sum) {
 // The scratch memory holds one row's weights, and then each column's.
 size_t ScratchBytes(const ResizeJob& job) {
   const int64_t weights =
-      job.Vertical().MostTaps() + job.columns.length() * job.Horizontal().MostTaps();
+      job.Vertical().MostTaps() + job.columns.size() * job.Horizontal().MostTaps();
   return static_cast<size_t>(weights) * sizeof(int32_t);
 }
 

@@ -80,7 +80,7 @@ class WeightTable {
   using DH = hn::Rebind<int32_t, DD>;
   using VH = hn::Vec<DH>;
 
-  int64_t Groups() const { return RoundUp(outputs_.length(), kLanes) / Taps::kGroup; }
+  int64_t Groups() const { return RoundUp(outputs_.size(), kLanes) / Taps::kGroup; }
 
   static HWY_INLINE VD All(double value) { return hn::Set(DD(), value); }
   static HWY_INLINE VD Whole(int64_t value) { return All(static_cast<double>(value)); }
@@ -120,7 +120,7 @@ class WeightTable {
     const VH half_high = hn::Set(dh, 0x8000);  // the low part is signed
     for (int64_t group = 0; group < Groups(); ++group) {
       const VD index =
-          hn::Min(hn::Iota(dd, 0) + Whole(group * Taps::kGroup), Whole(outputs_.length() - 1));
+          hn::Min(hn::Iota(dd, 0) + Whole(group * Taps::kGroup), Whole(outputs_.size() - 1));
       const VD centre = (index + Whole(outputs_.begin) + half) * All(axis_.scale);
       const Window<kCubic> window = {
           centre, inverse_stretch, hn::Max(hn::Trunc(centre - support + half), All(0)),
