@@ -52,6 +52,24 @@ TEST_P(LargeImage, ASmallWindowOnTheLargestEnlargementIsCheap) {
   EXPECT_EQ(Apply(pipeline, picture), Bytes(16, 100));
 }
 
+TEST_P(LargeImage, ADrawMayEnlargeTo2To40AndNoFurther) {
+  constexpr int64_t kSide = int64_t{1} << 40;
+  const Picture picture({2, 2}, PixelFormat::kGray, {10, 20, 30, 40});
+  for (const Filter filter : {Filter::kBilinear, Filter::kNearest}) {
+    Resize resize{1};
+    resize.filter = filter;
+    const Pipeline pipeline = PipelineOf({resize}, PixelOptions());
+    Draw draw = Must(pipeline.Sample(2, 2, {}));
+    draw.resized = {kSide, kSide};
+    draw.window = {kSide - 1, kSide - 2, 2, 3};
+    EXPECT_EQ(Apply(pipeline, picture, draw), (Bytes{40, 40, 0, 0, 0, 0}));
+    ++draw.resized.width;
+    uint8_t output[6];
+    EXPECT_TRUE(IsInvalid(pipeline.Run(picture, draw, {output, sizeof(output)}),
+                          {"resized", std::to_string(kSide)}));
+  }
+}
+
 // Only the pages of the three rows are ever touched.
 TEST_P(LargeImage, HugeStridesPass32Bits) {
   if (!HugeRun()) GTEST_SKIP() << "set FUSENORM_TEST_HUGE=1";
