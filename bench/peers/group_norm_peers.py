@@ -97,7 +97,7 @@ def _race_forward(case: Case, silu: bool, settings: Settings, table: Table) -> N
         row += [number(times[name]), *lead, _worst_relative_error(torch.as_tensor(call()), golden)]
     table.rows.append(row + [""] * (len(table.columns) - len(row)))
     if silu and case == Case(_UNET, torch.float32, "NCHW"):
-        table.headlines.append(Headline(f"GroupNorm + SiLU, float32 {_UNET}", "µs", times))
+        table.headlines.append(Headline(f"GroupNorm + SiLU, {_UNET}", "µs", times))
 
 
 def _backward_call(layer: nn.Module, x: Tensor, dy: Tensor) -> Call:
@@ -131,5 +131,5 @@ def backward(settings: Settings) -> Iterator[Table]:
                 row += [number(times[name]), *lead, f"{error:.1e}"]
             table.rows.append(row)
             if silu and case == Case(_UNET, torch.float32, "NCHW"):
-                table.headlines.append(Headline("The same, backward", "µs", times))
+                table.headlines.append(Headline("GroupNorm + SiLU, backward", "µs", times))
         yield table

@@ -19,7 +19,7 @@ from comparison import Headline, Settings, Table, number, ratio
 from fusenorm.torch import PipelineDataset
 from image_peers import MEAN, STD, photo
 
-_SAMPLES = 768
+_SAMPLES = 512
 _BATCH = 32
 
 
@@ -120,5 +120,5 @@ def loader(settings: Settings) -> Iterator[Table]:
     for name, rate in rates.items():
         lead = ratio(1 / rate, 1 / ours) if name.startswith("torchvision") else ""
         table.rows.append([name, number(rate), lead])
-    table.headlines.append(Headline("DataLoader with JPEG decoding (more is better)", "/s", rates))
+    table.headlines.append(Headline("DataLoader with JPEG decoding", "images/s", rates))
     yield table

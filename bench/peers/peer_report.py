@@ -28,7 +28,7 @@ def markdown(table: Table) -> str:
 
 def plot(headlines: list[Headline], path: Path) -> None:
     rows = (len(headlines) + 1) // 2
-    figure = Figure(figsize=(11, 2.1 * rows), layout="constrained")
+    figure = Figure(figsize=(12, 2.1 * rows), layout="constrained")
     for place, headline in enumerate(headlines, 1):
         axes = figure.add_subplot(rows, 2, place)
         names, values = list(headline.values), list(headline.values.values())
@@ -36,7 +36,7 @@ def plot(headlines: list[Headline], path: Path) -> None:
         bars = axes.barh(names, values, color=colours)
         axes.bar_label(bars, [f"{number(value)} {headline.unit}" for value in values], padding=4)
         axes.set_title(headline.title, loc="left", fontsize=10, fontweight="bold")
-        axes.set(xlim=(0, 1.3 * max(values)), xticks=[])
+        axes.set(xlim=(0, 1.4 * max(values)), xticks=[])
         axes.invert_yaxis()
         axes.tick_params(length=0)
         axes.spines[["top", "right", "bottom"]].set_visible(False)

@@ -43,12 +43,14 @@ void InterleavePlanes(const Pixels& from, std::byte* to) {
   const int64_t width = from.columns.size;
   const int64_t plane = from.channels.stride;
   for (int64_t y = 0; y < from.rows.size; ++y, to += 4 * width) {
-    const std::byte* row = from.data + y * from.rows.stride;
+    const auto* row = reinterpret_cast<const uint8_t*>(from.data + y * from.rows.stride);
     for (int64_t x = 0; x < width; ++x) {
-      to[4 * x] = row[x];
-      to[4 * x + 1] = row[x + plane];
-      to[4 * x + 2] = row[x + 2 * plane];
-      to[4 * x + 3] = std::byte{0};
+      // Compilers vectorize one word a pixel far better than four bytes.
+      uint32_t pixel = row[x] | row[x + plane] << 8 | row[x + 2 * plane] << 16;
+#if defined(__BYTE_ORDER__) && __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__
+      pixel = __builtin_bswap32(pixel);
+#endif
+      std::memcpy(to + 4 * x, &pixel, sizeof(pixel));
     }
   }
 }
