@@ -220,8 +220,11 @@ TEST_P(StepPixels, FlipsRunLastWhereverTheyAreListed) {
 // Each pixel holds its own coordinates, so the output shows where it came from.
 TEST_P(StepPixels, ToSourceNamesThePixelThatNearestTakes) {
   Picture map({61, 83}, PixelFormat::kRGB);
-  for (uint8_t y = 0; y < map.height; ++y) {
-    for (uint8_t x = 0; x < map.width; ++x) std::copy_n(Bytes{y, x, 1}.data(), 3, map.At(y, x));
+  for (int64_t y = 0; y < map.height; ++y) {
+    for (int64_t x = 0; x < map.width; ++x) {
+      const Bytes pixel{static_cast<uint8_t>(y), static_cast<uint8_t>(x), 1};
+      std::copy_n(pixel.data(), 3, map.At(y, x));
+    }
   }
   const Pipeline pipeline =
       PipelineOf({RandomCrop{50, 70}, With(RandomResizedCrop{32, 16}, Filter::kNearest),
