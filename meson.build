@@ -75,17 +75,16 @@ endif
 
 # What is built on the library
 
-fs = import('fs')
 if gtest_dep.found()
   subdir('tests')
 endif
-if get_option('fuzzer') and fs.exists('tests/fuzz/meson.build')
+if get_option('fuzzer')
   subdir('tests/fuzz')
 endif
-if benchmark_dep.found() and fs.exists('bench/meson.build')
+if benchmark_dep.found()
   subdir('bench')
 endif
-if stb_dep.found() and fs.exists('examples/meson.build')
+if stb_dep.found()
   subdir('examples')
 endif
 

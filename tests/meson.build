@@ -2,7 +2,7 @@
 test_settings = {
   'cpp_args': [get_option('optimization') == '0' ? '-O0' : '-O1', strict_float_args],
   'include_directories': private_includes,
-  'dependencies': [fusenorm_dep, gtest_dep, gmock_dep, highway_dep, threads_dep],
+  'dependencies': [fusenorm_dep, gtest_dep, highway_dep, threads_dep],
   'override_options': ['cpp_std=c++17', 'unity=off'],
 }
 

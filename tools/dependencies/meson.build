@@ -63,7 +63,6 @@ foreach name : ['tests', 'benchmarks', 'examples']
 endforeach
 
 gtest_dep = dependency('gtest_main', required: wanted['tests'], include_type: 'system')
-gmock_dep = dependency('gmock', required: wanted['tests'], include_type: 'system')
 benchmark_dep = dependency('benchmark', required: wanted['benchmarks'], include_type: 'system')
 stb_dep = dependency('stb', required: wanted['examples'], include_type: 'system')
 stb_dep = stb_dep.partial_dependency(includes: true, compile_args: true)
