@@ -69,7 +69,7 @@ void BackwardSlab::SumInFloats(const double* gamma_squared) {
   if (problem_.activation == Activation::kNone) {
     columns_.spread_floats(groups_, kGroupScale, weights_.gamma, memory_.floats[kScale]);
   } else {
-    columns_.anchor_at_zero(groups_, weights_.gamma, weights_.beta, memory_.floats);
+    columns_.anchor_at_zero(groups_, weights_.gamma, weights_.beta, 1, memory_.floats);
   }
   columns_.find_pivots(groups_);
   columns_.spread_floats(groups_, kGroupPivot, nullptr, memory_.floats[kPivot]);

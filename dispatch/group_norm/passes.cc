@@ -11,6 +11,9 @@ namespace {
 // Once a call's tensors come to this, its output would not stay in the last-level cache anyway.
 constexpr int64_t kStreamFromBytes = 14 << 20;
 
+// Below this, prefetching costs a map more than it saves.
+constexpr int64_t kPrefetchRowsFromBytes = 4 << 20;
+
 // A slab's input and output fit the second-level cache together if each is no larger than this.
 constexpr int64_t kPrefetchUpToBytes = 256 << 10;
 
@@ -43,11 +46,13 @@ Passes::Passes(const Plan& plan, const ColumnKernels& columns, const SlabMemory&
       out_(static_cast<uint8_t*>(out)),
       executor_(executor),
       element_bytes_(ElementBytes(problem_.dtype)) {
+  const int64_t tensors = dy == nullptr ? 2 : 3;
+  const int64_t call_bytes = tensors * problem_.batch * problem_.SampleElements() * element_bytes_;
+  prefetch_rows_ = call_bytes >= kPrefetchRowsFromBytes;
   // In place, the output's cache lines have just been read.
   if (out == nullptr || out == x || out == dy) return;
-  const int64_t tensor_bytes = problem_.batch * problem_.SampleElements() * element_bytes_;
   const int64_t slab_bytes = plan.most_slab_groups * problem_.GroupElements() * element_bytes_;
-  stream_ = tensor_bytes * (dy == nullptr ? 2 : 3) >= kStreamFromBytes;
+  stream_ = call_bytes >= kStreamFromBytes;
   const bool runs_stream = stream_ && problem_.spatial * plan.period >= kLeastAlignedRun;
   prefetch_out_ = !runs_stream && slab_bytes <= kPrefetchUpToBytes;
 }
@@ -118,6 +123,7 @@ Job Passes::JobFor(const Region& region) const {
   job.out = out_ == nullptr ? nullptr : out_ + offset;
   job.stream = false;
   job.prefetch_out = prefetch_out_;
+  job.prefetch_rows = prefetch_rows_;
   return job;
 }
 

@@ -72,6 +72,7 @@ class Passes {
   int64_t element_bytes_;
   bool stream_ = false;
   bool prefetch_out_ = false;
+  bool prefetch_rows_ = false;
   Slab slab_{};
 };
 

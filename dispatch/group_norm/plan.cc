@@ -8,8 +8,9 @@
 namespace fusenorm::internal {
 namespace {
 
-// A slab of runs stays in the first-level cache if its groups allow, and so do its coefficients.
-constexpr int64_t kSlabElements = 8192;
+// A slab of runs is large enough to hide the latency between its passes, and stays in the
+// second-level cache if its groups allow. Its coefficients stay in the first.
+constexpr int64_t kSlabElements = 32768;
 constexpr int64_t kSlabChannels = 1024;
 
 // Rows are read in order, and so are cut only when their coefficients would outgrow the caches.

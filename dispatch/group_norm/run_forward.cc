@@ -74,7 +74,8 @@ void Normalize(const ForwardCall& call, const Passes& passes, const SlabMemory& 
   }
   if (!call.allows_floats) in_doubles = groups.count;
   if (in_doubles != groups.count) {
-    call.columns.anchor_at_zero(groups, weights.gamma, weights.beta, memory.floats);
+    const double factor = call.problem.activation == Activation::kSilu ? kToPowerOfTwo : 1;
+    call.columns.anchor_at_zero(groups, weights.gamma, weights.beta, factor, memory.floats);
     passes.FinishFloats(kForwardCoefficients);
   }
   if (in_doubles != 0) {

@@ -46,13 +46,13 @@ HWY_INLINE VRaw<T> ToRaw(VF v) {
   }
 }
 
-// Prefetches `kCount` elements from `index` on. They may lie outside the tensor, which a prefetch
-// allows but pointer arithmetic does not.
+// Prefetches `kCount` elements from `index` on, to the second-level cache. They may lie outside the
+// tensor, which a prefetch allows but pointer arithmetic does not.
 template <int64_t kCount, typename T>
 HWY_INLINE void Prefetch(const T* tensor, int64_t index) {
   const uintptr_t address = reinterpret_cast<uintptr_t>(tensor) + index * sizeof(T);
   for (size_t bytes = 0; bytes < kCount * sizeof(T); bytes += kCacheLineBytes) {
-    hwy::Prefetch(reinterpret_cast<const uint8_t*>(address + bytes));
+    __builtin_prefetch(reinterpret_cast<const void*>(address + bytes), /*rw=*/0, /*locality=*/2);
   }
 }
 

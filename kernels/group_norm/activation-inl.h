@@ -13,90 +13,101 @@
 HWY_BEFORE_NAMESPACE();
 namespace fusenorm::internal::HWY_NAMESPACE {
 
-// A polynomial for e^-r where |r| <= ln(2) / 2, highest power first.
+// A polynomial for 2^f where f is from 0 to 1, highest power first.
 template <int kDegree>
-struct ExpPolynomial;
+struct Exp2Polynomial;
 
 // The relative error is below 7.5e-5, a sixth of what rounding to float16 may add.
 template <>
-struct ExpPolynomial<3> {
-  static constexpr double kTerms[] = {-0.16566743, 0.5049682, -1.0001645, 0.99992794};
+struct Exp2Polynomial<3> {
+  static constexpr double kTerms[] = {0.07802452307, 0.2260671678, 0.6958335289, 0.9999252205};
 };
 
 // Below 9.4e-8.
 template <>
-struct ExpPolynomial<5> {
-  static constexpr double kTerms[] = {-0.008290272, 0.04189816, -0.16667639,
-                                      0.49999148,   -0.9999997, 1.0};
+struct Exp2Polynomial<5> {
+  static constexpr double kTerms[] = {0.001867130496, 0.009017029415, 0.05579991376,
+                                      0.24016445,     0.6931513118,   1};
 };
 
 // Below 2e-14.
 template <>
-struct ExpPolynomial<9> {
-  static constexpr double kTerms[] = {-2.74816942217526e-06,   2.488204727349363e-05,
-                                      -0.00019841595748681687, 0.0013888808082096469,
-                                      -0.008333333007756884,   0.041666666985998774,
-                                      -0.16666666667773705,    0.4999999999960789,
-                                      -0.9999999999999069,     1.0};
+struct Exp2Polynomial<9> {
+  static constexpr double kTerms[] = {1.4324870711922003e-07, 1.2305948975388503e-06,
+                                      1.5359519041663328e-05, 0.0001539608510623125,
+                                      0.0013333874973514848,  0.0096181210259928401,
+                                      0.055504109822678158,   0.24022650687837055,
+                                      0.69314718056186864,    1};
 };
 
-// 1 + e^-y, which is +Inf once e^-y is near overflow.
 template <int kDegree, class V>
-HWY_INLINE V OnePlusExpOfMinus(V y) {
+HWY_INLINE V Exp2OfFraction(V fraction, double factor) {
   const hn::DFromV<V> d;
   using F = hn::TFromV<V>;
-  constexpr bool kIsFloat = sizeof(F) == 4;
-  constexpr int kFractionBits = kIsFloat ? 23 : 52;
-  constexpr double kBias = kIsFloat ? 127 : 1023;
-  constexpr double kLn2 = 0.6931471805599453;
-
-  // e^-y = 2^n * e^-r. Adding `magic` rounds n, and leaves its exponent field in the low bits.
-  const V magic = hn::Set(d, static_cast<F>((int64_t{3} << (kFractionBits - 1)) + kBias));
-  y = hn::Min(hn::Max(y, hn::Set(d, static_cast<F>(-(kBias + 1) * kLn2))),
-              hn::Set(d, static_cast<F>(kBias * kLn2)));
-  const V rounded = hn::MulAdd(y, hn::Set(d, static_cast<F>(-1 / kLn2)), magic);
-  const V r = hn::MulAdd(rounded - magic, hn::Set(d, static_cast<F>(kLn2)), y);
-  const V power = hn::BitCast(
-      d, hn::ShiftLeft<kFractionBits>(hn::BitCast(hn::RebindToSigned<decltype(d)>(), rounded)));
-
-  V polynomial = hn::Set(d, static_cast<F>(ExpPolynomial<kDegree>::kTerms[0]));
+  const double* terms = Exp2Polynomial<kDegree>::kTerms;
+  V sum = hn::Set(d, static_cast<F>(factor * terms[0]));
   for (int i = 1; i <= kDegree; ++i) {
-    polynomial =
-        hn::MulAdd(polynomial, r, hn::Set(d, static_cast<F>(ExpPolynomial<kDegree>::kTerms[i])));
+    sum = hn::MulAdd(sum, fraction, hn::Set(d, static_cast<F>(factor * terms[i])));
   }
-  return hn::MulAdd(polynomial, power, hn::Set(d, F{1}));
+  return sum;
+}
+
+// factor * (1 + 2^t), which is infinite once 2^t overflows. The constant factor comes free.
+template <int kDegree, class V>
+HWY_INLINE V OnePlusExp2(V t, double factor = 1) {
+  const hn::DFromV<V> d;
+  using F = hn::TFromV<V>;
+  const V one = hn::Set(d, static_cast<F>(factor));
+#if HWY_TARGET == HWY_AVX3
+  // Two instructions that Highway does not offer take the place of six.
+  if constexpr (sizeof(F) == 4) {
+    const V fraction{_mm512_reduce_ps(t.raw, _MM_FROUND_TO_NEG_INF | _MM_FROUND_NO_EXC)};
+    return one + V{_mm512_scalef_ps(Exp2OfFraction<kDegree>(fraction, factor).raw, t.raw)};
+  }
+#endif
+  constexpr int kFractionBits = sizeof(F) == 4 ? 23 : 52;
+  constexpr F kBias = sizeof(F) == 4 ? 127 : 1023;
+  t = hn::Min(hn::Max(t, hn::Set(d, -kBias)), hn::Set(d, kBias + 1));
+  const V whole = hn::Floor(t);
+  // This sum has the exponent field of 2^whole in its lowest bits.
+  const V biased = whole + hn::Set(d, static_cast<F>(int64_t{1} << kFractionBits) + kBias);
+  const auto power =
+      hn::ShiftLeft<kFractionBits>(hn::BitCast(hn::RebindToSigned<decltype(d)>(), biased));
+  return hn::MulAdd(Exp2OfFraction<kDegree>(t - whole, factor), hn::BitCast(d, power), one);
 }
 
 // NaN stays NaN.
-template <int kDegree, class V>
-HWY_INLINE V Activate(Activation activation, V y) {
-  if (activation == Activation::kNone) return y;
-  if (activation == Activation::kSilu) return y / OnePlusExpOfMinus<kDegree>(y);
+template <class V>
+HWY_INLINE V Relu(V y) {
   return hn::IfThenZeroElse(y < hn::Zero(hn::DFromV<V>()), y);
 }
 
-// Rounds y to float32 first, which is accurate enough where the exponential's argument is reduced
-// with a fused multiply-add.
+// SiLU of y, from t = y * kToPowerOfTwo.
+template <int kDegree>
+HWY_INLINE VF SiluOfPower(VF t) {
+  return t / OnePlusExp2<kDegree>(t, kToPowerOfTwo);
+}
+
 HWY_INLINE VF ActivateWide(Activation activation, const Wide& y) {
-  if constexpr (HWY_NATIVE_FMA) {
-    VF narrow = Demote(y);
-    // A y that has just overflowed to -Inf must still give 0.
-    const VF least = hn::Set(DF(), -1000);
-    if (activation == Activation::kSilu) narrow = hn::IfThenElse(narrow < least, least, narrow);
-    return Activate<5>(activation, narrow);
-  }
-  return Demote({Activate<5>(activation, y.low), Activate<5>(activation, y.high)});
+  const VF narrow = Demote(y);
+  if (activation == Activation::kNone) return narrow;
+  if (activation == Activation::kRelu) return Relu(narrow);
+  // A y that has just overflowed to -Inf must still give 0.
+  const VF least = hn::Set(DF(), -1000);
+  const Wide to_power{Splat(kToPowerOfTwo), Splat(kToPowerOfTwo)};
+  return hn::IfThenElse(narrow < least, least, narrow) / OnePlusExp2<5>(Demote(y * to_power));
 }
 
 // The gradient before the activation, from the one after it.
 template <class V>
 HWY_INLINE V ThroughActivation(Activation activation, V y, V gradient) {
   const hn::DFromV<V> d;
+  using F = hn::TFromV<V>;
   if (activation == Activation::kNone) return gradient;
   if (activation == Activation::kRelu) return hn::IfThenZeroElse(y <= hn::Zero(d), gradient);
-  constexpr int kDegree = sizeof(hn::TFromV<V>) == 4 ? 5 : 9;
   const V one = hn::Set(d, 1);
-  const V sigmoid = one / OnePlusExpOfMinus<kDegree>(y);
+  const V t = y * hn::Set(d, static_cast<F>(kToPowerOfTwo));
+  const V sigmoid = one / OnePlusExp2 < sizeof(F) == 4 ? 5 : 9 > (t);
   return gradient * sigmoid * hn::MulAdd(y, one - sigmoid, one);
 }
 

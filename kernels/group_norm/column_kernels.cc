@@ -190,7 +190,7 @@ int64_t FindScales(const Groups& groups) {
   return static_cast<int64_t>(Total(count));
 }
 
-void AnchorAtZero(const Groups& groups, const double* gammas, const double* betas,
+void AnchorAtZero(const Groups& groups, const double* gammas, const double* betas, double factor,
                   Table<float> floats) {
   const Table<double> values = groups.values;
   const int64_t count = groups.count * groups.channels;
@@ -205,8 +205,8 @@ void AnchorAtZero(const Groups& groups, const double* gammas, const double* beta
     const auto anchor = hn::DemoteTo(DHalf(), root);
     const VD offset = hn::MulAdd(hn::PromoteTo(DD(), anchor) - mean, scale, beta);
     hn::StoreU(anchor, DHalf(), floats[kAnchor] + i);
-    Put(scale, floats[kScale] + i);
-    Put(offset, floats[kOffset] + i);
+    Put(scale * Splat(factor), floats[kScale] + i);
+    Put(offset * Splat(factor), floats[kOffset] + i);
   }
 }
 

@@ -36,9 +36,9 @@ struct ColumnKernels {
   void (*refine_moments)(const Groups& groups);
   // kGroupScale and kNeedsDoubles, from the moments. Returns how many groups need doubles.
   int64_t (*find_scales)(const Groups& groups);
-  // kAnchor, kScale and kOffset in float32.
+  // kAnchor, kScale and kOffset in float32, for y times `factor`.
   void (*anchor_at_zero)(const Groups& groups, const double* gamma, const double* beta,
-                         Table<float> floats);
+                         double factor, Table<float> floats);
 
   // kGroupPivot and kPivotGap: a float near the mean with so few bits that x - pivot seldom rounds.
   void (*find_pivots)(const Groups& groups);

@@ -81,7 +81,10 @@ struct NormalizeInFloats {
     template <class Access>
     HWY_INLINE VF operator()(Activation /*activation*/, const Access& access, const T* x,
                              const T* /*dy*/) const {
-      return Activate < sizeof(T) == 4 ? 5 : 3 > (kActivation, affine(access.Floats(x)));
+      constexpr int kDegree = sizeof(T) == 4 ? 5 : 3;
+      const VF y = affine(access.Floats(x));
+      if (kActivation == Activation::kSilu) return SiluOfPower<kDegree>(y);
+      return kActivation == Activation::kRelu ? Relu(y) : y;
     }
 
     FloatAffine affine;

@@ -56,6 +56,10 @@ enum Coefficient { kAnchor, kScale, kOffset, kShift, kSlope, kPivot };
 inline constexpr int kForwardCoefficients = kOffset + 1;
 inline constexpr int kBackwardCoefficients = kPivot + 1;
 
+// SiLU needs e^-y, which is 2^t for t = y * kToPowerOfTwo. So that the forward map in floats has
+// t at once, its scale and offset are multiplied by this when the activation is SiLU.
+inline constexpr double kToPowerOfTwo = -1.4426950408889634;
+
 // Arrays that lie `pitch` values apart.
 template <typename T>
 struct Table {
@@ -122,6 +126,8 @@ struct Job {
   bool stream;
   // A sum of runs has time to spare for fetching `out`, which the map will then find in cache.
   bool prefetch_out;
+  // For a map of rows that are not in a near cache.
+  bool prefetch_rows;
 };
 
 using Kernel = void (*)(const Job& job);

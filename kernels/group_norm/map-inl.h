@@ -176,10 +176,11 @@ class Mapper {
   // Goes down a few rows with each strip of columns, whose coefficients stay in registers, and
   // meanwhile prefetches the next rows.
   static HWY_NOINLINE void MapRows(const Job& job) {
-    constexpr int64_t kBlockRows = 16 / sizeof(T);
+    constexpr int64_t kBlockRows = 8;
     const Mapper self(job);
     const Panel panel = job.panel;
     const bool stream = job.stream;
+    const bool prefetch = job.prefetch_rows;
     const Table<float> floats = job.floats;
     const Table<double> doubles = job.doubles;
     for (int64_t top = 0; top < panel.lines; top += kBlockRows) {
@@ -190,9 +191,11 @@ class Mapper {
         const Op second = Op::Load(RowColumns{floats, doubles, column + kLanes});
         NextBlock<kStep> next(panel, top, bottom, column);
         for (int64_t row = top; row < bottom; ++row, next.Advance()) {
-          next.Fetch(self.x_);
-          if constexpr (Op::kReadsDy) next.Fetch(self.dy_);
-          if (!stream) next.Fetch(self.out_);
+          if (prefetch) {
+            next.Fetch(self.x_);
+            if constexpr (Op::kReadsDy) next.Fetch(self.dy_);
+            if (!stream) next.Fetch(self.out_);
+          }
           self.Step(first, second, row * panel.stride + column, stream);
         }
       }
