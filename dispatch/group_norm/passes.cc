@@ -136,8 +136,7 @@ void Passes::ForEachTile(const Region& region, const Body& body) const {
            : panel.length <= kTileElements && executor_ == nullptr) {
     return body(region, 0);
   }
-  int64_t lines = rows ? plan_.tile_rows : DivideUp(kTileElements, panel.length);
-  if (!rows && panel.length <= kLongestShortRun) lines = RoundUp(lines, kMaxLanes);
+  const int64_t lines = rows ? plan_.tile_rows : DivideUp(kTileElements, panel.length);
   const int64_t across = rows ? 1 : DivideUp(panel.length, kTileElements);
   const int64_t tiles = DivideUp(panel.lines, lines) * across;
   const auto run = [&](int64_t index) {
@@ -242,7 +241,7 @@ void Passes::MapAlignedRows(Kernel kernel, const Region& tile) const {
 
 void Passes::MapRegion(Kernel kernel, const Region& region) const {
   const Panel& panel = region.panel;
-  const bool align_rows = AlignsRows() && panel.length == problem_.channels * plan_.fold;
+  const bool align_rows = AlignsRows();
   ForEachTile(region, [&](const Region& tile, int64_t /*place*/) {
     if (align_rows) return MapAlignedRows(kernel, tile);
     Job job = JobFor(tile);
@@ -251,39 +250,54 @@ void Passes::MapRegion(Kernel kernel, const Region& region) const {
   });
 }
 
-void Passes::MapChannels(Kernel kernel, Interval channels) const {
-  if (plan_.fold > 1) {
-    if (channels.size() != problem_.channels) return MapRegion(kernel, NarrowRows(channels));
-    if (const Region last = LastFoldedRow(); last.panel.length != 0) kernel(JobFor(last));
-  } else if (plan_.period == kBlockChannels && channels.size() != slab_.channels.size()) {
-    // Blocks that are shared with other groups are written a few lanes at a time.
-    const Interval blocks{std::min(RoundUp(channels.begin, kBlockChannels), channels.end),
-                          channels.end / kBlockChannels * kBlockChannels};
-    if (channels.begin < blocks.begin)
-      MapRegion(kernel, NarrowRows({channels.begin, blocks.begin}));
-    if (blocks.begin < blocks.end) MapRegion(kernel, RegionOf(blocks));
-    if (blocks.begin <= blocks.end && blocks.end < channels.end) {
-      MapRegion(kernel, NarrowRows({blocks.end, channels.end}));
-    }
-    return;
+// Calls body(kernel, channels) for each stretch of groups that take the same kernel.
+template <typename Body>
+void Passes::ForEachStretch(Kernel in_floats, Kernel in_doubles, const Body& body) const {
+  const double* needs_doubles = memory_.groups[kNeedsDoubles];
+  const int64_t groups = slab_.groups.size();
+  for (int64_t begin = 0, end = 0; begin < groups; begin = end) {
+    while (end < groups && needs_doubles[end] == needs_doubles[begin]) ++end;
+    body(needs_doubles[begin] == 0 ? in_floats : in_doubles,
+         Interval{slab_.channels.begin + begin * problem_.group_channels,
+                  slab_.channels.begin + end * problem_.group_channels});
   }
-  MapRegion(kernel, RegionOf(channels));
+}
+
+// The stretches take turns on a few rows, which stay in cache meanwhile.
+void Passes::MapMixedRows(Kernel in_floats, Kernel in_doubles) const {
+  constexpr int64_t kRowsAtATime = 32;
+  ForEachTile(NarrowRows(slab_.channels), [&](const Region& tile, int64_t /*place*/) {
+    for (int64_t top = 0; top < tile.panel.lines; top += kRowsAtATime) {
+      ForEachStretch(in_floats, in_doubles, [&](Kernel kernel, Interval channels) {
+        Region piece = NarrowRows(channels);
+        piece.panel.lines = std::min(kRowsAtATime, tile.panel.lines - top);
+        piece.start = tile.start + top * tile.panel.stride + piece.column;
+        kernel(JobFor(piece));
+      });
+    }
+  });
+}
+
+// A block that two stretches share is written a few lanes at a time.
+void Passes::MapMixedRuns(Kernel in_floats, Kernel in_doubles) const {
+  ForEachStretch(in_floats, in_doubles, [&](Kernel kernel, Interval channels) {
+    const int64_t begin = std::min(RoundUp(channels.begin, plan_.period), channels.end);
+    const int64_t end = std::max(channels.end / plan_.period * plan_.period, begin);
+    if (channels.begin < begin) MapRegion(kernel, NarrowRows({channels.begin, begin}));
+    if (begin < end) MapRegion(kernel, RegionOf({begin, end}));
+    if (end < channels.end) MapRegion(kernel, NarrowRows({end, channels.end}));
+  });
+  ClearUnusedLanes();
 }
 
 void Passes::Map(Kernel in_floats, Kernel in_doubles, int64_t groups_in_doubles) const {
-  const int64_t groups = slab_.groups.size();
-  const bool mixed = groups_in_doubles != 0 && groups_in_doubles != groups;
-  if (!mixed) MapChannels(groups_in_doubles == 0 ? in_floats : in_doubles, slab_.channels);
-
-  const double* needs_doubles = memory_.groups[kNeedsDoubles];
-  for (int64_t begin = 0, end = 0; mixed && begin < groups; begin = end) {
-    while (end < groups && needs_doubles[end] == needs_doubles[begin]) ++end;
-    MapChannels(needs_doubles[begin] == 0 ? in_floats : in_doubles,
-                {slab_.channels.begin + begin * problem_.group_channels,
-                 slab_.channels.begin + end * problem_.group_channels});
+  if (groups_in_doubles != 0 && groups_in_doubles != slab_.groups.size()) {
+    if (plan_.period == Panel::kRows) return MapMixedRows(in_floats, in_doubles);
+    return MapMixedRuns(in_floats, in_doubles);
   }
-  // Only whole runs take care of the unused lanes themselves.
-  if (mixed) ClearUnusedLanes();
+  const Kernel kernel = groups_in_doubles == 0 ? in_floats : in_doubles;
+  MapRegion(kernel, RegionOf(slab_.channels));
+  if (const Region last = LastFoldedRow(); last.panel.length != 0) kernel(JobFor(last));
 }
 
 }  // namespace fusenorm::internal

@@ -50,7 +50,10 @@ class Passes {
   template <typename Body>
   void ForEachTile(const Region& region, const Body& body) const;
   void Sum(Kernel kernel, int sums, const Region& region, int64_t tiles) const;
-  void MapChannels(Kernel kernel, Interval channels) const;
+  template <typename Body>
+  void ForEachStretch(Kernel in_floats, Kernel in_doubles, const Body& body) const;
+  void MapMixedRows(Kernel in_floats, Kernel in_doubles) const;
+  void MapMixedRuns(Kernel in_floats, Kernel in_doubles) const;
   void MapRegion(Kernel kernel, const Region& region) const;
   void MapAlignedRows(Kernel kernel, const Region& tile) const;
 

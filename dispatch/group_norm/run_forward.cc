@@ -28,11 +28,14 @@ bool SumsByGroups(const Problem& problem) {
   return problem.spatial == 1 ? problem.group_channels >= 4 : problem.layout == Layout::kNCHW;
 }
 
-// SiLU magnifies the error of y up to eight times, which leaves no room for the extra roundings of
-// a target without a fused multiply-add.
 bool AllowsFloats(const Problem& problem, Target target) {
-  return target != Target::kSse4 || problem.dtype != DType::kF32 ||
-         problem.activation != Activation::kSilu;
+  // SiLU magnifies the error of y up to eight times, which leaves no room for the extra roundings
+  // of a target without a fused multiply-add.
+  const bool too_coarse = target == Target::kSse4 && problem.dtype == DType::kF32 &&
+                          problem.activation == Activation::kSilu;
+  // For a tiny group, making float32 coefficients takes longer than they save.
+  constexpr int64_t kLeastGroupElements = 16;
+  return !too_coarse && problem.GroupElements() >= kLeastGroupElements;
 }
 
 void SumPowers(const ForwardCall& call, const Passes& passes, const SlabMemory& memory,

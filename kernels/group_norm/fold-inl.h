@@ -95,18 +95,25 @@ class LineSums {
   HWY_INLINE void Set(int64_t line, VF sum) { lanes_[line] = sum; }
   HWY_INLINE void Set(int64_t line, const Wide& sum) { lanes_[line] = sum.low + sum.high; }
 
-  // May write kLanes totals.
   HWY_NOINLINE void StoreTotals(int64_t lines, double* totals) {
+    if (lines == kLanes) return Put(Totals(), totals);
     for (int64_t line = lines; line < kLanes; ++line) lanes_[line] = hn::Zero(hn::DFromV<V>());
-    if constexpr (std::is_same_v<V, VF>) {
-      Put(Promote(TotalOfEach(lanes_)), totals);
-    } else {
-      Put(Wide{TotalOfEach(lanes_), TotalOfEach(lanes_ + kDoubleLanes)}, totals);
-    }
+    // Another thread may have the lines that follow.
+    double all[kLanes];
+    Put(Totals(), all);
+    for (int64_t line = 0; line < lines; ++line) totals[line] = all[line];
   }
 
  private:
   using V = std::conditional_t<std::is_same_v<Sum, VF>, VF, VD>;
+
+  HWY_INLINE Wide Totals() const {
+    if constexpr (std::is_same_v<V, VF>) {
+      return Promote(TotalOfEach(lanes_));
+    } else {
+      return {TotalOfEach(lanes_), TotalOfEach(lanes_ + kDoubleLanes)};
+    }
+  }
 
   V lanes_[kLanes];
 };

@@ -20,9 +20,6 @@ inline constexpr int64_t kMaxStep = 2 * kMaxLanes;
 
 inline constexpr int64_t kCacheLineBytes = 64;
 
-// A sum of runs no longer than this may write on to the next multiple of kMaxLanes lines.
-inline constexpr int64_t kLongestShortRun = 16 * kMaxLanes;
-
 // A map aligns the stores of runs this long, and can then stream them. Shorter runs would lose more
 // to an extra partial vector than they gain.
 inline constexpr int64_t kLeastAlignedRun = 512;

@@ -45,7 +45,7 @@ class Summer {
   static void Run(const Job& job) {
     if (job.panel.period == Panel::kRows) {
       SumRows(job);
-    } else if (job.panel.length <= kLongestShortRun / kMaxLanes * kLanes) {
+    } else if (job.panel.length <= kLongestShortRun) {
       SumShortRuns(job);
     } else {
       SumRuns(job);
@@ -73,6 +73,7 @@ class Summer {
   using T = typename Op::Element;
   using Sums = typename Op::Sums;
   static constexpr int64_t kStep = Op::kUnroll * kLanes;
+  static constexpr int64_t kLongestShortRun = 16 * kLanes;
 
   HWY_INLINE explicit Summer(const Job& job)
       : x_(static_cast<const T*>(job.x)),

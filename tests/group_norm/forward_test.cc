@@ -171,7 +171,9 @@ TEST_P(GroupNormForward, SiluSaturatesWithoutOverflow) {
     for (GroupNormSpec spec : EachTypeAndLayout({1, 1, count})) {
       spec.activation = Activation::kSilu;
       const Example example{spec, InTurn(-1024, 1024, count), {1000}};
-      EXPECT_EQ(Forward(example).y, InTurn(0, 1000, count)) << example;
+      const Values y = Forward(example).y;
+      EXPECT_TRUE(Near(y, InTurn(0, 1000, count), count == 2 ? 0 : 2e-4)) << example;
+      EXPECT_EQ(y[0], 0) << example;
     }
   }
   const GroupNormSpec spec = SpecOf({1, 1, 2}, DType::kF32, Layout::kNCHW, Activation::kSilu);

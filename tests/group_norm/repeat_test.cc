@@ -36,18 +36,21 @@ void ExpectSameBits(const Example& example, const std::vector<Way>& ways) {
 }
 
 TEST_P(GroupNormRepeats, OnAnyNumberOfThreads) {
-  ThreadPool two(2);
+  BackwardExecutor last_first(3);
   ThreadPool eight(8);
   std::vector<Way> ways(2);
   ways[0].executor = &eight;
   ways[0].in_place = true;
-  ways[1].executor = &two;
+  ways[1].executor = &last_first;
   ways[1].at_page_start = true;
-  std::vector<Shape> shapes = {{1, 6, 6007}};
+  std::vector<Shape> shapes = {{1, 3, 16391, 3}};  // the last tile of a run is short
   if (!ShortRun()) {
-    shapes.insert(
-        shapes.end(),
-        {{1, 96, 1517, 12}, {3, 10, 5003, 5}, {1, 1280, 49, 32}, {700, 70, 1, 7}, {1, 2, 70001}});
+    shapes.insert(shapes.end(), {{1, 6, 6007},
+                                 {1, 96, 1517, 12},
+                                 {3, 10, 5003, 5},
+                                 {1, 1280, 49, 32},
+                                 {700, 70, 1, 7},
+                                 {1, 2, 70001}});
   }
   Random random(1);
   for (const Shape& shape : shapes) {
