@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 
 from . import builds, cpus
-from .process import ROOT, Failure, check
+from .process import ROOT, Failure, attempt, check, describe
 from .report import ANY_TARGET, Row
 from .suite import SHORT, run_suite
 from .symbols import leaking_functions
@@ -70,17 +70,25 @@ def address() -> Iterator[Row]:
 
 
 def fuzz() -> Iterator[Row]:
-    """each fuzzer from a fixed seed, for FUSENORM_FUZZ_SECONDS (default 15)"""
-    seconds = os.getenv("FUSENORM_FUZZ_SECONDS", "15")
+    """each fuzzer from a fixed seed, for 3,000 inputs or FUSENORM_FUZZ_SECONDS"""
+    seconds = os.getenv("FUSENORM_FUZZ_SECONDS")
+    # A count, unlike a time, gives a slow machine and a fast one the same run.
+    limit = f"-max_total_time={seconds}" if seconds else "-runs=3000"
+    options = [limit, "-seed=1", "-max_len=512", "-len_control=0", "-print_funcs=0"]
     fuzzers = builds.ADDRESS.fuzzers()
     if not fuzzers:
         raise Failure("the build has no fuzzer")
     for fuzzer in fuzzers:
-        options = ["-seed=1", "-max_len=512", f"-max_total_time={seconds}"]
-        options.append(f"-artifact_prefix={fuzzer}-")
-        output = check([*cpus.SANITIZER_HOST.launcher, fuzzer, *options])
-        runs = re.findall(r"^Done (\d+) runs", output, re.MULTILINE)
-        yield passed(builds.ADDRESS.name, f"{fuzzer.name}, {runs[-1]} inputs")
+        command = [*cpus.SANITIZER_HOST.launcher, str(fuzzer), *options]
+        status, output = attempt([*command, f"-artifact_prefix={fuzzer}-"])
+        runs = re.search(r"^Done (\d+) runs", output, re.MULTILINE)
+        if status == 0 and runs:
+            yield passed(builds.ADDRESS.name, f"{fuzzer.name}, {runs[1]} inputs")
+        else:
+            finding = re.sub(r"^#\d+\t.*\n", "", output, flags=re.MULTILINE)
+            yield Row(
+                builds.ADDRESS.name, fuzzer.name, problems=[describe(command, status, finding)]
+            )
 
 
 def thread() -> Iterator[Row]:
