@@ -191,6 +191,9 @@ FEATURES = {
         checkpoint(model, x, use_reentrant=False).sin().sum(), x
     ),
     "make_fx": lambda model, x: make_fx(model)(x)(x.cos()),
+    "make_fx without grad": lambda model, x: torch.autograd.grad(
+        torch.no_grad()(make_fx(model))(x)(x).sin().sum(), x
+    ),
     "symbolic_trace": lambda model, x: torch.fx.symbolic_trace(nn.Sequential(model))(x),
 }
 if hasattr(torch.jit, "script"):  # PyTorch 2.16 has no TorchScript
@@ -239,6 +242,13 @@ def test_compile_the_function(x, kernel_calls):
     compiled = torch.compile(lambda t: fn.group_norm(t, 2), fullgraph=True, backend="aot_eager")
     assert_close(compiled(x), nn.functional.group_norm(x, 2))
     assert kernel_calls == ["group_norm"]
+
+
+@pytest.mark.skipif(torch.__version__ < "2.13", reason="the compiler cannot see the transform")
+def test_compile_a_func_transform(x):
+    ours, theirs = pair()
+    compiled = torch.compile(FEATURES["func.grad"], fullgraph=True, backend="aot_eager")
+    assert_close(compiled(ours, x.detach()), FEATURES["func.grad"](theirs, x.detach()))
 
 
 def test_replace_group_norm(x, kernel_calls):

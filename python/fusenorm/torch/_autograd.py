@@ -15,6 +15,7 @@ from .._arrays import is_channels_last, wrong_type
 from . import _operators
 
 _PLAIN_TYPES = (Tensor, torch.nn.Parameter, type(None))
+_COMPILER_SEES_TRANSFORMS = torch.__version__ >= "2.13"  # that of 2.4 fails on the question
 _is_exporting = getattr(torch.compiler, "is_exporting", lambda: False)  # since PyTorch 2.7
 
 
@@ -89,11 +90,17 @@ def _is_for_pytorch(input: Tensor, weight: Tensor | None, bias: Tensor | None) -
         or input.layout != torch.strided
         or input.is_nested
         or input.is_quantized
-        or torch._C._are_functorch_transforms_active()
+        or _is_in_func_transform()
         or forward_ad._current_level >= 0
         or torch.jit.is_tracing()  # type: ignore[attr-defined, unused-ignore]
         or _is_exporting()
     )
+
+
+def _is_in_func_transform() -> bool:
+    if not _COMPILER_SEES_TRANSFORMS and torch.compiler.is_compiling():
+        return False
+    return torch._C._are_functorch_transforms_active()
 
 
 def _run(input: Tensor, weight: Tensor | None, bias: Tensor | None, *options: Any) -> Tensor:
@@ -102,9 +109,11 @@ def _run(input: Tensor, weight: Tensor | None, bias: Tensor | None, *options: An
         or (weight is not None and weight.requires_grad)
         or (bias is not None and bias.requires_grad)
     )
-    arguments: tuple[Any, ...] = (input, weight, bias, *options, needs_grad)
+    is_traced = _is_traced()
+    # A graph that was traced without grad may yet be run with it, so it keeps the moments too.
+    arguments: tuple[Any, ...] = (input, weight, bias, *options, needs_grad or is_traced)
     output: Tensor
-    if _is_traced():
+    if is_traced:
         output = _operators.forward_operator(*arguments)[0]
     elif needs_grad:
         # This takes a fraction of the time that dispatching an operator does.

@@ -1,5 +1,8 @@
 """GroupNorm as a module."""
 
+# TorchScript would take an ignore comment inside forward for a signature.
+# mypy: disable-error-code="attr-defined"
+
 from typing import Any, Literal, TypeVar
 
 import torch
@@ -38,7 +41,7 @@ class GroupNorm(nn.GroupNorm):
         self.activation = activation
 
     def forward(self, input: Tensor) -> Tensor:
-        if torch.jit.is_scripting():  # type: ignore[attr-defined, unused-ignore]
+        if torch.jit.is_scripting():
             return unfused_group_norm(
                 input, self.num_groups, self.weight, self.bias, self.eps, self.activation
             )

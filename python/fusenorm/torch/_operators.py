@@ -123,11 +123,23 @@ def _backward_outputs(
     ]
 
 
+# Older versions of PyTorch cannot infer a schema from these annotations.
+_OPTIONS = "SymInt num_groups, float eps, str? activation, bool channels_last, int? threads"
 forward_operator = torch.library.custom_op(
-    "fusenorm::group_norm", forward, mutates_args=(), device_types="cpu"
+    "fusenorm::group_norm",
+    forward,
+    mutates_args=(),
+    device_types="cpu",
+    schema="(Tensor input, Tensor? weight, Tensor? bias, "
+    f"{_OPTIONS}, bool wants_moments) -> Tensor[]",
 )
 backward_operator = torch.library.custom_op(
-    "fusenorm::group_norm_backward", backward, mutates_args=(), device_types="cpu"
+    "fusenorm::group_norm_backward",
+    backward,
+    mutates_args=(),
+    device_types="cpu",
+    schema="(Tensor grad_output, Tensor input, Tensor? weight, Tensor? bias, Tensor moments, "
+    f"{_OPTIONS}, bool[] wanted) -> Tensor[]",
 )
 
 
