@@ -1,6 +1,7 @@
 #include "dispatch/group_norm/backward_slab.h"
 
 #include <algorithm>
+#include <cmath>
 
 namespace fusenorm::internal {
 
@@ -21,7 +22,7 @@ void BackwardSlab::Run(const Slab& slab, double* dgamma, double* dbeta) {
   ReadMoments(call_.data.moments + slab.sample * problem_.groups + slab.groups.begin, groups_);
   const int64_t in_doubles = columns_.find_scales(groups_);
   if (problem_.spatial == 1) {
-    RunSingleRow();
+    RunSingleRow(problem_.ChannelStart(slab.sample, first_channel));
   } else {
     RunTiled(first_channel, call_.allows_floats ? in_doubles : groups_.count);
   }
@@ -33,13 +34,22 @@ void BackwardSlab::Run(const Slab& slab, double* dgamma, double* dbeta) {
   }
 }
 
-void BackwardSlab::RunSingleRow() {
+void BackwardSlab::RunSingleRow(int64_t start) {
   const RowSource source{groups_, weights_.gamma, weights_.beta};
   passes_.RunSingleRow(call_.kernels.sum_single_row, source);
   std::fill_n(groups_.values[kSumGap], groups_.count, 0.0);
   if (call_.data.dx == nullptr) return;
-  // A lone element's y is beta whatever its x. Its dx must be 0, and not a rounding error.
-  if (problem_.group_channels == 1) return passes_.ZeroSingleRow();
+  if (problem_.group_channels == 1) {
+    // A lone element's y is beta whatever its x. Its dx must be 0 and not a rounding error, or else
+    // NaN if the group is spoiled.
+    passes_.ZeroSingleRow();
+    for (int64_t i = 0; i < channels_; ++i) {
+      const double term =
+          memory_.tile_sums[0][i] * weights_.gamma[i] * groups_.values[kGroupScale][i];
+      if (!std::isfinite(term)) StoreElement(problem_.dtype, call_.data.dx, start + i, NAN);
+    }
+    return;
+  }
   FindSlopes();
   passes_.MapSingleRow(call_.kernels.map_single_row, source);
 }

@@ -38,7 +38,7 @@ class BackwardSlab {
   void Run(const Slab& slab, double* dgamma, double* dbeta);
 
  private:
-  void RunSingleRow();
+  void RunSingleRow(int64_t start);
   void RunTiled(int64_t first_channel, int64_t in_doubles);
   void SumInFloats(const double* gamma_squared);
   // Returns how many groups need doubles after all.

@@ -25,12 +25,14 @@ bool AllowsFloats(const Problem& problem, const Weights& weights) {
       problem.GroupElements() < kLeastGroupElements) {
     return false;
   }
-  if (problem.dtype != DType::kF32 || problem.activation != Activation::kSilu) return true;
-  // SiLU's derivative in float32 is too coarse for sums that cancel in every channel, as those of a
-  // few channels may by chance, and for channels that lie wholly in its tail.
-  constexpr int64_t kLeastChannels = 16;
+  // Float32 terms are too coarse for a float32 dgamma or dbeta that cancels in every channel, as
+  // those of a few channels may by chance.
+  if (problem.dtype != DType::kF32)
+    return problem.weight_dtype != DType::kF32 || problem.channels >= 4;
+  if (problem.activation != Activation::kSilu) return true;
+  // Far out in its tail, SiLU's derivative magnifies the error of y too much.
   constexpr double kLeastBeta = -5;
-  return problem.channels >= kLeastChannels &&
+  return problem.channels >= 16 &&
          *std::min_element(weights.beta, weights.beta + problem.channels) >= kLeastBeta;
 }
 

@@ -179,7 +179,8 @@ class Mapper {
     constexpr int64_t kBlockRows = 8;
     const Mapper self(job);
     const Panel panel = job.panel;
-    const bool stream = job.stream;
+    // Streaming pieces of several rows' cache lines in turn is slower than not streaming at all.
+    const bool stream = job.stream && kStep * sizeof(T) >= kCacheLineBytes;
     const bool prefetch = job.prefetch_rows;
     const Table<float> floats = job.floats;
     const Table<double> doubles = job.doubles;

@@ -242,7 +242,9 @@ class Trial {
       FUZZ_CHECK(
           Agree(p_.dtype, at(got.y, index), y, Tolerance(p_.dtype) * std::abs(y) + noise + 1e-8));
 
-      if (beta != 0 && std::abs(normal * gamma + beta) < noise) relu_is_in_doubt = true;
+      // ReLU's derivative is as sure as the forward result, which may cancel or underflow to 0.
+      const double size = std::abs(normal * gamma + beta);
+      if ((beta != 0 && size < noise) || (size != 0 && size < 1e-37)) relu_is_in_doubt = true;
       dx_noise[group] += 1e-13 * std::abs(gamma * at(dy_, index)) * reach / deviation;
       largest_dx[group] = std::max(largest_dx[group], std::abs(at(want.dx, index)));
       term_sizes[c] += std::abs(at(dy_, index)) * (1 + std::abs(normal));

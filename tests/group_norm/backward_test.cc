@@ -60,6 +60,16 @@ TEST_P(GroupNormGradient, GivesZerosForGroupsOfOneElement) {
   }
 }
 
+TEST_P(GroupNormGradient, GivesNaNForASpoiledGroupOfOneElement) {
+  for (const GroupNormSpec& spec : EachTypeAndLayout({2, 2, 1, 2})) {
+    Example example{spec, {1, 2, NAN, 4}, {}, {}, {1, INFINITY, 1, 1}};
+    const Values dx = Backward(example).dx;
+    EXPECT_TRUE(dx[0] == 0 && std::isnan(dx[1]) && std::isnan(dx[2]) && dx[3] == 0) << example;
+    example.spec.epsilon = 0;
+    EXPECT_TRUE(std::isnan(Backward(example).dx[0])) << example;
+  }
+}
+
 TEST_P(GroupNormGradient, StaysFiniteWhereSiluSaturates) {
   for (const int64_t pairs : {1, 32}) {
     for (GroupNormSpec spec : EachTypeAndLayout({1, 16, 2 * pairs, 16})) {
@@ -152,7 +162,7 @@ TEST_P(GroupNormGradient, MeetsTheStandardWhenDxCancels) {
 // As a BatchNorm further on makes it, dy has no part along a constant or x in any channel.
 TEST_P(GroupNormGradient, MeetsTheStandardWhenWeightGradientsCancel) {
   const int64_t spatial = ShortRun() ? 2000 : 30000;
-  for (GroupNormSpec spec : EachTypeAndLayout({1, 3, spatial})) {
+  for (GroupNormSpec spec : EachTypeAndLayout({1, 4, spatial})) {
     spec.weight_dtype = DType::kF32;
     Example example = Random(8).ExampleOf(spec, 0.3);
     for (size_t i = 0; i < example.x.size(); i += 4) {
@@ -160,6 +170,22 @@ TEST_P(GroupNormGradient, MeetsTheStandardWhenWeightGradientsCancel) {
       example.dy[i + 2] = -example.dy[i] - example.dy[i + 1];
       example.dy[i + 3] = 0;
     }
+    EXPECT_TRUE(BackwardMeetsStandard(example.Round()));
+  }
+}
+
+// With few channels, chance can do what this does to dy on purpose.
+TEST_P(GroupNormGradient, MeetsTheStandardWhenAFewChannelsCancelThroughSilu) {
+  const int64_t spatial = ShortRun() ? 2000 : 30000;
+  for (const int64_t channels : {1, 2}) {
+    Example example = Random(12).ExampleOf(
+        SpecOf({1, channels, spatial}, DType::kF32, Layout::kNCHW, Activation::kSilu));
+    Example ones = example;
+    ones.dy.assign(ones.dy.size(), 1);
+    const Values sums = GoldenGradients(example).dbeta;
+    const Values per_unit = GoldenGradients(ones).dbeta;
+    for (size_t i = 0; i < example.dy.size(); ++i)
+      example.dy[i] -= sums[i / spatial] / per_unit[i / spatial];
     EXPECT_TRUE(BackwardMeetsStandard(example.Round()));
   }
 }
