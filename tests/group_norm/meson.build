@@ -5,6 +5,7 @@ test_sources += files(
   'example.cc',
   'forward_test.cc',
   'repeat_test.cc',
+  'rounding_test.cc',
   'size_test.cc',
   'standard.cc',
   'sweep_test.cc',
