@@ -5,9 +5,9 @@ image_harness = static_library(
 )
 test_settings += {'link_with': test_settings['link_with'] + image_harness}
 
+highway_test_sources += files('convert_test.cc')
 test_sources += files(
   'batch_test.cc',
-  'convert_test.cc',
   'digest_test.cc',
   'draws_test.cc',
   'errors_test.cc',
