@@ -1,5 +1,6 @@
 #include "dispatch/platform.h"
 
+#include <sched.h>
 #include <unistd.h>
 
 #include <csignal>
@@ -34,6 +35,19 @@ bool Thread::Start(void* (*function)(void*), void* argument) {
 }
 
 void Thread::Join() const { pthread_join(handle_, nullptr); }
+
+int CurrentCpu() { return sched_getcpu(); }
+
+void LeaveCpu(int cpu) {
+  if (cpu < 0 || cpu >= CPU_SETSIZE || CurrentCpu() != cpu) return;
+  cpu_set_t allowed;
+  if (sched_getaffinity(0, sizeof(allowed), &allowed) != 0 || CPU_COUNT(&allowed) < 2) return;
+  cpu_set_t others = allowed;
+  CPU_CLR(cpu, &others);
+  if (sched_setaffinity(0, sizeof(others), &others) == 0) {
+    sched_setaffinity(0, sizeof(allowed), &allowed);
+  }
+}
 
 int64_t ProcessId() { return getpid(); }
 

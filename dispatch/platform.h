@@ -20,6 +20,12 @@ class Thread {
   pthread_t handle_{};
 };
 
+// The CPU that the calling thread is on, or -1 if that is unknown.
+int CurrentCpu();
+
+// If the calling thread is on `cpu` and may run on another, moves it. Its affinity ends unchanged.
+void LeaveCpu(int cpu);
+
 // Differs in a forked child.
 int64_t ProcessId();
 

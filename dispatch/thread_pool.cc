@@ -73,6 +73,7 @@ class ThreadPool::Workers {
     task_ = &task;
     count_ = count;
     next_ = 0;
+    callers_cpu_ = internal::CurrentCpu();
     gate_ = kOpen;
     ++jobs_;
     posted_.Wake();
@@ -101,6 +102,8 @@ class ThreadPool::Workers {
       self.posted_.WaitUntil([&] { return self.jobs_ != seen || self.stopping_; });
       if (self.stopping_) return nullptr;
       seen = self.jobs_;
+      // In a virtual machine, Linux often wakes a thread on its waker's CPU and leaves it there.
+      internal::LeaveCpu(self.callers_cpu_);
       if (!self.Enter()) continue;
       self.RunTasks();
       if ((self.gate_ -= kInside) == 0) self.left_.Wake();
@@ -126,6 +129,7 @@ class ThreadPool::Workers {
   int64_t count_ = 0;
   std::atomic<int64_t> next_{0};
   std::atomic<int> gate_{0};
+  std::atomic<int> callers_cpu_{-1};
   std::atomic<uint64_t> jobs_{0};
   std::atomic<bool> busy_{false};
   std::atomic<bool> stopping_{false};

@@ -1,6 +1,7 @@
 #include <fusenorm/executor.h>
 #include <gtest/gtest.h>
 #include <pthread.h>
+#include <sched.h>
 
 #include <atomic>
 #include <chrono>
@@ -9,6 +10,7 @@
 #include <thread>
 #include <vector>
 
+#include "dispatch/platform.h"
 #include "tests/support/target_test.h"
 
 namespace fusenorm::test {
@@ -124,6 +126,14 @@ TEST(ThreadPool, LeavesSignalsToTheProgramsOwnThreads) {
     EXPECT_EQ(blocks(SIGTERM), std::this_thread::get_id() == caller ? callers_setting : true);
     EXPECT_FALSE(blocks(SIGSEGV));
   });
+}
+
+TEST(ThreadPool, LeavingACpuKeepsTheAffinity) {
+  cpu_set_t before, after;
+  ASSERT_EQ(sched_getaffinity(0, sizeof(before), &before), 0);
+  internal::LeaveCpu(internal::CurrentCpu());
+  ASSERT_EQ(sched_getaffinity(0, sizeof(after), &after), 0);
+  EXPECT_TRUE(CPU_EQUAL(&before, &after));
 }
 
 }  // namespace
