@@ -53,4 +53,5 @@ SKYLAKE_X = Cpu("Skylake-X (Bochs)", X86_TARGETS, (str(ROOT / "tools/bochs/run")
 CORTEX_A53 = qemu("Cortex-A53", "aarch64", "cortex-a53", ("scalar", "neon"))
 CORTEX_A72 = qemu("Cortex-A72", "aarch64", "cortex-a72", ("scalar", "neon"))
 NEOVERSE_N1 = qemu("Neoverse N1", "aarch64", "neoverse-n1", ("scalar", "neon"))
-POWER8 = qemu("POWER8", "ppc64le", "power8", ("scalar",))
+# QEMU 7.2's POWER8 traps on an instruction in glibc's fesetenv.
+POWER9 = qemu("POWER9", "ppc64le", "power9", ("scalar",))

@@ -133,7 +133,7 @@ def neon_newest_highway() -> Iterator[Row]:
 
 def no_simd() -> Iterator[Row]:
     """an architecture with no SIMD target"""
-    yield run_suite(builds.PPC64EL, cpus.POWER8)
+    yield run_suite(builds.PPC64EL, cpus.POWER9)
 
 
 def huge() -> Iterator[Row]:
