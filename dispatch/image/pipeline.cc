@@ -64,7 +64,7 @@ struct Pipeline::State {
   // `choices` are keys or draws; none means default keys. Errors name the image if `is_batch`.
   template <typename Choice>
   Status Run(Span<const ImageView> images, Span<const Choice> choices, bool is_batch, Buffer output,
-             Executor* executor) const {
+             Executor* executor, bool only_check = false) const {
     const Result<Target> target = TargetForCall();
     if (!target.ok() || images.empty()) return target.status();
     const DefaultFloatMode mode;
@@ -94,6 +94,7 @@ struct Pipeline::State {
     const NormalizePlan& plan = PlanFor(images[0].format);
     const Size size = SizeOf(first.window);
     FUSENORM_RETURN_IF_ERROR(CheckOutput(output, plan.format, size, images));
+    if (only_check) return {};
 
     const Batch batch(executor, output, plan.format, stores, size, images.size(), work);
     Scratch scratch;
@@ -127,6 +128,12 @@ Result<Pipeline> Pipeline::Create(Span<const Step> steps,
   std::shared_ptr<const State> state = MakeShared<State>(recipe, options, *erase_fill);
   if (!state) return OutOfMemory("cannot allocate %zu bytes for a Pipeline", sizeof(State));
   return Pipeline(std::move(state));
+}
+
+bool Pipeline::IsRandom() const noexcept { return state_->recipe.is_random; }
+
+int Pipeline::OutputChannels(PixelFormat format) const noexcept {
+  return CheckPixelFormat(format).ok() ? state_->PlanFor(format).format.channel_count : 0;
 }
 
 std::optional<Size> Pipeline::FixedSize() const noexcept { return state_->recipe.fixed_size; }
@@ -174,6 +181,27 @@ Status Pipeline::RunBatch(Span<const ImageView> images, Span<const Draw> draws, 
   FUSENORM_RETURN_IF_ERROR(CheckBatchList("images", images.data(), images.size(), images.size()));
   FUSENORM_RETURN_IF_ERROR(CheckBatchList("draws", draws.data(), draws.size(), images.size()));
   return state_->Run(images, draws, true, output, executor);
+}
+
+Status Pipeline::CheckBatch(Span<const ImageView> images, Span<const SampleKey> keys,
+                            Buffer output) const noexcept {
+  FUSENORM_RETURN_IF_ERROR(CheckBatchList("images", images.data(), images.size(), images.size()));
+  if (!keys.empty() || state_->recipe.is_random) {
+    FUSENORM_RETURN_IF_ERROR(CheckBatchList("keys", keys.data(), keys.size(), images.size()));
+  }
+  return state_->Run(images, keys, true, output, nullptr, true);
+}
+
+Status Pipeline::CheckBatch(Span<const ImageView> images, Span<const Draw> draws,
+                            Buffer output) const noexcept {
+  FUSENORM_RETURN_IF_ERROR(CheckBatchList("images", images.data(), images.size(), images.size()));
+  FUSENORM_RETURN_IF_ERROR(CheckBatchList("draws", draws.data(), draws.size(), images.size()));
+  return state_->Run(images, draws, true, output, nullptr, true);
+}
+
+Status Pipeline::Run(const ImageView& image, Buffer output, Executor* executor) const noexcept {
+  if (IsRandom()) return Invalid("this pipeline has random steps; expected a key or a draw");
+  return Run(image, SampleKey(), output, executor);
 }
 
 }  // namespace fusenorm

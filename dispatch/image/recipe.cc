@@ -47,6 +47,10 @@ struct StepReader {
       if (given.max_size) return Invalid("max_size is set; expected it only with a short_side");
       return ReadSize(*given.size);
     }
+    if (!given.size && !given.short_side && given.max_size) {
+      step.max_size = *given.max_size;
+      return CheckLength("max_size", step.max_size, 1);
+    }
     if (given.size || !given.short_side) {
       return Invalid("expected either short_side or size to be set, and not both");
     }
@@ -172,7 +176,7 @@ class Reducer {
     } else {
       return {};
     }
-    if (step.short_side == 0) {
+    if (step.short_side == 0 && step.max_size == 0) {
       recipe_.fixed_size = step.size;
     } else if (recipe_.fixed_size) {
       recipe_.fixed_size = ResizedSize(step, *recipe_.fixed_size);

@@ -126,11 +126,11 @@ Size ResizedSize(const RecipeStep& step, Size image) {
     return {static_cast<int64_t>(std::max(std::rint(height * scale), 1.0)),
             static_cast<int64_t>(std::max(std::rint(width * scale), 1.0))};
   }
-  if (step.short_side == 0) return step.size;
-  int64_t short_side = step.short_side;
+  if (step.short_side == 0 && step.max_size == 0) return step.size;
+  int64_t short_side = step.short_side != 0 ? step.short_side : std::min(image.height, image.width);
   int64_t long_side =
       short_side * std::max(image.height, image.width) / std::min(image.height, image.width);
-  if (step.max_size != 0 && long_side > step.max_size) {
+  if (step.short_side == 0 || (step.max_size != 0 && long_side > step.max_size)) {
     short_side = std::max<int64_t>(step.max_size * short_side / long_side, 1);
     long_side = step.max_size;
   }

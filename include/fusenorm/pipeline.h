@@ -48,6 +48,8 @@ struct Draw {
 // Immutable: threads may share one, and a copy is cheap. A resize needs scratch memory, which each
 // calling thread keeps for its next call.
 class Pipeline {
+  enum class NoKey {};
+
  public:
   // Flips, erasing and normalization run last, wherever they are listed. DType::kU8 gives the
   // pixels themselves: it keeps the input's channel count and takes no normalization.
@@ -58,6 +60,12 @@ class Pipeline {
   Pipeline(const Pipeline&) = default;
   Pipeline& operator=(const Pipeline&) = default;
   ~Pipeline() = default;
+
+  // Whether a sample's result depends on its key.
+  bool IsRandom() const noexcept;
+
+  // Only DType::kU8 needs the image's format; 0 if that is invalid.
+  int OutputChannels(PixelFormat format = PixelFormat::kRGB) const noexcept;
 
   // The output's size, if it does not depend on the input's.
   std::optional<Size> FixedSize() const noexcept;
@@ -86,6 +94,29 @@ class Pipeline {
                   Executor* executor = nullptr) const noexcept;
   Status RunBatch(Span<const ImageView> images, Span<const Draw> draws, Buffer output,
                   Executor* executor = nullptr) const noexcept;
+
+  // For inference: without a key, or with {} in its place. A random pipeline refuses these calls,
+  // since it would give every image the same augmentation.
+  Status Run(const ImageView& image, Buffer output, Executor* executor = nullptr) const noexcept;
+  Status Run(const ImageView& image, NoKey, Buffer output,
+             Executor* executor = nullptr) const noexcept {
+    return Run(image, output, executor);
+  }
+  Status RunBatch(Span<const ImageView> images, Buffer output,
+                  Executor* executor = nullptr) const noexcept {
+    return RunBatch(images, Span<const SampleKey>(), output, executor);
+  }
+  Status RunBatch(Span<const ImageView> images, NoKey, Buffer output,
+                  Executor* executor = nullptr) const noexcept {
+    return RunBatch(images, output, executor);
+  }
+
+  // Makes RunBatch's checks, and touches neither the pixels nor the output. A caller who then runs
+  // the batch in pieces knows that no piece will be refused.
+  Status CheckBatch(Span<const ImageView> images, Span<const SampleKey> keys,
+                    Buffer output) const noexcept;
+  Status CheckBatch(Span<const ImageView> images, Span<const Draw> draws,
+                    Buffer output) const noexcept;
 
  private:
   struct State;

@@ -50,10 +50,16 @@ struct Resize {
   // Scales the short side to `side`, keeping the shape.
   explicit Resize(int64_t side) noexcept : short_side(side) {}
   Resize(int64_t height, int64_t width) noexcept : size(Size{height, width}) {}
+  // Scales the long side to `side`, keeping the shape.
+  static Resize LongSide(int64_t side) noexcept {
+    Resize resize(side);
+    resize.max_size = std::exchange(resize.short_side, std::nullopt);
+    return resize;
+  }
 
-  std::optional<int64_t> short_side;  // one of these two is set
+  std::optional<int64_t> short_side;  // at most one of these two is set
   std::optional<Size> size;
-  std::optional<int64_t> max_size;  // with short_side: the most that the long side may be
+  std::optional<int64_t> max_size;  // the long side, or with short_side, the most that it may be
   Filter filter = Filter::kBilinear;
   bool antialias = true;
 };
