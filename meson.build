@@ -54,7 +54,8 @@ endif
 library = static_library(
   'fusenorm',
   library_sources,
-  cpp_args: [optimization, '-fno-lto', strict_float_args],
+  # A switch that misses a value of its enum is an error, so that a new value is handled everywhere.
+  cpp_args: [optimization, '-fno-lto', '-Werror=switch', strict_float_args],
   include_directories: [public_includes, private_includes],
   dependencies: [highway_dep, cpu_features_dep, threads_dep],
   override_options: library_options,

@@ -4,9 +4,9 @@
 #define FUSENORM_KERNELS_ELEMENTS_H_
 
 #include <cstdint>
-#include <cstring>
 
 #include "fusenorm/types.h"
+#include "kernels/numbers.h"
 
 namespace fusenorm::internal {
 
@@ -18,29 +18,24 @@ struct BF16 {
   uint16_t bits;
 };
 
-constexpr int64_t ElementBytes(DType dtype) {
-  if (dtype == DType::kF32) return 4;
-  return dtype == DType::kU8 ? 1 : 2;
-}
-
 // Calls `function` with a value of the type that `dtype` names.
 template <typename Function>
-auto WithElementType(DType dtype, const Function& function) {
-  if (dtype == DType::kF32) return function(float{});
-  if (dtype == DType::kF16) return function(F16{});
-  if (dtype == DType::kBF16) return function(BF16{});
-  return function(uint8_t{});
+constexpr auto WithElementType(DType dtype, const Function& function) {
+  switch (dtype) {
+    case DType::kF32:
+      return function(float{});
+    case DType::kF16:
+      return function(F16{});
+    case DType::kBF16:
+      return function(BF16{});
+    case DType::kU8:
+      return function(uint8_t{});
+  }
+  FUSENORM_UNREACHABLE();
 }
 
-constexpr int64_t DivideUp(int64_t n, int64_t divisor) { return (n + divisor - 1) / divisor; }
-constexpr int64_t RoundUp(int64_t n, int64_t multiple) { return DivideUp(n, multiple) * multiple; }
-
-template <typename To, typename From>
-To BitsAs(const From& from) {
-  static_assert(sizeof(To) == sizeof(From));
-  To to;
-  std::memcpy(&to, &from, sizeof(to));
-  return to;
+constexpr int64_t ElementBytes(DType dtype) {
+  return WithElementType(dtype, [](auto element) { return int64_t{sizeof(element)}; });
 }
 
 // These round once, to nearest even.

@@ -1,4 +1,4 @@
-library_sources += files('elements.cc', 'float_mode.cc', 'per_target.cc')
+library_sources += files('elements.cc', 'simd/targets.cc')
 
 subdir('group_norm')
 subdir('image')

@@ -4,10 +4,22 @@
 #include <cmath>
 #include <initializer_list>
 
-#include "dispatch/checks.h"
+#include "dispatch/runtime/checks.h"
 
 namespace fusenorm::internal {
 namespace {
+
+const char* NameOf(Activation activation) {
+  switch (activation) {
+    case Activation::kNone:
+      return "kNone";
+    case Activation::kSilu:
+      return "kSilu";
+    case Activation::kRelu:
+      return "kRelu";
+  }
+  return nullptr;
+}
 
 // Keeps counts exact in float64, and every size in bytes far from overflow.
 constexpr int64_t kMaxElements = std::min<uint64_t>(uint64_t{1} << 48, SIZE_MAX / 32);
@@ -149,7 +161,7 @@ Result<Problem> CheckSpec(const GroupNormSpec& spec) {
   }
   FUSENORM_RETURN_IF_ERROR(CheckLayout(spec.layout));
   FUSENORM_RETURN_IF_ERROR(
-      CheckEnum("activation", spec.activation, Activation::kRelu, "kNone, kSilu or kRelu"));
+      CheckEnum("activation", spec.activation, NameOf, "kNone, kSilu or kRelu"));
   if (!std::isfinite(spec.epsilon) || spec.epsilon < 0) {
     return Invalid("epsilon is %g; expected a finite value of 0 or more", spec.epsilon);
   }

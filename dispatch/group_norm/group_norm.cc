@@ -6,11 +6,11 @@
 #include <cstring>
 #include <tuple>
 
-#include "dispatch/errors.h"
 #include "dispatch/group_norm/checks.h"
 #include "dispatch/group_norm/run.h"
-#include "dispatch/targets.h"
-#include "kernels/float_mode.h"
+#include "dispatch/runtime/errors.h"
+#include "dispatch/runtime/float_mode.h"
+#include "dispatch/runtime/targets.h"
 
 namespace fusenorm {
 namespace internal {

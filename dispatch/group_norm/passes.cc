@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "dispatch/parallel.h"
+#include "dispatch/runtime/parallel.h"
 #include "kernels/group_norm/reference.h"
 
 namespace fusenorm::internal {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "dispatch/parallel.h"
+#include "dispatch/runtime/parallel.h"
 
 namespace fusenorm::internal {
 namespace {

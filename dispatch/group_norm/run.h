@@ -5,7 +5,7 @@
 
 #include "dispatch/group_norm/split.h"
 #include "kernels/group_norm/problem.h"
-#include "kernels/per_target.h"
+#include "kernels/simd/targets.h"
 
 namespace fusenorm::internal {
 

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "dispatch/errors.h"
 #include "dispatch/group_norm/backward_slab.h"
 #include "dispatch/group_norm/run.h"
 #include "dispatch/group_norm/schedule.h"
+#include "dispatch/runtime/errors.h"
 
 namespace fusenorm::internal {
 namespace {

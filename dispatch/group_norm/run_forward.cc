@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
-#include "dispatch/errors.h"
 #include "dispatch/group_norm/normalization.h"
 #include "dispatch/group_norm/passes.h"
 #include "dispatch/group_norm/run.h"
 #include "dispatch/group_norm/schedule.h"
+#include "dispatch/runtime/errors.h"
 
 namespace fusenorm::internal {
 namespace {

@@ -1,7 +1,7 @@
-#include "dispatch/errors.h"
 #include "dispatch/group_norm/run.h"
-#include "dispatch/parallel.h"
-#include "dispatch/scratch.h"
+#include "dispatch/runtime/errors.h"
+#include "dispatch/runtime/parallel.h"
+#include "dispatch/runtime/scratch.h"
 #include "kernels/group_norm/reference.h"
 
 namespace fusenorm::internal {
@@ -29,11 +29,12 @@ Status RunReferenceBackward(const Problem& problem, const BackwardData& data, Pa
   const int64_t workers =
       WorkersFor(executor, share.size(), problem.batch * problem.GroupElements());
   Scratch scratch;
-  FUSENORM_RETURN_IF_ERROR(
-      scratch.Reserve(workers * problem.group_channels * sizeof(WeightGradientSums)));
-  auto* sums = reinterpret_cast<WeightGradientSums*>(scratch.data());
+  Arena measured;
+  measured.Take<WeightGradientSums>(problem.group_channels);
+  FUSENORM_RETURN_IF_ERROR(scratch.Reserve(measured.bytes(), workers));
   ForEachUnit(executor, workers, share.size(), [&](int64_t worker, int64_t unit) {
-    ReferenceBackward(problem, data, share.begin + unit, sums + worker * problem.group_channels);
+    ReferenceBackward(problem, data, share.begin + unit,
+                      scratch.ForWorker(worker).Take<WeightGradientSums>(problem.group_channels));
   });
   return {};
 }

@@ -7,7 +7,7 @@
 #include <cstdint>
 
 #include "dispatch/group_norm/plan.h"
-#include "dispatch/parallel.h"
+#include "dispatch/runtime/parallel.h"
 
 namespace fusenorm::internal {
 

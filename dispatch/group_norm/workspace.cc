@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "dispatch/errors.h"
+#include "dispatch/runtime/errors.h"
 
 namespace fusenorm::internal {
 namespace {
@@ -29,8 +29,11 @@ Status Workspace::Reserve(const Plan& plan, const ColumnKernels& kernels, const 
     return OutOfMemory("cannot allocate scratch memory for %" PRId64 " channels", slab_channels);
   }
   doubles += needs.shared * shared_pitch_;
-  const auto bytes = static_cast<uint64_t>(doubles + PitchFor(slab_channels) / 2) * sizeof(double);
-  FUSENORM_RETURN_IF_ERROR(scratch_.Reserve(std::min<uint64_t>(bytes, SIZE_MAX)));
+  const int64_t count = doubles + PitchFor(slab_channels) / 2;
+  Arena measured;
+  measured.Take<double>(count);
+  FUSENORM_RETURN_IF_ERROR(scratch_.Reserve(measured.bytes(), 1));
+  doubles_ = scratch_.ForWorker(0).Take<double>(count);
   reaches_ = reinterpret_cast<GroupReach*>(Doubles(doubles));
   kernels.find_reaches(plan.problem.group_channels, plan.most_slab_groups, reaches_);
   return {};

@@ -6,7 +6,7 @@
 #include <cstdint>
 
 #include "dispatch/group_norm/plan.h"
-#include "dispatch/scratch.h"
+#include "dispatch/runtime/scratch.h"
 #include "kernels/group_norm/column_kernels.h"
 
 namespace fusenorm::internal {
@@ -37,11 +37,10 @@ class Workspace {
   SlabMemory ForWorker(int64_t worker) const;
 
  private:
-  double* Doubles(int64_t offset) const {
-    return reinterpret_cast<double*>(scratch_.data()) + offset;
-  }
+  double* Doubles(int64_t offset) const { return doubles_ + offset; }
 
   Scratch scratch_;
+  double* doubles_ = nullptr;
   Needs needs_{};
   int64_t shared_pitch_ = 0;
   int64_t group_pitch_ = 0;

@@ -2,15 +2,26 @@
 
 #include <cstdlib>
 
-#include "dispatch/checks.h"
+#include "dispatch/runtime/checks.h"
 #include "kernels/image/pixels.h"
 
 namespace fusenorm::internal {
 namespace {
 
-const char* FormatName(PixelFormat format) {
-  constexpr const char* kNames[kPixelFormatCount] = {"kGray", "kRGB", "kBGR", "kRGBA", "kBGRA"};
-  return kNames[static_cast<int>(format)];
+const char* NameOf(PixelFormat format) {
+  switch (format) {
+    case PixelFormat::kGray:
+      return "kGray";
+    case PixelFormat::kRGB:
+      return "kRGB";
+    case PixelFormat::kBGR:
+      return "kBGR";
+    case PixelFormat::kRGBA:
+      return "kRGBA";
+    case PixelFormat::kBGRA:
+      return "kBGRA";
+  }
+  return nullptr;
 }
 
 // The gaps between rows are not the image's, so an output may lie in one.
@@ -39,7 +50,7 @@ Status CheckSize(const char* name, Size size, int64_t max_side) {
 }
 
 Status CheckPixelFormat(PixelFormat format) {
-  return CheckEnum("image format", format, PixelFormat::kBGRA, "kGray, kRGB, kBGR, kRGBA or kBGRA");
+  return CheckEnum("image format", format, NameOf, "kGray, kRGB, kBGR, kRGBA or kBGRA");
 }
 
 Status CheckImage(const ImageView& image) {
@@ -73,13 +84,13 @@ Status CheckFormatFits(PixelFormat format, int channel_count) {
     return Invalid(
         "image format is %s, but the normalization has 1 constant, which needs kGray; repeat it 3 "
         "times for colour output, or convert the image to grey",
-        FormatName(format));
+        NameOf(format));
   }
   if (channel_count == 4 && PixelBytes(format) != 4) {
     return Invalid(
         "image format is %s, but the normalization has 4 constants, which need kRGBA or kBGRA; "
         "give 3 for an image without alpha",
-        FormatName(format));
+        NameOf(format));
   }
   return {};
 }

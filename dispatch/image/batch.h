@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <cstdint>
 
-#include "dispatch/parallel.h"
+#include "dispatch/runtime/parallel.h"
 #include "kernels/image/normalize.h"
 
 namespace fusenorm::internal {

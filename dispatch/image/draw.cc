@@ -1,8 +1,8 @@
 #include "dispatch/image/draw.h"
 
-#include "dispatch/errors.h"
 #include "dispatch/image/arguments.h"
-#include "kernels/float_mode.h"
+#include "dispatch/runtime/errors.h"
+#include "dispatch/runtime/float_mode.h"
 
 namespace fusenorm {
 namespace {

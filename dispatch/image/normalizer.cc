@@ -2,12 +2,12 @@
 
 #include <utility>
 
-#include "dispatch/checks.h"
 #include "dispatch/image/arguments.h"
 #include "dispatch/image/batch.h"
 #include "dispatch/image/make_shared.h"
 #include "dispatch/image/options.h"
-#include "dispatch/targets.h"
+#include "dispatch/runtime/checks.h"
+#include "dispatch/runtime/targets.h"
 #include "kernels/image/tensor_writer.h"
 
 namespace fusenorm {

@@ -3,8 +3,8 @@
 #include <cmath>
 #include <utility>
 
-#include "dispatch/checks.h"
-#include "kernels/float_mode.h"
+#include "dispatch/runtime/checks.h"
+#include "dispatch/runtime/float_mode.h"
 #include "kernels/image/pixels.h"
 
 namespace fusenorm {
@@ -19,6 +19,18 @@ Normalization Normalization::FromPixelUnits(std::vector<float> mean,
 
 namespace internal {
 namespace {
+
+const char* NameOf(Stores stores) {
+  switch (stores) {
+    case Stores::kAuto:
+      return "kAuto";
+    case Stores::kStreaming:
+      return "kStreaming";
+    case Stores::kCached:
+      return "kCached";
+  }
+  return nullptr;
+}
 
 Status CheckNormalization(const Normalization& normalization, DType dtype) {
   const size_t count = normalization.mean.size();
@@ -57,10 +69,10 @@ float RoundedTo(DType dtype, float value) {
 
 Status CheckOptions(const NormalizeOptions& options) {
   FUSENORM_RETURN_IF_ERROR(
-      CheckEnum("dtype", options.dtype, DType::kU8, "kF32, kF16, kBF16 or kU8"));
+      CheckEnum("dtype", options.dtype, internal::NameOf, "kF32, kF16, kBF16 or kU8"));
   FUSENORM_RETURN_IF_ERROR(CheckLayout(options.layout));
   FUSENORM_RETURN_IF_ERROR(
-      CheckEnum("stores", options.stores, Stores::kCached, "kAuto, kStreaming or kCached"));
+      CheckEnum("stores", options.stores, NameOf, "kAuto, kStreaming or kCached"));
   return CheckNormalization(options.normalization, options.dtype);
 }
 

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "dispatch/checks.h"
 #include "dispatch/image/arguments.h"
 #include "dispatch/image/batch.h"
 #include "dispatch/image/draw.h"
@@ -11,8 +10,9 @@
 #include "dispatch/image/options.h"
 #include "dispatch/image/recipe.h"
 #include "dispatch/image/sample.h"
-#include "dispatch/scratch.h"
-#include "dispatch/targets.h"
+#include "dispatch/runtime/checks.h"
+#include "dispatch/runtime/scratch.h"
+#include "dispatch/runtime/targets.h"
 #include "kernels/image/render.h"
 
 namespace fusenorm {
@@ -98,14 +98,14 @@ struct Pipeline::State {
 
     const Batch batch(executor, output, plan.format, stores, size, images.size(), work);
     Scratch scratch;
-    size_t total = 0;
-    if (__builtin_mul_overflow(scratch_bytes, batch.workers(), &total)) total = SIZE_MAX;
-    FUSENORM_RETURN_IF_ERROR(scratch.Reserve(total));
+    Arena measured;
+    measured.Take<uint8_t>(scratch_bytes);
+    FUSENORM_RETURN_IF_ERROR(scratch.Reserve(measured.bytes(), batch.workers()));
     batch.ForEachBand([&](int64_t worker, size_t i, const Tensor& tensor, Interval rows) {
       const Draw draw = i == 0 ? first : *draw_for(i);
       renderer_for(i, draw, rows)
           .Run({*target, plan, tensor, draw.augment, batch.stream()},
-               scratch.data() + static_cast<size_t>(worker) * scratch_bytes);
+               scratch.ForWorker(worker).Take<uint8_t>(scratch_bytes));
     });
     return {};
   }

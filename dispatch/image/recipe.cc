@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <cmath>
 
-#include "dispatch/checks.h"
 #include "dispatch/image/arguments.h"
 #include "dispatch/image/options.h"
 #include "dispatch/image/sample.h"
+#include "dispatch/runtime/checks.h"
 
 namespace fusenorm::internal {
 
@@ -15,6 +15,32 @@ struct StepAccess {
 };
 
 namespace {
+
+const char* NameOf(Filter filter) {
+  switch (filter) {
+    case Filter::kBilinear:
+      return "kBilinear";
+    case Filter::kBicubic:
+      return "kBicubic";
+    case Filter::kNearest:
+      return "kNearest";
+  }
+  return nullptr;
+}
+
+const char* NameOf(PaddingMode mode) {
+  switch (mode) {
+    case PaddingMode::kConstant:
+      return "kConstant";
+    case PaddingMode::kEdge:
+      return "kEdge";
+    case PaddingMode::kReflect:
+      return "kReflect";
+    case PaddingMode::kSymmetric:
+      return "kSymmetric";
+  }
+  return nullptr;
+}
 
 Status CheckRange(const char* name, Range range, bool sensible, const char* expected) {
   if (sensible && range.min <= range.max && std::isfinite(range.max)) return {};
@@ -83,7 +109,7 @@ struct StepReader {
     for (const int64_t side : {left, top, right, bottom}) {
       FUSENORM_RETURN_IF_ERROR(CheckLength("padding", side, 0));
     }
-    FUSENORM_RETURN_IF_ERROR(CheckEnum("padding_mode", padding_mode, PaddingMode::kSymmetric,
+    FUSENORM_RETURN_IF_ERROR(CheckEnum("padding_mode", padding_mode, NameOf,
                                        "kConstant, kEdge, kReflect or kSymmetric"));
     FUSENORM_RETURN_IF_ERROR(ReadFill(given.fill));
     return ReadSize(given.size);
@@ -145,7 +171,7 @@ struct StepReader {
   Status ReadFilter(const Given& given) {
     recipe.style.filter = given.filter;
     recipe.style.antialias = given.antialias;
-    return CheckEnum("filter", given.filter, Filter::kNearest, "kBilinear, kBicubic or kNearest");
+    return CheckEnum("filter", given.filter, NameOf, "kBilinear, kBicubic or kNearest");
   }
 
   const NormalizeOptions& options;

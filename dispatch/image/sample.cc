@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <cmath>
 
-#include "dispatch/errors.h"
 #include "dispatch/image/arguments.h"
-#include "kernels/float_mode.h"
+#include "dispatch/runtime/errors.h"
+#include "dispatch/runtime/float_mode.h"
 
 namespace fusenorm::internal {
 namespace {

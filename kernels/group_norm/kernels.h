@@ -7,7 +7,7 @@
 #include <cstdint>
 
 #include "kernels/group_norm/problem.h"
-#include "kernels/per_target.h"
+#include "kernels/simd/targets.h"
 
 namespace fusenorm::internal {
 

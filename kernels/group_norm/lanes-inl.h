@@ -8,21 +8,15 @@
 #endif
 
 #include "kernels/group_norm/kernels.h"
-#include "kernels/simd/config.h"
-
-#include <hwy/highway.h>
+#include "kernels/simd/vectors-inl.h"
 
 #if FUSENORM_VECTOR_TARGET
 HWY_BEFORE_NAMESPACE();
 namespace fusenorm::internal::HWY_NAMESPACE {
 
-namespace hn = hwy::HWY_NAMESPACE;
+using namespace simd::HWY_NAMESPACE;
 
-using DF = hn::ScalableTag<float>;
-using DD = hn::ScalableTag<double>;
 using DHalf = hn::Half<DF>;
-using VF = hn::Vec<DF>;
-using VD = hn::Vec<DD>;
 
 inline constexpr int64_t kLanes = HWY_LANES(float);
 inline constexpr int64_t kDoubleLanes = kLanes / 2;

@@ -13,7 +13,7 @@
 #include <cstdint>
 
 #include "kernels/image/tensor_format.h"
-#include "kernels/per_target.h"
+#include "kernels/simd/targets.h"
 
 namespace fusenorm::internal {
 

@@ -9,7 +9,7 @@
 #include "kernels/image/pixels.h"
 #include "kernels/image/shuffle_table.h"
 #include "kernels/image/tensor_format.h"
-#include "kernels/per_target.h"
+#include "kernels/simd/targets.h"
 
 namespace fusenorm::internal {
 

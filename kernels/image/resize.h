@@ -10,7 +10,7 @@
 
 #include "fusenorm/steps.h"
 #include "kernels/image/pixels.h"
-#include "kernels/per_target.h"
+#include "kernels/simd/targets.h"
 
 namespace fusenorm::internal {
 

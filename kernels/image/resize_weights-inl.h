@@ -75,8 +75,6 @@ class WeightTable {
   }
 
  private:
-  using DD = hn::ScalableTag<double>;
-  using VD = hn::Vec<DD>;
   using DH = hn::Rebind<int32_t, DD>;
   using VH = hn::Vec<DH>;
 

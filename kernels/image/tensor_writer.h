@@ -6,7 +6,7 @@
 #include <cstdint>
 
 #include "kernels/image/normalize.h"
-#include "kernels/per_target.h"
+#include "kernels/simd/targets.h"
 
 namespace fusenorm::internal {
 

@@ -7,35 +7,14 @@
 #define FUSENORM_KERNELS_IMAGE_VECTORS_INL_H_
 #endif
 
-#include <cstdint>
-
-#include "kernels/simd/config.h"
-
-#include <hwy/highway.h>
-
-// Arrays of vectors stay in registers only if every loop over them is unrolled.
-#define FUSENORM_UNROLL _Pragma("GCC unroll 16")
+#include "kernels/simd/vectors-inl.h"
 
 #if FUSENORM_VECTOR_TARGET
 HWY_BEFORE_NAMESPACE();
 namespace fusenorm::internal::HWY_NAMESPACE {
 inline namespace image {
 
-namespace hn = hwy::HWY_NAMESPACE;
-
-using DF = hn::ScalableTag<float>;
-using DI = hn::ScalableTag<int32_t>;
-using DU = hn::ScalableTag<uint32_t>;
-using DW = hn::ScalableTag<int16_t>;
-using DB = hn::ScalableTag<uint8_t>;
-using VF = hn::Vec<DF>;
-using VI = hn::Vec<DI>;
-using VU = hn::Vec<DU>;
-using VW = hn::Vec<DW>;
-using VB = hn::Vec<DB>;
-
-inline constexpr int kLanes = HWY_MAX_BYTES / 4;  // of 32 bits
-inline constexpr int kBlocks = HWY_MAX_BYTES / 16;
+using namespace simd::HWY_NAMESPACE;
 
 // Block i of the result is the 16 bytes at from[i] + offset.
 HWY_INLINE VB LoadBlocks(const uint8_t* const* from, int64_t offset) {

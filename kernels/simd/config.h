@@ -9,7 +9,11 @@
 //
 //   #if FUSENORM_VECTOR_TARGET
 //   HWY_BEFORE_NAMESPACE();
-//   namespace fusenorm::internal::HWY_NAMESPACE { ... constexpr Kernels kKernels = {...}; }
+//   namespace fusenorm::internal::family::HWY_NAMESPACE {
+//   using namespace simd::HWY_NAMESPACE;
+//   ...
+//   constexpr Kernels kKernels = {...};
+//   }
 //   HWY_AFTER_NAMESPACE();
 //   #endif
 //
@@ -20,6 +24,9 @@
 #ifndef FUSENORM_KERNELS_SIMD_CONFIG_H_
 #define FUSENORM_KERNELS_SIMD_CONFIG_H_
 
+#include "kernels/simd/capabilities.h"
+#include "kernels/simd/targets.h"
+
 // Otherwise the SSE4 and NEON targets would need AES instructions.
 #define HWY_DISABLE_PCLMUL_AES
 // Otherwise -march=native would drop the targets below it.
@@ -27,10 +34,10 @@
 // Highway's assertions call into libhwy, which users do not link.
 #define HWY_IS_DEBUG_BUILD 0
 
-#if defined(__x86_64__)
-#define FUSENORM_HWY_TARGETS (HWY_AVX3 | HWY_AVX2 | HWY_SSE4)
-#elif defined(__aarch64__) && defined(__AARCH64EL__)
-#define FUSENORM_HWY_TARGETS FUSENORM_HWY_NEON
+// Highway itself drops the targets of other architectures. The kernels assume little-endian lanes.
+#if defined(__x86_64__) || (defined(__aarch64__) && defined(__AARCH64EL__))
+#define FUSENORM_HWY_BIT(target, name, highway, needs, unused) HWY_##highway |
+#define FUSENORM_HWY_TARGETS (FUSENORM_FOR_EACH_VECTOR_TARGET(FUSENORM_HWY_BIT, ) 0)
 #else
 #define FUSENORM_HWY_TARGETS 0
 #endif
@@ -39,19 +46,20 @@
 #define HWY_DISABLED_TARGETS (~(FUSENORM_HWY_TARGETS | HWY_SCALAR | HWY_EMU128))
 #define FUSENORM_VECTOR_TARGET ((HWY_TARGET & FUSENORM_HWY_TARGETS) != 0)
 
-// Newer versions of Highway split NEON in two. Its header needs our choice before we can test for
-// that, so the first definition leans on an unknown name being 0 in an #if.
-#define FUSENORM_HWY_NEON (HWY_NEON_WITHOUT_AES != 0 ? HWY_NEON_WITHOUT_AES : HWY_NEON)
+// BASE_NEON is our name for the NEON that every 64-bit Arm CPU has. Highway 1.0.3 calls it NEON,
+// and later versions NEON_WITHOUT_AES. Highway's header needs our choice before we can see which
+// version it is, so the first definition relies on an unknown name being 0 in an #if.
+#define HWY_BASE_NEON (HWY_NEON_WITHOUT_AES != 0 ? HWY_NEON_WITHOUT_AES : HWY_NEON)
 
 #include <hwy/detect_targets.h>
 
-#undef FUSENORM_HWY_NEON
+#undef HWY_BASE_NEON
 #if defined(HWY_NEON_WITHOUT_AES)
-#define FUSENORM_HWY_NEON HWY_NEON_WITHOUT_AES
-#define FUSENORM_CHOOSE_NEON HWY_CHOOSE_NEON_WITHOUT_AES
+#define HWY_BASE_NEON HWY_NEON_WITHOUT_AES
+#define HWY_CHOOSE_BASE_NEON HWY_CHOOSE_NEON_WITHOUT_AES
 #else
-#define FUSENORM_HWY_NEON HWY_NEON
-#define FUSENORM_CHOOSE_NEON HWY_CHOOSE_NEON
+#define HWY_BASE_NEON HWY_NEON
+#define HWY_CHOOSE_BASE_NEON HWY_CHOOSE_NEON
 // Otherwise this Highway marks its NEON functions +crypto, and GCC cannot inline them into implicit
 // constructors, which carry no mark.
 #if defined(__aarch64__)
@@ -60,13 +68,11 @@
 #endif
 #endif
 
-// The initializer of a PerTarget of pointers to `name`; null where a target is not compiled.
-#define FUSENORM_PER_TARGET(name, reference)                               \
-  {                                                                        \
-    {                                                                      \
-      HWY_CHOOSE_AVX3(name), HWY_CHOOSE_AVX2(name), HWY_CHOOSE_SSE4(name), \
-          FUSENORM_CHOOSE_NEON(name), reference                            \
-    }                                                                      \
+// The initializer of a PerTarget of pointers to `kernels`; null where a target is not compiled.
+#define FUSENORM_CHOOSE(target, name, highway, needs, kernels) HWY_CHOOSE_##highway(kernels),
+#define FUSENORM_PER_TARGET(kernels, reference)                             \
+  {                                                                         \
+    { FUSENORM_FOR_EACH_VECTOR_TARGET(FUSENORM_CHOOSE, kernels) reference } \
   }
 
 #endif  // FUSENORM_KERNELS_SIMD_CONFIG_H_

@@ -9,24 +9,20 @@
 #endif
 
 #include "kernels/elements.h"
-#include "kernels/simd/config.h"
-
-#include <hwy/highway.h>
+#include "kernels/simd/vectors-inl.h"
 
 #if FUSENORM_VECTOR_TARGET
 HWY_BEFORE_NAMESPACE();
-namespace fusenorm::internal::HWY_NAMESPACE {
+namespace fusenorm::internal::simd::HWY_NAMESPACE {
 
-namespace hn = hwy::HWY_NAMESPACE;
+// In all of these, D is a tag of float lanes.
+template <class D>
+using Bits16 = hn::Vec<hn::Rebind<uint16_t, D>>;
 
-// In all of these, DF is a tag of float lanes.
-template <class DF>
-using Bits16 = hn::Vec<hn::Rebind<uint16_t, DF>>;
-
-template <class DF>
-HWY_INLINE hn::Vec<DF> Widen(DF df, F16 /*type*/, Bits16<DF> bits) {
-#if HWY_TARGET == HWY_SSE4
-  const hn::RebindToSigned<DF> di;
+template <class D>
+HWY_INLINE hn::Vec<D> Widen(D df, F16 /*type*/, Bits16<D> bits) {
+#if !FUSENORM_HAS_FLOAT16
+  const hn::RebindToSigned<D> di;
   const auto wide = hn::PromoteTo(di, bits);
   const auto magnitude = hn::And(wide, hn::Set(di, 0x7FFF));
   const auto sign = hn::ShiftLeft<16>(hn::Xor(wide, magnitude));
@@ -38,22 +34,22 @@ HWY_INLINE hn::Vec<DF> Widen(DF df, F16 /*type*/, Bits16<DF> bits) {
   return hn::BitCast(
       df, hn::Or(sign, hn::IfThenElse(is_subnormal, hn::BitCast(di, subnormal), normal)));
 #else
-  return hn::PromoteTo(df, hn::BitCast(hn::Rebind<hwy::float16_t, DF>(), bits));
+  return hn::PromoteTo(df, hn::BitCast(hn::Rebind<hwy::float16_t, D>(), bits));
 #endif
 }
 
-template <class DF>
-HWY_INLINE hn::Vec<DF> Widen(DF df, BF16 /*type*/, Bits16<DF> bits) {
-  return hn::BitCast(df, hn::ShiftLeft<16>(hn::PromoteTo(hn::RebindToSigned<DF>(), bits)));
+template <class D>
+HWY_INLINE hn::Vec<D> Widen(D df, BF16 /*type*/, Bits16<D> bits) {
+  return hn::BitCast(df, hn::ShiftLeft<16>(hn::PromoteTo(hn::RebindToSigned<D>(), bits)));
 }
 
-template <class DF>
-HWY_INLINE Bits16<DF> Narrow([[maybe_unused]] DF df, F16 /*type*/, hn::Vec<DF> v) {
-  const hn::Rebind<uint16_t, DF> d16;
-#if HWY_TARGET == HWY_SSE4
+template <class D>
+HWY_INLINE Bits16<D> Narrow([[maybe_unused]] D df, F16 /*type*/, hn::Vec<D> v) {
+  const hn::Rebind<uint16_t, D> d16;
+#if !FUSENORM_HAS_FLOAT16
   // Adding a power of two 13 binades above the value makes the FPU round it to float16's
   // precision, and leaves its significand in the sum's low bits.
-  const hn::RebindToSigned<DF> di;
+  const hn::RebindToSigned<D> di;
   const auto magnitude = hn::Min(hn::BitCast(di, hn::Abs(v)), hn::Set(di, 143 << 23));
   const auto binade = hn::Max(hn::And(magnitude, hn::Set(di, 0xFF << 23)), hn::Set(di, 113 << 23));
   const auto pivot = hn::Add(binade, hn::Set(di, 13 << 23));
@@ -63,51 +59,51 @@ HWY_INLINE Bits16<DF> Narrow([[maybe_unused]] DF df, F16 /*type*/, hn::Vec<DF> v
   const auto sign = hn::And(hn::ShiftRight<16>(hn::BitCast(di, v)), hn::Set(di, 0x8000));
   return hn::DemoteTo(d16, hn::Or3(hn::Add(exponent, hn::Sub(sum, pivot)), quiet, sign));
 #else
-  return hn::BitCast(d16, hn::DemoteTo(hn::Rebind<hwy::float16_t, DF>(), v));
+  return hn::BitCast(d16, hn::DemoteTo(hn::Rebind<hwy::float16_t, D>(), v));
 #endif
 }
 
 // The bfloat16 result in the upper half of each lane. A NaN must have zeros in its lower half, as
 // the FPU's own NaNs and those from a 16-bit type do; Narrow has no such limit.
-template <class DF>
-HWY_INLINE hn::Vec<hn::RebindToUnsigned<DF>> RoundToUpperHalf(DF /*df*/, hn::Vec<DF> v) {
-  const hn::RebindToUnsigned<DF> du;
+template <class D>
+HWY_INLINE hn::Vec<hn::RebindToUnsigned<D>> RoundToUpperHalf(D /*df*/, hn::Vec<D> v) {
+  const hn::RebindToUnsigned<D> du;
   const auto bits = hn::BitCast(du, v);
   const auto odd = hn::And(hn::ShiftRight<16>(bits), hn::Set(du, 1));
   return hn::Add(hn::Add(bits, hn::Set(du, 0x7FFF)), odd);
 }
 
-template <class DF>
-HWY_INLINE Bits16<DF> Narrow(DF df, BF16 /*type*/, hn::Vec<DF> v) {
-  const hn::RebindToUnsigned<DF> du;
+template <class D>
+HWY_INLINE Bits16<D> Narrow(D df, BF16 /*type*/, hn::Vec<D> v) {
+  const hn::RebindToUnsigned<D> du;
   const auto rounded = hn::IfThenElse(hn::RebindMask(du, hn::IsNaN(v)), hn::Set(du, 0x7FC00000),
                                       RoundToUpperHalf(df, v));
-  return hn::TruncateTo(hn::Rebind<uint16_t, DF>(), hn::ShiftRight<16>(rounded));
+  return hn::TruncateTo(hn::Rebind<uint16_t, D>(), hn::ShiftRight<16>(rounded));
 }
 
 // Unaligned loads and stores of one float vector's worth of any element type.
-template <class DF>
-HWY_INLINE hn::Vec<DF> LoadFloats(DF df, const float* from) {
+template <class D>
+HWY_INLINE hn::Vec<D> LoadFloats(D df, const float* from) {
   return hn::LoadU(df, from);
 }
 
-template <class DF, typename T>
-HWY_INLINE hn::Vec<DF> LoadFloats(DF df, const T* from) {
-  const hn::Rebind<uint16_t, DF> d16;
+template <class D, typename T>
+HWY_INLINE hn::Vec<D> LoadFloats(D df, const T* from) {
+  const hn::Rebind<uint16_t, D> d16;
   return Widen(df, T{}, hn::LoadU(d16, reinterpret_cast<const uint16_t*>(from)));
 }
 
-template <class DF>
-HWY_INLINE void StoreFloats(hn::Vec<DF> v, DF df, float* to) {
+template <class D>
+HWY_INLINE void StoreFloats(hn::Vec<D> v, D df, float* to) {
   hn::StoreU(v, df, to);
 }
 
-template <class DF, typename T>
-HWY_INLINE void StoreFloats(hn::Vec<DF> v, DF df, T* to) {
-  hn::StoreU(Narrow(df, T{}, v), hn::Rebind<uint16_t, DF>(), reinterpret_cast<uint16_t*>(to));
+template <class D, typename T>
+HWY_INLINE void StoreFloats(hn::Vec<D> v, D df, T* to) {
+  hn::StoreU(Narrow(df, T{}, v), hn::Rebind<uint16_t, D>(), reinterpret_cast<uint16_t*>(to));
 }
 
-}  // namespace fusenorm::internal::HWY_NAMESPACE
+}  // namespace fusenorm::internal::simd::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 #endif  // FUSENORM_VECTOR_TARGET
 

@@ -4,7 +4,7 @@
 
 #include <string>
 
-#include "dispatch/targets.h"
+#include "dispatch/runtime/targets.h"
 
 namespace fusenorm::internal {
 namespace {

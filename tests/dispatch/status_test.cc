@@ -5,7 +5,7 @@
 #include <string>
 #include <type_traits>
 
-#include "dispatch/errors.h"
+#include "dispatch/runtime/errors.h"
 
 namespace fusenorm {
 namespace {

@@ -10,7 +10,7 @@
 #include <thread>
 #include <vector>
 
-#include "dispatch/platform.h"
+#include "dispatch/runtime/platform.h"
 #include "tests/support/target_test.h"
 
 namespace fusenorm::test {

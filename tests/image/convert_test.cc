@@ -12,7 +12,7 @@
 #include <random>
 #include <vector>
 
-#include "dispatch/targets.h"
+#include "dispatch/runtime/targets.h"
 #include "kernels/simd/convert-inl.h"
 #include "tests/support/nearest_float.h"
 #include "tests/support/target_test.h"
@@ -33,6 +33,8 @@ struct TestedConversions {
 #if FUSENORM_VECTOR_TARGET
 HWY_BEFORE_NAMESPACE();
 namespace fusenorm::internal::HWY_NAMESPACE {
+
+using namespace simd::HWY_NAMESPACE;
 namespace {
 
 template <typename From, typename To>

@@ -1,4 +1,4 @@
-#include "kernels/float_mode.h"
+#include "dispatch/runtime/float_mode.h"
 
 namespace fusenorm::internal {
 

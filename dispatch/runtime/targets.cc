@@ -1,11 +1,11 @@
-#include "dispatch/targets.h"
+#include "dispatch/runtime/targets.h"
 
 #include <atomic>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
 
-#include "dispatch/errors.h"
+#include "dispatch/runtime/errors.h"
 #include "fusenorm/targets.h"
 
 namespace fusenorm {

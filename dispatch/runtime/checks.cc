@@ -1,16 +1,42 @@
-#include "dispatch/checks.h"
+#include "dispatch/runtime/checks.h"
 
 namespace fusenorm::internal {
+
+const char* NameOf(DType dtype) {
+  switch (dtype) {
+    case DType::kF32:
+      return "kF32";
+    case DType::kF16:
+      return "kF16";
+    case DType::kBF16:
+      return "kBF16";
+    case DType::kU8:
+      return "kU8";
+  }
+  return nullptr;
+}
+
+const char* NameOf(Layout layout) {
+  switch (layout) {
+    case Layout::kNCHW:
+      return "kNCHW";
+    case Layout::kNHWC:
+      return "kNHWC";
+    case Layout::kNC4HW4:
+      return "kNC4HW4";
+  }
+  return nullptr;
+}
 
 Status CheckFloatType(const char* name, DType dtype) {
   if (dtype == DType::kU8) {
     return Invalid("%s is kU8, which only a Pipeline gives; expected kF32, kF16 or kBF16", name);
   }
-  return CheckEnum(name, dtype, DType::kBF16, "kF32, kF16 or kBF16");
+  return CheckEnum(name, dtype, NameOf, "kF32, kF16 or kBF16");
 }
 
 Status CheckLayout(Layout layout) {
-  return CheckEnum("layout", layout, Layout::kNC4HW4, "kNCHW, kNHWC or kNC4HW4");
+  return CheckEnum("layout", layout, NameOf, "kNCHW, kNHWC or kNC4HW4");
 }
 
 Status CheckBuffer(const char* name, ConstBuffer buffer, size_t bytes, size_t alignment) {

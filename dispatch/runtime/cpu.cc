@@ -1,4 +1,4 @@
-#include "dispatch/cpu.h"
+#include "dispatch/runtime/cpu.h"
 
 // cpu_features' wrap and CMake package put its own folder on the include path.
 #if defined(__x86_64__)

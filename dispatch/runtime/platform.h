@@ -1,10 +1,9 @@
-// All that the library asks of the operating system. A port writes these anew.
+// All that the library asks of the operating system. A port adds a file like platform_posix.cc.
 
-#ifndef FUSENORM_DISPATCH_PLATFORM_H_
-#define FUSENORM_DISPATCH_PLATFORM_H_
+#ifndef FUSENORM_DISPATCH_RUNTIME_PLATFORM_H_
+#define FUSENORM_DISPATCH_RUNTIME_PLATFORM_H_
 
-#include <pthread.h>
-
+#include <cstddef>
 #include <cstdint>
 
 namespace fusenorm::internal {
@@ -17,7 +16,7 @@ class Thread {
   void Join() const;
 
  private:
-  pthread_t handle_{};
+  uintptr_t handle_ = 0;
 };
 
 // The CPU that the calling thread is on, or -1 if that is unknown.
@@ -29,11 +28,15 @@ void LeaveCpu(int cpu);
 // Differs in a forked child.
 int64_t ProcessId();
 
-// Each thread has a slot for one block from std::malloc or std::aligned_alloc, which is freed when
-// the thread ends. Taking empties the slot. Keeping frees what the slot held.
+// Null if there is no memory. `bytes` is a multiple of `alignment`.
+void* AllocateBlock(size_t alignment, size_t bytes);
+void FreeBlock(void* block);
+
+// Each thread can keep one such block, which is freed when the thread ends or the library is
+// unloaded. Taking gives it back, or null. Keeping frees the block that the thread had.
 void* TakeThreadBlock();
 void KeepThreadBlock(void* block);
 
 }  // namespace fusenorm::internal
 
-#endif  // FUSENORM_DISPATCH_PLATFORM_H_
+#endif  // FUSENORM_DISPATCH_RUNTIME_PLATFORM_H_

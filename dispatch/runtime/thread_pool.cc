@@ -7,7 +7,7 @@
 #include <new>
 #include <thread>
 
-#include "dispatch/platform.h"
+#include "dispatch/runtime/platform.h"
 #include "fusenorm/executor.h"
 
 namespace fusenorm {

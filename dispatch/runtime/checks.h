@@ -1,20 +1,25 @@
 // The argument checks that both kernel families make. `name` is the argument's name.
 
-#ifndef FUSENORM_DISPATCH_CHECKS_H_
-#define FUSENORM_DISPATCH_CHECKS_H_
+#ifndef FUSENORM_DISPATCH_RUNTIME_CHECKS_H_
+#define FUSENORM_DISPATCH_RUNTIME_CHECKS_H_
 
 #include <cstddef>
 #include <cstdint>
 
-#include "dispatch/errors.h"
+#include "dispatch/runtime/errors.h"
 #include "fusenorm/types.h"
 
 namespace fusenorm::internal {
 
-// For enums whose values run from 0 to `last`. `choices` lists them for the message.
+// Each public enum has a NameOf, which spells a value as users do, or gives null for a number that
+// is none of its values.
+const char* NameOf(DType dtype);
+const char* NameOf(Layout layout);
+
+// `choices` lists the enum's values for the message.
 template <typename Enum>
-Status CheckEnum(const char* name, Enum value, Enum last, const char* choices) {
-  if (static_cast<unsigned>(value) <= static_cast<unsigned>(last)) return {};
+Status CheckEnum(const char* name, Enum value, const char* (*name_of)(Enum), const char* choices) {
+  if (name_of(value) != nullptr) return {};
   return Invalid("%s is %d; expected %s", name, static_cast<int>(value), choices);
 }
 
@@ -34,4 +39,4 @@ inline bool Overlap(ConstBuffer a, ConstBuffer b) {
 
 }  // namespace fusenorm::internal
 
-#endif  // FUSENORM_DISPATCH_CHECKS_H_
+#endif  // FUSENORM_DISPATCH_RUNTIME_CHECKS_H_

@@ -1,4 +1,4 @@
-#include "dispatch/errors.h"
+#include "dispatch/runtime/errors.h"
 
 #include <cstdarg>
 #include <cstdio>

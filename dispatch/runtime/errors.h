@@ -1,8 +1,8 @@
 // Builds a Status from a printf format. A message names the argument, its value and what was
 // expected.
 
-#ifndef FUSENORM_DISPATCH_ERRORS_H_
-#define FUSENORM_DISPATCH_ERRORS_H_
+#ifndef FUSENORM_DISPATCH_RUNTIME_ERRORS_H_
+#define FUSENORM_DISPATCH_RUNTIME_ERRORS_H_
 
 #include <cinttypes>
 
@@ -24,4 +24,4 @@ namespace fusenorm::internal {
 
 }  // namespace fusenorm::internal
 
-#endif  // FUSENORM_DISPATCH_ERRORS_H_
+#endif  // FUSENORM_DISPATCH_RUNTIME_ERRORS_H_

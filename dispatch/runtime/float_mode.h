@@ -1,7 +1,7 @@
 // Results must not depend on the caller's rounding, flush-to-zero or trapping modes.
 
-#ifndef FUSENORM_KERNELS_FLOAT_MODE_H_
-#define FUSENORM_KERNELS_FLOAT_MODE_H_
+#ifndef FUSENORM_DISPATCH_RUNTIME_FLOAT_MODE_H_
+#define FUSENORM_DISPATCH_RUNTIME_FLOAT_MODE_H_
 
 #include <cfenv>
 #include <cstdint>
@@ -30,4 +30,4 @@ class DefaultFloatMode {
 
 }  // namespace fusenorm::internal
 
-#endif  // FUSENORM_KERNELS_FLOAT_MODE_H_
+#endif  // FUSENORM_DISPATCH_RUNTIME_FLOAT_MODE_H_

@@ -1,7 +1,7 @@
 // What this CPU and its operating system can run.
 
-#ifndef FUSENORM_DISPATCH_CPU_H_
-#define FUSENORM_DISPATCH_CPU_H_
+#ifndef FUSENORM_DISPATCH_RUNTIME_CPU_H_
+#define FUSENORM_DISPATCH_RUNTIME_CPU_H_
 
 #include <cstdint>
 
@@ -27,10 +27,16 @@ inline constexpr CpuFeatures kAvx512Dq = 1U << 12;
 inline constexpr CpuFeatures kAvx512Bw = 1U << 13;
 inline constexpr CpuFeatures kAvx512Cd = 1U << 14;
 inline constexpr CpuFeatures kNeon = 1U << 15;
+
+// What the x86 targets need, by the first processor that had it all.
+inline constexpr CpuFeatures kNehalem = kSsse3 | kSse41 | kSse42 | kPopcnt;
+inline constexpr CpuFeatures kHaswell = kNehalem | kAvx | kAvx2 | kFma | kF16c | kBmi1 | kBmi2;
+inline constexpr CpuFeatures kSkylakeX =
+    kHaswell | kAvx512F | kAvx512Vl | kAvx512Dq | kAvx512Bw | kAvx512Cd;
 }  // namespace cpu
 
 CpuFeatures DetectCpuFeatures();
 
 }  // namespace fusenorm::internal
 
-#endif  // FUSENORM_DISPATCH_CPU_H_
+#endif  // FUSENORM_DISPATCH_RUNTIME_CPU_H_
