@@ -54,6 +54,7 @@ endif
 library = static_library(
   'fusenorm',
   library_sources,
+  cpu_features_objects,
   # A switch that misses a value of its enum is an error, so that a new value is handled everywhere.
   cpp_args: [optimization, '-fno-lto', '-Werror=switch', strict_float_args],
   include_directories: [public_includes, private_includes],

@@ -1,10 +1,9 @@
 #include "fusenorm/normalizer.h"
 
-#include <utility>
+#include <new>
 
 #include "dispatch/image/arguments.h"
 #include "dispatch/image/batch.h"
-#include "dispatch/image/make_shared.h"
 #include "dispatch/image/options.h"
 #include "dispatch/runtime/checks.h"
 #include "dispatch/runtime/targets.h"
@@ -14,7 +13,7 @@ namespace fusenorm {
 
 using namespace internal;  // NOLINT(google-build-using-namespace)
 
-struct Normalizer::State {
+struct Normalizer::State : SharedState::Base {
   explicit State(const NormalizeOptions& options)
       : plan(MakeTensorFormat(options, options.erase_fill, ChannelCount(options))),
         stores(options.stores) {}
@@ -52,27 +51,29 @@ struct Normalizer::State {
   Stores stores;
 };
 
-Normalizer::Normalizer(std::shared_ptr<const State> state) noexcept : state_(std::move(state)) {}
+Normalizer::Normalizer(State* state) noexcept : state_(state) {}
+const Normalizer::State& Normalizer::state() const noexcept { return state_.As<State>(); }
 
 Result<Normalizer> Normalizer::Create(const NormalizeOptions& options) noexcept {
   const DefaultFloatMode mode;
   FUSENORM_RETURN_IF_ERROR(CheckFloatType("dtype", options.dtype));
   FUSENORM_RETURN_IF_ERROR(CheckOptions(options));
   FUSENORM_RETURN_IF_ERROR(CheckEraseFill("erase_fill", options.erase_fill, options));
-  std::shared_ptr<const State> state = MakeShared<State>(options);
-  if (!state) return OutOfMemory("cannot allocate %zu bytes for a Normalizer", sizeof(State));
-  return Normalizer(std::move(state));
+  auto* state = new (std::nothrow) State(options);
+  if (state == nullptr)
+    return OutOfMemory("cannot allocate %zu bytes for a Normalizer", sizeof(State));
+  return Normalizer(state);
 }
 
 size_t Normalizer::OutputBytes(int64_t height, int64_t width) const noexcept {
   if (!CheckSize("image", {height, width}).ok()) return 0;
-  return TensorBytes(state_->plan.format, {height, width});
+  return TensorBytes(state().plan.format, {height, width});
 }
 
 Status Normalizer::Run(const ImageView& image, const Augment& augment, Buffer output,
                        Executor* executor) const noexcept {
-  FUSENORM_RETURN_IF_ERROR(state_->Check(image, augment));
-  return state_->Run({&image, 1}, {&augment, 1}, output, executor);
+  FUSENORM_RETURN_IF_ERROR(state().Check(image, augment));
+  return state().Run({&image, 1}, {&augment, 1}, output, executor);
 }
 
 Status Normalizer::RunBatch(Span<const ImageView> images, Span<const Augment> augments,
@@ -83,11 +84,11 @@ Status Normalizer::RunBatch(Span<const ImageView> images, Span<const Augment> au
         CheckBatchList("augments", augments.data(), augments.size(), images.size()));
   }
   for (size_t i = 0; i < images.size(); ++i) {
-    const Status status = state_->Check(images[i], State::AugmentFor(augments, i));
+    const Status status = state().Check(images[i], State::AugmentFor(augments, i));
     if (!status.ok()) return At(status, "image %zu", i);
     FUSENORM_RETURN_IF_ERROR(CheckSameOutputSize(i, SizeOf(images[i]), SizeOf(images[0])));
   }
-  return state_->Run(images, augments, output, executor);
+  return state().Run(images, augments, output, executor);
 }
 
 }  // namespace fusenorm

@@ -1,12 +1,11 @@
 #include "fusenorm/pipeline.h"
 
 #include <algorithm>
-#include <utility>
+#include <new>
 
 #include "dispatch/image/arguments.h"
 #include "dispatch/image/batch.h"
 #include "dispatch/image/draw.h"
-#include "dispatch/image/make_shared.h"
 #include "dispatch/image/options.h"
 #include "dispatch/image/recipe.h"
 #include "dispatch/image/sample.h"
@@ -19,7 +18,7 @@ namespace fusenorm {
 
 using namespace internal;  // NOLINT(google-build-using-namespace)
 
-struct Pipeline::State {
+struct Pipeline::State : SharedState::Base {
   State(const Recipe& read, const NormalizeOptions& options, const EraseFill& erase_fill)
       : recipe(read), stores(options.stores), channel_count(ChannelCount(options)) {
     for (const int count : {1, 3, 4}) {
@@ -116,7 +115,8 @@ struct Pipeline::State {
   std::optional<NormalizePlan> plans[3];  // for 1, 3 and 4 channels
 };
 
-Pipeline::Pipeline(std::shared_ptr<const State> state) noexcept : state_(std::move(state)) {}
+Pipeline::Pipeline(State* state) noexcept : state_(state) {}
+const Pipeline::State& Pipeline::state() const noexcept { return state_.As<State>(); }
 
 Result<Pipeline> Pipeline::Create(Span<const Step> steps,
                                   const NormalizeOptions& options) noexcept {
@@ -125,18 +125,19 @@ Result<Pipeline> Pipeline::Create(Span<const Step> steps,
   Recipe recipe;
   const EraseFill* erase_fill = nullptr;
   FUSENORM_RETURN_IF_ERROR(ReadRecipe(steps, options, recipe, erase_fill));
-  std::shared_ptr<const State> state = MakeShared<State>(recipe, options, *erase_fill);
-  if (!state) return OutOfMemory("cannot allocate %zu bytes for a Pipeline", sizeof(State));
-  return Pipeline(std::move(state));
+  auto* state = new (std::nothrow) State(recipe, options, *erase_fill);
+  if (state == nullptr)
+    return OutOfMemory("cannot allocate %zu bytes for a Pipeline", sizeof(State));
+  return Pipeline(state);
 }
 
-bool Pipeline::IsRandom() const noexcept { return state_->recipe.is_random; }
+bool Pipeline::IsRandom() const noexcept { return state().recipe.is_random; }
 
 int Pipeline::OutputChannels(PixelFormat format) const noexcept {
-  return CheckPixelFormat(format).ok() ? state_->PlanFor(format).format.channel_count : 0;
+  return CheckPixelFormat(format).ok() ? state().PlanFor(format).format.channel_count : 0;
 }
 
-std::optional<Size> Pipeline::FixedSize() const noexcept { return state_->recipe.fixed_size; }
+std::optional<Size> Pipeline::FixedSize() const noexcept { return state().recipe.fixed_size; }
 
 Result<Size> Pipeline::OutputSize(int64_t height, int64_t width) const noexcept {
   const Result<Draw> draw = Sample(height, width, {});
@@ -146,57 +147,57 @@ Result<Size> Pipeline::OutputSize(int64_t height, int64_t width) const noexcept 
 
 size_t Pipeline::OutputBytes(int64_t height, int64_t width, PixelFormat format) const noexcept {
   const Result<Size> size = OutputSize(height, width);
-  return size.ok() ? state_->Bytes(*size, format) : 0;
+  return size.ok() ? state().Bytes(*size, format) : 0;
 }
 
 size_t Pipeline::OutputBytes(const Draw& draw, PixelFormat format) const noexcept {
-  return state_->Bytes(SizeOf(draw.window), format);
+  return state().Bytes(SizeOf(draw.window), format);
 }
 
 Result<Draw> Pipeline::Sample(int64_t height, int64_t width, const SampleKey& key) const noexcept {
-  return SampleDraw(state_->recipe, {height, width}, key);
+  return SampleDraw(state().recipe, {height, width}, key);
 }
 
 Status Pipeline::Run(const ImageView& image, const SampleKey& key, Buffer output,
                      Executor* executor) const noexcept {
-  return state_->Run<SampleKey>({&image, 1}, {&key, 1}, false, output, executor);
+  return state().Run<SampleKey>({&image, 1}, {&key, 1}, false, output, executor);
 }
 
 Status Pipeline::Run(const ImageView& image, const Draw& draw, Buffer output,
                      Executor* executor) const noexcept {
-  return state_->Run<Draw>({&image, 1}, {&draw, 1}, false, output, executor);
+  return state().Run<Draw>({&image, 1}, {&draw, 1}, false, output, executor);
 }
 
 Status Pipeline::RunBatch(Span<const ImageView> images, Span<const SampleKey> keys, Buffer output,
                           Executor* executor) const noexcept {
   FUSENORM_RETURN_IF_ERROR(CheckBatchList("images", images.data(), images.size(), images.size()));
-  if (!keys.empty() || state_->recipe.is_random) {
+  if (!keys.empty() || state().recipe.is_random) {
     FUSENORM_RETURN_IF_ERROR(CheckBatchList("keys", keys.data(), keys.size(), images.size()));
   }
-  return state_->Run(images, keys, true, output, executor);
+  return state().Run(images, keys, true, output, executor);
 }
 
 Status Pipeline::RunBatch(Span<const ImageView> images, Span<const Draw> draws, Buffer output,
                           Executor* executor) const noexcept {
   FUSENORM_RETURN_IF_ERROR(CheckBatchList("images", images.data(), images.size(), images.size()));
   FUSENORM_RETURN_IF_ERROR(CheckBatchList("draws", draws.data(), draws.size(), images.size()));
-  return state_->Run(images, draws, true, output, executor);
+  return state().Run(images, draws, true, output, executor);
 }
 
 Status Pipeline::CheckBatch(Span<const ImageView> images, Span<const SampleKey> keys,
                             Buffer output) const noexcept {
   FUSENORM_RETURN_IF_ERROR(CheckBatchList("images", images.data(), images.size(), images.size()));
-  if (!keys.empty() || state_->recipe.is_random) {
+  if (!keys.empty() || state().recipe.is_random) {
     FUSENORM_RETURN_IF_ERROR(CheckBatchList("keys", keys.data(), keys.size(), images.size()));
   }
-  return state_->Run(images, keys, true, output, nullptr, true);
+  return state().Run(images, keys, true, output, nullptr, true);
 }
 
 Status Pipeline::CheckBatch(Span<const ImageView> images, Span<const Draw> draws,
                             Buffer output) const noexcept {
   FUSENORM_RETURN_IF_ERROR(CheckBatchList("images", images.data(), images.size(), images.size()));
   FUSENORM_RETURN_IF_ERROR(CheckBatchList("draws", draws.data(), draws.size(), images.size()));
-  return state_->Run(images, draws, true, output, nullptr, true);
+  return state().Run(images, draws, true, output, nullptr, true);
 }
 
 Status Pipeline::Run(const ImageView& image, Buffer output, Executor* executor) const noexcept {

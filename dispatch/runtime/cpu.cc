@@ -8,12 +8,6 @@
 #else
 #include <cpu_features/cpuinfo_x86.h>
 #endif
-#elif defined(__aarch64__)
-#if __has_include(<cpuinfo_aarch64.h>)
-#include <cpuinfo_aarch64.h>
-#else
-#include <cpu_features/cpuinfo_aarch64.h>
-#endif
 #endif
 
 namespace fusenorm::internal {
@@ -45,7 +39,8 @@ CpuFeatures DetectCpuFeatures() {
   add(cpu::kAvx512Bw, x86.avx512bw);
   add(cpu::kAvx512Cd, x86.avx512cd);
 #elif defined(__aarch64__)
-  add(cpu::kNeon, cpu_features::GetAarch64Info().features.asimd);
+  // Every such CPU has it. Asking would do harm: cpu_features prints a line on some Arm cores.
+  add(cpu::kNeon, true);
 #endif
   return found;
 }

@@ -51,7 +51,9 @@ class Signal {
 
 class ThreadPool::Workers {
  public:
-  explicit Workers(int wanted) : threads_(new (std::nothrow) internal::Thread[wanted]) {
+  Workers(int wanted, Placement placement)
+      : moves_away_(placement == Placement::kAwayFromCaller),
+        threads_(new (std::nothrow) internal::Thread[wanted]) {
     while (threads_ && started_ < wanted && threads_[started_].Start(&Serve, this)) ++started_;
   }
 
@@ -73,7 +75,7 @@ class ThreadPool::Workers {
     task_ = &task;
     count_ = count;
     next_ = 0;
-    callers_cpu_ = internal::CurrentCpu();
+    if (moves_away_) callers_cpu_ = internal::CurrentCpu();
     gate_ = kOpen;
     ++jobs_;
     posted_.Wake();
@@ -103,7 +105,7 @@ class ThreadPool::Workers {
       if (self.stopping_) return nullptr;
       seen = self.jobs_;
       // In a virtual machine, Linux often wakes a thread on its waker's CPU and leaves it there.
-      internal::LeaveCpu(self.callers_cpu_);
+      if (self.moves_away_) internal::LeaveCpu(self.callers_cpu_);
       if (!self.Enter()) continue;
       self.RunTasks();
       if ((self.gate_ -= kInside) == 0) self.left_.Wake();
@@ -122,6 +124,7 @@ class ThreadPool::Workers {
   }
 
   const int64_t process_ = internal::ProcessId();
+  const bool moves_away_;
   std::unique_ptr<internal::Thread[]> threads_;
   int started_ = 0;
 
@@ -137,8 +140,11 @@ class ThreadPool::Workers {
   Signal left_;
 };
 
-ThreadPool::ThreadPool(int threads) noexcept {
-  if (threads > 1) workers_ = new (std::nothrow) Workers(std::min(threads, kMaxThreads) - 1);
+ThreadPool::ThreadPool(int threads) noexcept : ThreadPool(threads, Placement::kBySystem) {}
+
+ThreadPool::ThreadPool(int threads, Placement placement) noexcept {
+  if (threads <= 1) return;
+  workers_ = new (std::nothrow) Workers(std::min(threads, kMaxThreads) - 1, placement);
 }
 
 ThreadPool::~ThreadPool() {

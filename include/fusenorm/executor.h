@@ -41,8 +41,18 @@ class Executor {
 // its own thread, as does every call in a forked child.
 class ThreadPool final : public Executor {
  public:
+  // Which CPU a worker runs on.
+  enum class Placement {
+    kBySystem,
+    // A worker that wakes on the caller's CPU moves itself to another, which helps short calls in
+    // some virtual machines. It calls sched_setaffinity, which a seccomp filter may punish, and
+    // which can undo a change of affinity that another thread makes at the same moment.
+    kAwayFromCaller,
+  };
+
   // The caller of ParallelFor is one of the `threads`. Concurrency() says how many really started.
   explicit ThreadPool(int threads) noexcept;
+  ThreadPool(int threads, Placement placement) noexcept;
   ThreadPool(const ThreadPool&) = delete;
   ThreadPool& operator=(const ThreadPool&) = delete;
   ~ThreadPool() override;

@@ -9,6 +9,7 @@
 
 #include "fusenorm/executor.h"
 #include "fusenorm/image.h"
+#include "fusenorm/shared_state.h"
 #include "fusenorm/status.h"
 #include "fusenorm/types.h"
 
@@ -37,9 +38,10 @@ class Normalizer {
 
  private:
   struct State;
-  explicit Normalizer(std::shared_ptr<const State> state) noexcept;
+  explicit Normalizer(State* state) noexcept;
+  const State& state() const noexcept;
 
-  std::shared_ptr<const State> state_;
+  internal::SharedState state_;
 };
 
 }  // namespace fusenorm

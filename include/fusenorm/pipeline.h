@@ -10,6 +10,7 @@
 
 #include "fusenorm/executor.h"
 #include "fusenorm/image.h"
+#include "fusenorm/shared_state.h"
 #include "fusenorm/status.h"
 #include "fusenorm/steps.h"
 #include "fusenorm/types.h"
@@ -120,9 +121,10 @@ class Pipeline {
 
  private:
   struct State;
-  explicit Pipeline(std::shared_ptr<const State> state) noexcept;
+  explicit Pipeline(State* state) noexcept;
+  const State& state() const noexcept;
 
-  std::shared_ptr<const State> state_;
+  internal::SharedState state_;
 };
 
 }  // namespace fusenorm

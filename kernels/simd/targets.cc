@@ -1,10 +1,14 @@
 #include "kernels/simd/targets.h"
 
+#include <cstdint>
+
 #include "kernels/simd/config.h"
 
 namespace fusenorm::internal {
 
-#define IS_COMPILED(target, name, highway, needs, unused) (HWY_TARGETS & HWY_##highway) != 0,
+constexpr int64_t kHighwayBits = HWY_TARGETS;
+
+#define IS_COMPILED(target, name, highway, needs, unused) (kHighwayBits & HWY_##highway) != 0,
 const PerTarget<bool> kCompiledTargets = {{FUSENORM_FOR_EACH_VECTOR_TARGET(IS_COMPILED, ) true}};
 
 }  // namespace fusenorm::internal

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Usage: installed.sh BUILD_DIRECTORY pkg-config|cmake|headers|own-highway
+# Usage: installed.sh BUILD_DIRECTORY pkg-config|cmake|headers|plugin|own-highway|own-cpu-features
 # Installs a built library in a temporary folder and uses it from there, as a user would.
 set -euo pipefail
 here=$(cd "$(dirname "$0")" && pwd)
@@ -41,6 +41,25 @@ case $2 in
     cmake -S cmake -B build -DCMAKE_PREFIX_PATH="$prefix"
     cmake --build build
     build/app
+    # As where /lib is a link to /usr/lib, and there is no /include.
+    mkdir linked
+    ln -s "$(dirname "$(dirname "$pc")")" linked/lib
+    cmake -S cmake -B through-link -DCMAKE_PREFIX_PATH="$scratch/linked"
+    cmake --build through-link
+    ;;
+  plugin)
+    "${cxx[@]}" -shared -fPIC -fvisibility=hidden plugin.cc "${flags[@]}" -o plugin.so
+    "${cxx[@]}" plugin_host.cc -ldl -pthread -o host
+    ./host "$scratch/plugin.so"
+    ;;
+  own-cpu-features)
+    [[ ${flags[*]} != *cpu_features* ]]
+    [[ $(nm -g "$(find "$prefix" -name libfusenorm.a)") != *\ @(GetX86|CpuFeatures_)* ]]
+    "${cxx[@]}" app.cc "${flags[@]}" -o alone
+    # Another version's result has another layout. This one says that the CPU can do nothing.
+    echo 'struct Info { char bytes[64]; }; extern "C" Info GetX86Info() { return {}; }' >other.cc
+    "${cxx[@]}" app.cc other.cc "${flags[@]}" -o beside
+    [[ $(./beside) == "$(./alone)" ]]
     ;;
   headers)
     if grep -rE '^#include.*(hwy|cpuinfo)' "$prefix/include"; then exit 1; fi

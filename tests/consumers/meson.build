@@ -3,7 +3,10 @@
 plain_build = not (meson.is_cross_build() or meson.is_subproject() or get_option('python')
   or sanitized or get_option('b_coverage'))
 
-ways = ['pkg-config', 'headers']
+ways = ['pkg-config', 'headers', 'plugin']
+if cpu_features_dep.found() and cpu_features_libraries.length() == 0
+  ways += 'own-cpu-features'
+endif
 if find_program('cmake', required: false).found()
   ways += 'cmake'
 endif

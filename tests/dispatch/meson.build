@@ -11,7 +11,10 @@ test(
   executable(
     'process_tests',
     'process_test.cc',
-    link_args: '-Wl,--wrap=pthread_create',
+    link_args: [
+      '-Wl,--wrap=pthread_create,--wrap=sched_getcpu',
+      '-Wl,--wrap=sched_getaffinity,--wrap=sched_setaffinity',
+    ],
     kwargs: test_settings,
   ),
   protocol: 'gtest',

@@ -1,14 +1,18 @@
-// What happens once in a process: the first call, FUSENORM_TARGET and a failure to start threads.
+// What happens once in a process, or to it: the first call, FUSENORM_TARGET, a failure to start
+// threads, and changes of affinity.
 // Each test runs in a forked child, and this program's own process never calls the library.
 
 #include <fusenorm/fusenorm.h>
 #include <gtest/gtest.h>
 #include <pthread.h>
+#include <sched.h>
 
 #include <atomic>
 #include <cerrno>
 #include <climits>
+#include <cstdio>
 #include <cstdlib>
+#include <mutex>
 #include <string>
 #include <thread>
 #include <vector>
@@ -20,9 +24,27 @@ namespace {
 
 std::atomic<int> threads_allowed{INT_MAX};
 
+std::mutex affinities_mutex;
+std::vector<cpu_set_t> affinities_set;
+
 }  // namespace
 
-// The program is linked with --wrap=pthread_create.
+// The program is linked with --wrap for each of these. It is as if every thread ran on CPU 1, and
+// were allowed on CPUs 0 to 2.
+extern "C" int __wrap_sched_getcpu() { return 1; }
+
+extern "C" int __wrap_sched_getaffinity(pid_t /*thread*/, size_t /*bytes*/, cpu_set_t* set) {
+  CPU_ZERO(set);
+  for (const int cpu : {0, 1, 2}) CPU_SET(cpu, set);
+  return 0;
+}
+
+extern "C" int __wrap_sched_setaffinity(pid_t /*thread*/, size_t /*bytes*/, const cpu_set_t* set) {
+  const std::lock_guard<std::mutex> lock(affinities_mutex);
+  affinities_set.push_back(*set);
+  return 0;
+}
+
 extern "C" decltype(pthread_create) __real_pthread_create;
 extern "C" int __wrap_pthread_create(pthread_t* thread, const pthread_attr_t* attributes,
                                      void* (*function)(void*), void* argument) {
@@ -57,6 +79,18 @@ TEST(FirstCall, StartsNoThread) {
   EXPECT_TRUE(PassesInChild([] {
     EXPECT_EQ(CheckKernels(), "");
     EXPECT_EQ(threads_allowed, INT_MAX);
+  }));
+}
+
+TEST(FirstCall, PrintsNothing) {
+  EXPECT_TRUE(PassesInChild([] {
+    testing::internal::CaptureStdout();
+    testing::internal::CaptureStderr();
+    const std::string fault = CheckKernels() + SetTarget("unheard-of").message();
+    const std::string errors = testing::internal::GetCapturedStderr();
+    EXPECT_EQ(testing::internal::GetCapturedStdout(), "");
+    EXPECT_EQ(errors, "");
+    EXPECT_EQ(fault.rfind("target is", 0), 0U) << fault;
   }));
 }
 
@@ -119,6 +153,32 @@ TEST(ThreadStart, APoolMakesDoWithTheThreadsThatItGets) {
       EXPECT_EQ(CheckKernels(&pool), "");
     })) << allowed;
   }
+}
+
+void RunOneJobOnBothThreads(ThreadPool& pool) {
+  std::atomic<int> arrived{0};
+  pool.ParallelFor(2, [&](int64_t) {
+    for (++arrived; arrived < 2;) std::this_thread::yield();
+  });
+}
+
+TEST(PoolPlacement, IsLeftToTheSystemByDefault) {
+  EXPECT_TRUE(PassesInChild([] {
+    ThreadPool pool(2);
+    RunOneJobOnBothThreads(pool);
+    EXPECT_EQ(affinities_set.size(), 0U);
+  }));
+}
+
+TEST(PoolPlacement, OnRequestAWorkerLeavesTheCallersCpuAndKeepsItsAffinity) {
+  EXPECT_TRUE(PassesInChild([] {
+    ThreadPool pool(2, ThreadPool::Placement::kAwayFromCaller);
+    RunOneJobOnBothThreads(pool);
+    ASSERT_EQ(affinities_set.size(), 2U);
+    EXPECT_EQ(CPU_COUNT(&affinities_set.front()), 2);
+    EXPECT_FALSE(CPU_ISSET(1, &affinities_set.front()));
+    EXPECT_EQ(CPU_COUNT(&affinities_set.back()), 3);
+  }));
 }
 
 }  // namespace

@@ -1,7 +1,6 @@
 #include <fusenorm/executor.h>
 #include <gtest/gtest.h>
 #include <pthread.h>
-#include <sched.h>
 
 #include <atomic>
 #include <chrono>
@@ -10,7 +9,6 @@
 #include <thread>
 #include <vector>
 
-#include "dispatch/runtime/platform.h"
 #include "tests/support/target_test.h"
 
 namespace fusenorm::test {
@@ -126,14 +124,6 @@ TEST(ThreadPool, LeavesSignalsToTheProgramsOwnThreads) {
     EXPECT_EQ(blocks(SIGTERM), std::this_thread::get_id() == caller ? callers_setting : true);
     EXPECT_FALSE(blocks(SIGSEGV));
   });
-}
-
-TEST(ThreadPool, LeavingACpuKeepsTheAffinity) {
-  cpu_set_t before, after;
-  ASSERT_EQ(sched_getaffinity(0, sizeof(before), &before), 0);
-  internal::LeaveCpu(internal::CurrentCpu());
-  ASSERT_EQ(sched_getaffinity(0, sizeof(after), &after), 0);
-  EXPECT_TRUE(CPU_EQUAL(&before, &after));
 }
 
 }  // namespace

@@ -11,6 +11,7 @@ test_sources += files(
   'digest_test.cc',
   'draws_test.cc',
   'errors_test.cc',
+  'keyless_test.cc',
   'limits_test.cc',
   'noise_test.cc',
   'pipeline_test.cc',

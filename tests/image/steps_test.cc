@@ -34,6 +34,12 @@ RandomCrop Padded(Size size, Padding padding, PaddingMode mode = PaddingMode::kC
   return crop;
 }
 
+TEST(StepSizes, ResizeByTheLongSideTruncatesTheShort) {
+  EXPECT_EQ(SizeAfter({Resize::LongSide(256)}, {375, 500}), "192x256");
+  EXPECT_EQ(SizeAfter({Resize::LongSide(1000)}, {500, 333}), "1000x666");
+  EXPECT_EQ(SizeAfter({Resize::LongSide(10)}, {1, 500}), "1x10");
+}
+
 TEST(StepSizes, ResizeScalesTheShortSideAndTruncatesTheLong) {
   EXPECT_EQ(SizeAfter({Resize{256}}, {375, 500}), "256x341");
   EXPECT_EQ(SizeAfter({Resize{256}}, {500, 333}), "384x256");

@@ -3,8 +3,8 @@
 missing = dependency('', required: false)
 threads_dep = dependency('threads')
 
-# These two are looked up by hand: a plain fallback would answer a parent's lookup of libhwy with
-# headers alone, and cpu_features has no pkg-config file.
+# Highway and cpu_features are looked up by hand: a plain fallback would answer a parent's lookup of
+# libhwy with headers alone, and cpu_features has no pkg-config file.
 force_all = get_option('wrap_mode') == 'forcefallback'
 forced = get_option('force_fallback_for')
 must_be_installed = get_option('wrap_mode') == 'nofallback'
@@ -27,34 +27,7 @@ highway_dep = declare_dependency(
   compile_args: '-Dhwy=fusenorm_hwy',
 )
 
-# cpu_features_libraries is what an installed libfusenorm.a needs after it on a link line. From the
-# wrap, cpu_features becomes part of that archive.
-cpu_features_dep = missing
-cpu_features_libraries = []
-if host_machine.cpu_family() in ['x86_64', 'aarch64']
-  if not (force_all or 'cpu_features' in forced)
-    cpu_features_dep = cpp.find_library(
-      'cpu_features',
-      has_headers: 'cpu_features/cpu_features_macros.h',
-      required: false,
-    )
-    cpu_features_libraries = ['-lcpu_features']
-    if not cpu_features_dep.found()
-      cpu_features_dep = dependency(
-        'CpuFeatures',
-        method: 'cmake',
-        modules: 'CpuFeatures::cpu_features',
-        include_type: 'system',
-        required: must_be_installed,
-      )
-      cpu_features_libraries = [cpu_features_dep.partial_dependency(link_args: true, links: true)]
-    endif
-  endif
-  if not cpu_features_dep.found()
-    cpu_features_dep = subproject('cpu_features').get_variable('cpu_features_dep')
-    cpu_features_libraries = []
-  endif
-endif
+subdir('cpu_features')
 
 # Left at `auto`, a feature is built if its dependency is installed and fusenorm is the top project.
 wanted = {}
