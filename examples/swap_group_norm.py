@@ -19,31 +19,26 @@ CHANNELS = 128
 
 
 class ResidualBlock(nn.Module):
-    def __init__(self) -> None:
+    """If `fused`, each norm applies its SiLU itself. The state_dict is the same either way."""
+
+    def __init__(self, *, fused: bool = False) -> None:
         super().__init__()
-        self.halves = [self._half(), self._half()]
+        self.halves = [self._half(fused), self._half(fused)]
         self.body = nn.Sequential(*self.halves)
 
     @staticmethod
-    def _half() -> nn.Sequential:
+    def _half(fused: bool) -> nn.Sequential:
         norm = nn.GroupNorm(32, CHANNELS, eps=1e-6)
+        if fused:
+            norm = fusenorm.torch.GroupNorm(32, CHANNELS, eps=1e-6, activation="silu")
         nn.init.normal_(norm.weight, 1, 0.2)
         nn.init.normal_(norm.bias, 0, 0.2)
-        return nn.Sequential(norm, nn.SiLU(), nn.Conv2d(CHANNELS, CHANNELS, 3, padding=1))
+        convolution = nn.Conv2d(CHANNELS, CHANNELS, 3, padding=1)
+        return nn.Sequential(norm, nn.Identity() if fused else nn.SiLU(), convolution)
 
     def forward(self, x: Tensor) -> Tensor:
         residual: Tensor = self.body(x)
         return x + residual
-
-
-def fuse_activations(block: ResidualBlock) -> ResidualBlock:
-    """Moves each SiLU into the GroupNorm before it. The state_dict stays the same."""
-    for half in block.halves:
-        norm = half[0]
-        assert isinstance(norm, fusenorm.torch.GroupNorm)
-        norm.activation = "silu"
-        half[1] = nn.Identity()
-    return block
 
 
 def infer(model: nn.Module, x: Tensor) -> Tensor:
@@ -85,9 +80,11 @@ def main() -> None:
     order = torch.channels_last if options.channels_last else torch.contiguous_format
 
     torch.manual_seed(0)
-    original = ResidualBlock().to(dtype=dtype, memory_format=order)  # type: ignore[call-overload, unused-ignore]
-    replaced = fusenorm.torch.replace_group_norm(copy.deepcopy(original))
-    blocks = [original, replaced, fuse_activations(copy.deepcopy(replaced))]
+    original, fused = ResidualBlock(), ResidualBlock(fused=True)
+    fused.load_state_dict(original.state_dict())
+    blocks = [original, fusenorm.torch.replace_group_norm(copy.deepcopy(original)), fused]
+    for block in blocks:
+        block.to(dtype=dtype, memory_format=order)  # type: ignore[call-overload, unused-ignore]
     shape = (1, CHANNELS, options.side, options.side)
     x, dy = (torch.randn(shape, dtype=dtype).contiguous(memory_format=order) for _ in range(2))
     x.requires_grad_()

@@ -70,6 +70,7 @@ python.install_sources(
     'fusenorm/torch/_dataset.py',
     'fusenorm/torch/_layer.py',
     'fusenorm/torch/_operators.py',
+    'fusenorm/torch/_quantization.py',
     'fusenorm/torch/_threads.py',
   ),
   subdir: 'fusenorm/torch',

@@ -2,11 +2,13 @@
 
 import copy
 import io
+import itertools
 import warnings
 
 import pytest
 import torch
 from torch import nn
+from torch._subclasses.fake_tensor import FakeTensorMode
 from torch.autograd import forward_ad
 from torch.fx.experimental.proxy_tensor import make_fx
 from torch.testing import assert_close
@@ -95,6 +97,53 @@ def test_memory_formats_are_those_of_pytorch(make):
     assert ours(x).stride() == theirs(x).stride()
 
 
+def every_order_of_axes(shape):
+    """Dense, with gaps, and with a repeated axis."""
+    for order in itertools.permutations(range(len(shape))):
+        dense = torch.empty_permuted(shape, order).normal_()
+        yield dense
+        yield torch.empty_permuted([size + 1 for size in shape], order).normal_()[
+            tuple(map(slice, shape))
+        ]
+        yield dense.narrow(order[-1], 0, min(1, shape[order[-1]])).expand(shape)
+
+
+def strides_of_step(model, x, create_graph=False):
+    y = model(x)
+    (dx,) = torch.autograd.grad(y, x, torch.randn(y.shape), create_graph=create_graph)
+    return y.stride(), dx.stride() if dx.numel() else None
+
+
+@pytest.mark.parametrize("create_graph", [False, True])
+@pytest.mark.parametrize(
+    "shape",
+    [
+        *[(2, 6), (2, 6, 3), (2, 6, 3, 4), (2, 6, 2, 3, 4), (2, 6, 1, 3, 1), (0, 6, 3, 4)],
+        *[(1, 6, 3, 4), (2, 1, 3, 4), (2, 6, 1, 4), (2, 6, 3, 1), (2, 6, 1, 1), (2, 1, 1, 1)],
+    ],
+    ids=str,
+)
+def test_every_order_of_axes_gets_pytorchs_strides(shape, create_graph):
+    ours, theirs = GroupNorm(1, shape[1]), nn.GroupNorm(1, shape[1])
+    for x in every_order_of_axes(shape):
+        x.requires_grad_()
+        expected = strides_of_step(theirs, x, create_graph)
+        assert strides_of_step(ours, x, create_graph) == expected, x.stride()
+
+
+@pytest.mark.parametrize("order", [(0, 2, 3, 1), (0, 3, 2, 1), (2, 0, 3, 1)], ids=str)
+@pytest.mark.parametrize("dynamic", [False, True])
+def test_compiled_and_fake_calls_get_pytorchs_strides(order, dynamic):
+    torch.compiler.reset()
+    ours, theirs = pair()
+    x = torch.empty_permuted((2, 6, 5, 7), order).normal_().requires_grad_()
+    expected = strides_of_step(theirs, x)
+    compiled = torch.compile(ours, fullgraph=True, dynamic=dynamic, backend="aot_eager")
+    assert strides_of_step(compiled, x) == expected
+    with FakeTensorMode(allow_non_fake_inputs=True):
+        assert ours(x).stride() == expected[0]
+
+
 def test_an_empty_batch():
     y, dx, dweight, dbias = step(pair()[0], torch.zeros(0, 6, 5, requires_grad=True))
     assert y.shape == dx.shape == (0, 6, 5)
@@ -174,6 +223,25 @@ def penalty_gradient(model, x):
     return torch.autograd.grad(dx.square().mean(), [x, *model.parameters()])
 
 
+def used_twice(model, x):
+    sources = [x, *model.parameters()]
+    first = torch.autograd.grad(model(model(x).tanh()), sources, x.cos(), create_graph=True)
+    return first, torch.autograd.grad(sum(g.square().mean() for g in first), sources)
+
+
+def used_twice_with_batched_gradients(model, x):
+    y, gradients = model(model(x).tanh()), torch.stack([x.cos(), x.sin()]).detach()
+    return torch.autograd.grad(y, list(model.parameters()), gradients, is_grads_batched=True)
+
+
+def hooked_gradients(model, x):
+    hidden, calls = x + 1, []
+    sources = [hidden, *model.parameters()]
+    for source in sources:
+        source.register_hook(lambda gradient: calls.append(1) or -gradient)
+    return torch.autograd.grad(model(hidden), sources, x.cos(), create_graph=True), len(calls)
+
+
 def forward_derivative(model, x):
     with forward_ad.dual_level():
         return forward_ad.unpack_dual(model(forward_ad.make_dual(x, x.cos()))).tangent
@@ -181,6 +249,9 @@ def forward_derivative(model, x):
 
 FEATURES = {
     "double backward": penalty_gradient,
+    "used twice under create_graph": used_twice,
+    "used twice with batched gradients": used_twice_with_batched_gradients,
+    "hooks under create_graph": hooked_gradients,
     "forward mode": forward_derivative,
     "func.grad": lambda model, x: torch.func.grad(lambda t: model(t).sin().sum())(x),
     "vmap": lambda model, x: torch.func.vmap(model)(x[:, None]),
@@ -270,6 +341,50 @@ def test_replace_group_norm(x, kernel_calls):
     assert type(replace_group_norm(nn.GroupNorm(2, 6))) is GroupNorm
 
 
+def wrap_forward(layer):
+    """As accelerate's offloading does."""
+    inner = layer.forward
+    layer.forward = lambda input: inner(input)
+    return layer
+
+
+def test_a_layer_wrapped_before_the_swap_refuses_an_activation(x):
+    layer = replace_group_norm(wrap_forward(nn.GroupNorm(2, 6)))
+    with pytest.raises(ValueError, match="wrapped before replace_group_norm"):
+        layer.activation = "silu"
+    assert layer.activation is None
+    del layer.forward
+    layer.activation = "silu"
+    assert_close(layer(x), nn.functional.silu(nn.functional.group_norm(x, 2)))
+
+
+def test_a_layer_wrapped_after_the_swap_takes_an_activation(x):
+    layer = wrap_forward(replace_group_norm(nn.GroupNorm(2, 6)))
+    layer.activation = "silu"
+    assert_close(layer(x), nn.functional.silu(nn.functional.group_norm(x, 2)))
+
+
+@pytest.mark.filterwarnings("ignore:.*(deprecated|reduce_range)")
+@pytest.mark.parametrize("activation", ACTIVATIONS)
+@pytest.mark.parametrize("affine", [True, False])
+def test_eager_quantization(x, activation, affine):
+    quantization = pytest.importorskip("torch.ao.quantization")
+
+    def quantized(layer):
+        model = nn.Sequential(quantization.QuantStub(), layer, quantization.DeQuantStub()).eval()
+        model.qconfig = quantization.default_qconfig
+        observed = quantization.prepare(model)
+        observed(x)
+        return quantization.convert(observed)
+
+    ours, theirs = pair(activation, affine=affine)
+    y = quantized(ours)(x.detach())
+    assert_close(y, theirs(x), rtol=0, atol=0.15)
+    assert len(y.unique()) <= 256
+    if activation is None:
+        assert_close(y, quantized(theirs[0])(x.detach()))
+
+
 def test_saving_a_whole_model(x):
     ours, file = pair("relu")[0], io.BytesIO()
     torch.save(ours, file)
@@ -281,6 +396,8 @@ def test_saving_a_whole_model(x):
 def test_refusals(x):
     with pytest.raises(ValueError, match="'gelu'"):
         GroupNorm(2, 6, activation="gelu")
+    with pytest.raises(ValueError, match="activation is SiLU"):
+        GroupNorm(2, 6).activation = nn.SiLU()
     with pytest.raises(ValueError, match=r"weight has shape \(8,\).*\(6,\)"):
         GroupNorm(2, 8)(x)
     with pytest.raises(ValueError, match="groups is 4"):

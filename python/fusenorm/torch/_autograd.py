@@ -11,11 +11,12 @@ from torch import Tensor
 from torch.autograd import forward_ad
 from torch.nn import functional
 
-from .._arrays import is_channels_last, wrong_type
+from .._arrays import wrong_type
 from . import _operators
 
 _PLAIN_TYPES = (Tensor, torch.nn.Parameter, type(None))
-_COMPILER_SEES_TRANSFORMS = torch.__version__ >= "2.13"  # that of 2.4 fails on the question
+# An older torch.compile may fail on code that asks whether a torch.func transform is active.
+_COMPILER_SEES_TRANSFORMS = torch.__version__ >= "2.13"
 _is_exporting = getattr(torch.compiler, "is_exporting", lambda: False)  # since PyTorch 2.7
 
 
@@ -61,12 +62,29 @@ def tensor_group_norm(
     if _is_for_pytorch(input, weight, bias):
         output = unfused_group_norm(input, num_groups, weight, bias, eps, activation)
     else:
-        # As PyTorch does, which has no channels-last form of other ranks.
-        channels_last = layout == "nhwc" or (
-            input.ndim in (4, 5) and is_channels_last(input.stride())
-        )
+        channels_last = layout == "nhwc" or _suggests_channels_last(input)
         output = _run(input, weight, bias, num_groups, eps, activation, channels_last, threads)
     return output.movedim(1, -1) if layout == "nhwc" else output
+
+
+def _suggests_channels_last(input: Tensor) -> bool:
+    """PyTorch's `suggest_memory_format`, which sets the strides of `nn.GroupNorm`'s results.
+
+    It is channels-last if the axes nest in memory as N, ..., C, with or without gaps.
+    """
+    if input.ndim not in (4, 5):
+        return False
+    sizes, strides = input.shape, input.stride()
+    if strides[1] == 0:
+        return False
+    extent = 0  # of the axes inside this one
+    for axis in (1, *range(input.ndim - 1, 1, -1), 0):
+        if sizes[axis] == 0 or strides[axis] < extent:
+            return False
+        if axis == 0 and extent == strides[1]:  # a sample is one element, so either order fits
+            return False
+        extent = strides[axis] * sizes[axis]
+    return True
 
 
 def _as_tensor(weights: Any, name: str) -> Any:
@@ -116,7 +134,7 @@ def _run(input: Tensor, weight: Tensor | None, bias: Tensor | None, *options: An
     if is_traced:
         output = _operators.forward_operator(*arguments)[0]
     elif needs_grad:
-        # This takes a fraction of the time that dispatching an operator does.
+        # An autograd.Function costs far less to call than a custom operator.
         output = _GroupNorm.apply(*arguments)
     else:
         output = _operators.forward(*arguments)[0]
@@ -141,10 +159,13 @@ def _gradients(
     # The kernel has no derivative of its own, and cannot read a batch of gradients under vmap.
     if torch.is_grad_enabled() or not torch._C._has_storage(grad_output):
         num_groups, eps, activation, _, _ = context.options
-        sources = [tensor for tensor, on in zip((input, weight, bias), wanted, strict=True) if on]
         create_graph = torch.is_grad_enabled()
         with torch.enable_grad():
-            output = unfused_group_norm(input, num_groups, weight, bias, eps, activation)
+            # Autograd stops at these new views. At the saved tensors themselves it would run their
+            # hooks, and follow the input's history back to any earlier use of the same weights.
+            views: list[Any] = [t if t is None else t[...] for t in (input, weight, bias)]
+            output = unfused_group_norm(views[0], num_groups, views[1], views[2], eps, activation)
+        sources = [view for view, is_wanted in zip(views, wanted, strict=True) if is_wanted]
         gradients = list(
             torch.autograd.grad(output, sources, grad_output, create_graph=create_graph)
         )

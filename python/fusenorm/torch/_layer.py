@@ -22,6 +22,7 @@ class GroupNorm(nn.GroupNorm):
     """
 
     activation: str | None
+    _was_wrapped = False  # before replace_group_norm converted it
 
     def __init__(
         self,
@@ -35,10 +36,20 @@ class GroupNorm(nn.GroupNorm):
         activation: Literal["silu", "relu"] | None = None,
         **later_options: Any,
     ) -> None:
-        if activation not in (None, "silu", "relu"):
-            raise ValueError(f"activation is {activation!r}, but must be one of 'silu', 'relu'")
         super().__init__(num_groups, num_channels, eps, affine, device, dtype, **later_options)
         self.activation = activation
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name == "activation" and value is not None:
+            if value not in ("silu", "relu"):
+                raise ValueError(f"activation is {value!r}, but must be one of 'silu', 'relu'")
+            if self._was_wrapped and "forward" in vars(self):
+                raise ValueError(
+                    "this layer's forward was wrapped before replace_group_norm, so it still runs "
+                    "PyTorch's, which has no activation; call replace_group_norm before whatever "
+                    "wraps it, such as accelerate's offloading"
+                )
+        super().__setattr__(name, value)
 
     def forward(self, input: Tensor) -> Tensor:
         if torch.jit.is_scripting():
@@ -58,12 +69,13 @@ def replace_group_norm(model: ModuleT) -> ModuleT:
     """Turns each `torch.nn.GroupNorm` in `model` into a `GroupNorm`, in place, and returns `model`.
 
     The modules stay the same objects, so their parameters, hooks and optimizer state are kept.
-    Subclasses of `torch.nn.GroupNorm` have behaviour of their own, and are left alone.
+    Subclasses of `torch.nn.GroupNorm` have behaviour of their own, and are left alone. A layer
+    whose `forward` is already wrapped keeps running PyTorch's, and refuses an `activation`.
     """
     if not isinstance(model, nn.Module):
         raise wrong_type("model", model, "a torch.nn.Module")
     for module in model.modules():
         if type(module) is nn.GroupNorm:
             module.__class__ = GroupNorm
-            vars(module)["activation"] = None
+            vars(module).update(activation=None, _was_wrapped="forward" in vars(module))
     return model

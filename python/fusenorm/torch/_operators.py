@@ -4,6 +4,7 @@
 gives the inputs.
 """
 
+import itertools
 from typing import Any
 
 import torch
@@ -61,11 +62,12 @@ def backward(
     wanted: list[bool],
 ) -> list[Tensor]:
     """Those of the gradients for the input, the weight and the bias that are wanted."""
-    outputs = _backward_outputs(input, weight, bias, channels_last, wanted)
+    input = _arranged(input, channels_last)
+    outputs = _backward_outputs(input, weight, bias, wanted)
     grad_input, grad_weight, grad_bias = spread([to_dlpack(output) for output in outputs], wanted)
     _core.group_norm_backward(
         _arranged(grad_output, channels_last),
-        _arranged(input, channels_last),
+        input,
         num_groups,
         weight,
         bias,
@@ -110,17 +112,11 @@ def _forward_outputs(
 
 
 def _backward_outputs(
-    input: Tensor,
-    weight: Tensor | None,
-    bias: Tensor | None,
-    channels_last: bool,
-    wanted: list[bool],
+    arranged: Tensor, weight: Tensor | None, bias: Tensor | None, wanted: list[bool]
 ) -> list[Tensor]:
-    return [
-        empty_like(source, channels_last and source is input)
-        for source, is_wanted in zip((input, weight, bias), wanted, strict=True)
-        if is_wanted
-    ]
+    """As in PyTorch, the input's gradient has its strides even on axes of size 1."""
+    sources: tuple[Any, ...] = (arranged, weight, bias)
+    return [torch.empty_like(source) for source in itertools.compress(sources, wanted)]
 
 
 # Older versions of PyTorch cannot infer a schema from these annotations.
@@ -152,4 +148,4 @@ def _(input: Tensor, *arguments: Any) -> list[Tensor]:
 @backward_operator.register_fake
 def _(grad_output: Tensor, input: Tensor, *arguments: Any) -> list[Tensor]:
     weight, bias, _, _, _, _, channels_last, _, wanted = arguments
-    return _backward_outputs(input, weight, bias, channels_last, wanted)
+    return _backward_outputs(_arranged(input, channels_last), weight, bias, wanted)
