@@ -71,6 +71,8 @@ python.install_sources(
     'fusenorm/torch/_layer.py',
     'fusenorm/torch/_operators.py',
     'fusenorm/torch/_quantization.py',
+    'fusenorm/torch/_repeats.py',
+    'fusenorm/torch/_shared.py',
     'fusenorm/torch/_threads.py',
   ),
   subdir: 'fusenorm/torch',

@@ -11,9 +11,12 @@ import torch
 from numpy.testing import assert_array_equal
 from torch.utils.data import ChainDataset, DataLoader, Subset
 
+import fusenorm.torch
 from fusenorm.torch import PipelineDataset
 
-pytestmark = pytest.mark.filterwarnings("ignore:This DataLoader will create")
+pytestmark = pytest.mark.filterwarnings(
+    "ignore:This DataLoader will create", "error:PipelineDataset is repeating"
+)
 
 
 @pytest.fixture
@@ -88,6 +91,26 @@ def test_kinds_of_sample(train, image):
     np.testing.assert_equal(first(Pair(image, 1)).image, expected)
     with pytest.raises(ValueError, match=r"\['jpg'\].*field="):
         first({"jpg": image})
+
+
+def test_the_datasets_attributes_show_through(train, image, samples):
+    inner = Subset(samples, [3, 4])  # it has __getitems__, which must stay hidden
+    inner.classes = ["cat", "dog"]
+    dataset = PipelineDataset(inner, train)
+    for each in dataset, copy.copy(dataset), pickle.loads(pickle.dumps(dataset)):
+        assert each.classes == ["cat", "dog"]
+        assert not hasattr(each, "targets")
+        assert_array_equal(next(iter(DataLoader(each)))[0][0], train(image, 0))
+
+
+def test_the_state_that_version_0_1_pickled(train, image, samples):
+    epoch = object.__new__(fusenorm.torch._dataset._SharedEpoch)
+    epoch.__setstate__((torch.tensor(3),))
+    dataset = object.__new__(PipelineDataset)
+    dataset.__setstate__({"dataset": samples, "pipeline": train, "_field": None, "_epoch": epoch})
+    assert_array_equal(dataset[1][0], train(image, 1, 3))
+    dataset.set_epoch(4)
+    assert_array_equal(dataset[1][0], train(image, 1, 4))
 
 
 def test_a_sample_is_known_by_its_place_in_the_dataset(train, image, samples):

@@ -1,25 +1,27 @@
 """A dataset that gives a pipeline each sample's index and the epoch."""
 
-# mypy: allow-untyped-calls
-
 import copy
 import operator
-import os
-import weakref
 from collections.abc import Mapping
+from multiprocessing.context import get_spawning_popen
 from typing import Any
 
-import torch
-from torch.utils.data import Dataset, IterableDataset, get_worker_info
+from torch.utils.data import Dataset, IterableDataset
 
 from .._arrays import wrong_type
 from .._pipeline import Pipeline
+from ._repeats import RepeatWatch
+from ._shared import SharedIntegers
+
+_SharedEpoch = SharedIntegers  # its name in the pickles of version 0.1
 
 
 class PipelineDataset(Dataset[Any]):
     """Runs `pipeline` on the image in each of `dataset`'s samples.
 
-    A sample's bits depend on its index and the epoch alone, whichever worker or rank loads it.
+    A sample's bits depend on its index and the epoch alone, whichever worker or rank loads it. It
+    warns once if that makes the augmentation repeat. The public attributes of `dataset`, such as
+    `classes`, can be read through it.
 
     Args:
         dataset: Has a length, and gives samples by index.
@@ -38,13 +40,16 @@ class PipelineDataset(Dataset[Any]):
         self.dataset = dataset
         self.pipeline = pipeline
         self._field = field
-        self._epoch = _SharedEpoch()
+        self._epoch = SharedIntegers(1)
+        self._repeats = self._new_watch()
 
     def set_epoch(self, epoch: int) -> None:
         """Call it before each epoch's loop. It reaches persistent workers too."""
         if not 0 <= operator.index(epoch) < 2**63:
             raise ValueError(f"epoch is {epoch}, but must be from 0 to 2**63 - 1")
-        self._epoch.set(operator.index(epoch))
+        self._epoch.owned_view()[0] = operator.index(epoch)
+        if self._repeats is not None:
+            self._repeats.start_epoch()
 
     def __len__(self) -> int:
         return len(self.dataset)
@@ -52,69 +57,52 @@ class PipelineDataset(Dataset[Any]):
     def __getitem__(self, index: int) -> Any:
         sample = self.dataset[index]
         place = index + len(self) if index < 0 else index
+        epoch = int(self._epoch.view()[0])
+        if self._repeats is not None and _is_random(self.pipeline):
+            self._repeats.note_load(operator.index(place))
         field = self._field
         if field is None and not isinstance(sample, tuple | list | Mapping):
-            return self.pipeline(sample, place, self._epoch.get())
+            return self.pipeline(sample, place, epoch)
         if field is None:
             field = "image" if isinstance(sample, Mapping) else 0
         if isinstance(sample, Mapping) and field not in sample:
             raise ValueError(f"a sample has {list(sample)} but no {field!r}; name one with field=")
         items: Any = dict(sample) if isinstance(sample, Mapping) else list(sample)
-        items[field] = self.pipeline(sample[field], place, self._epoch.get())
+        items[field] = self.pipeline(sample[field], place, epoch)
         if not isinstance(sample, tuple):
             return items
         return sample._make(items) if hasattr(sample, "_make") else tuple(items)
 
+    def __getattr__(self, name: str) -> Any:
+        # Not the private ones: a loader that found `__getitems__` would bypass the pipeline.
+        if name.startswith("_") or "dataset" not in vars(self):
+            raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
+        return getattr(self.dataset, name)
+
     def __copy__(self) -> "PipelineDataset":
         """The copy has an epoch of its own."""
         duplicate = object.__new__(type(self))
-        vars(duplicate).update(vars(self), _epoch=copy.deepcopy(self._epoch))
+        vars(duplicate).update(
+            vars(self), _epoch=copy.deepcopy(self._epoch), _repeats=self._new_watch()
+        )
         return duplicate
 
+    def __getstate__(self) -> dict[str, Any]:
+        """The record of what was loaded goes to spawned workers, but not into files or copies."""
+        is_for_worker = get_spawning_popen() is not None
+        return {k: v for k, v in vars(self).items() if k != "_repeats" or is_for_worker}
 
-class _SharedEpoch:
-    """A number in memory that a process shares with the loader workers that it starts.
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        if "_repeats" not in state:
+            self._repeats = self._new_watch()
 
-    Ranks that were started from one parent inherit its memory too, yet each must keep its own
-    epoch. So a process moves to memory of its own before it writes or starts a worker.
-    """
-
-    _owner: int | None
-    _value: torch.Tensor
-
-    def __init__(self) -> None:
-        self.__setstate__((torch.zeros((), dtype=torch.int64, device="cpu"),))
-
-    def get(self) -> int:
-        return int(self._value)
-
-    def set(self, epoch: int) -> None:
-        self.take_ownership()
-        self._value.fill_(epoch)
-
-    def take_ownership(self) -> None:
-        if self._owner != os.getpid() and get_worker_info() is None:
-            with torch.inference_mode(False):
-                self._value = self._value.clone().share_memory_()
-            self._owner = os.getpid()
-
-    def __getstate__(self) -> tuple[torch.Tensor]:
-        self.take_ownership()
-        return (self._value,)
-
-    def __setstate__(self, state: tuple[torch.Tensor]) -> None:
-        self._owner = None
-        self._value = state[0]
-        _EPOCHS.add(self)
+    def _new_watch(self) -> RepeatWatch | None:
+        return (
+            RepeatWatch(operator.length_hint(self.dataset)) if _is_random(self.pipeline) else None
+        )
 
 
-_EPOCHS: weakref.WeakSet[_SharedEpoch] = weakref.WeakSet()
-
-
-def _prepare_to_fork() -> None:
-    for epoch in list(_EPOCHS):
-        epoch.take_ownership()
-
-
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(before=_prepare_to_fork)
+def _is_random(pipeline: object) -> bool:
+    """False for any other callable, of which nothing is known."""
+    return isinstance(pipeline, Pipeline) and pipeline._is_random
