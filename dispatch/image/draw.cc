@@ -1,6 +1,6 @@
 #include "dispatch/image/draw.h"
 
-#include "dispatch/image/arguments.h"
+#include "dispatch/image/checks.h"
 #include "dispatch/runtime/errors.h"
 #include "dispatch/runtime/float_mode.h"
 
@@ -55,7 +55,7 @@ Point Draw::ToSource(Point in_output) const noexcept {
   return Map(*this, in_output, &AxisMap::ToSource);
 }
 
-Status internal::CheckDraw(const Draw& draw, Size image, bool erases) {
+Status internal::image::CheckDraw(const Draw& draw, Size image, bool erases) {
   if (draw.source != image) {
     return Invalid("draw was made for a source of height %" PRId64 " and width %" PRId64
                    "; the image has height %" PRId64 " and width %" PRId64,

@@ -5,11 +5,11 @@
 
 #include "fusenorm/pipeline.h"
 
-namespace fusenorm::internal {
+namespace fusenorm::internal::image {
 
 // `erases` says whether the erase box will be used.
 Status CheckDraw(const Draw& draw, Size image, bool erases);
 
-}  // namespace fusenorm::internal
+}  // namespace fusenorm::internal::image
 
 #endif  // FUSENORM_DISPATCH_IMAGE_DRAW_H_

@@ -2,16 +2,17 @@
 
 #include <new>
 
-#include "dispatch/image/arguments.h"
-#include "dispatch/image/batch.h"
+#include "dispatch/image/checks.h"
 #include "dispatch/image/options.h"
+#include "dispatch/image/render/tensor_writer.h"
+#include "dispatch/image/schedule.h"
 #include "dispatch/runtime/checks.h"
 #include "dispatch/runtime/targets.h"
-#include "kernels/image/tensor_writer.h"
 
 namespace fusenorm {
 
-using namespace internal;  // NOLINT(google-build-using-namespace)
+using namespace internal;         // NOLINT(google-build-using-namespace)
+using namespace internal::image;  // NOLINT(google-build-using-namespace)
 
 struct Normalizer::State : SharedState::Base {
   explicit State(const NormalizeOptions& options)
@@ -33,9 +34,10 @@ struct Normalizer::State : SharedState::Base {
     FUSENORM_RETURN_IF_ERROR(CheckOutput(output, plan.format, size, images));
 
     const int64_t work = size.height * size.width * static_cast<int64_t>(images.size());
-    const Batch batch(executor, output, plan.format, stores, size, images.size(), work);
-    batch.ForEachBand([&](int64_t /*worker*/, size_t i, const Tensor& tensor, Interval rows) {
-      const TensorWriter writer = {*target, plan, tensor, AugmentFor(augments, i), batch.stream()};
+    const Schedule schedule(executor, output, plan.format, stores, size, images.size(), work);
+    schedule.ForEachBand([&](int64_t /*worker*/, size_t i, const Tensor& tensor, Interval rows) {
+      const TensorWriter writer = {*target, plan, tensor, AugmentFor(augments, i),
+                                   schedule.stream()};
       writer.Write(Cropped(WithStride(images[i]), {rows.begin, 0, rows.size(), size.width}),
                    rows.begin);
     });
@@ -78,10 +80,9 @@ Status Normalizer::Run(const ImageView& image, const Augment& augment, Buffer ou
 
 Status Normalizer::RunBatch(Span<const ImageView> images, Span<const Augment> augments,
                             Buffer output, Executor* executor) const noexcept {
-  FUSENORM_RETURN_IF_ERROR(CheckBatchList("images", images.data(), images.size(), images.size()));
+  FUSENORM_RETURN_IF_ERROR(CheckNotNull("images", images));
   if (!augments.empty()) {
-    FUSENORM_RETURN_IF_ERROR(
-        CheckBatchList("augments", augments.data(), augments.size(), images.size()));
+    FUSENORM_RETURN_IF_ERROR(CheckOneEach("augments", augments, images.size()));
   }
   for (size_t i = 0; i < images.size(); ++i) {
     const Status status = state().Check(images[i], State::AugmentFor(augments, i));

@@ -17,7 +17,7 @@ Normalization Normalization::FromPixelUnits(std::vector<float> mean,
   return {std::move(mean), std::move(stddev)};
 }
 
-namespace internal {
+namespace internal::image {
 namespace {
 
 const char* NameOf(Stores stores) {
@@ -61,8 +61,16 @@ Status CheckNormalization(const Normalization& normalization, DType dtype) {
 }
 
 float RoundedTo(DType dtype, float value) {
-  if (dtype == DType::kF16) return ToFloat(RoundToF16(value));
-  return dtype == DType::kBF16 ? ToFloat(RoundToBF16(value)) : value;
+  switch (dtype) {
+    case DType::kF16:
+      return ToFloat(RoundToF16(value));
+    case DType::kBF16:
+      return ToFloat(RoundToBF16(value));
+    case DType::kF32:
+    case DType::kU8:
+      return value;
+  }
+  FUSENORM_UNREACHABLE();
 }
 
 }  // namespace
@@ -114,12 +122,23 @@ TensorFormat MakeTensorFormat(const NormalizeOptions& options, const EraseFill& 
   TensorFormat format;
   format.dtype = options.dtype;
   format.channel_count = channel_count;
-  format.lanes = options.layout == Layout::kNC4HW4 ? 4 : channel_count;
-  format.planar = options.layout == Layout::kNCHW || format.lanes == 1;
+  format.values_per_pixel = channel_count;
+  switch (options.layout) {
+    case Layout::kNCHW:
+      format.planar = true;
+      break;
+    case Layout::kNHWC:
+      format.planar = channel_count == 1;
+      break;
+    case Layout::kNC4HW4:
+      format.planar = false;
+      format.values_per_pixel = 4;
+      break;
+  }
   format.erase_with_noise = fill.noise;
-  for (int lane = 0; lane < channel_count; ++lane) {
-    Channel& channel = format.channels[lane];
-    channel.colour = options.bgr_output && channel_count > 1 ? SwapRedAndBlue(lane) : lane;
+  for (int c = 0; c < channel_count; ++c) {
+    Channel& channel = format.channels[c];
+    channel.colour = options.bgr_output && channel_count > 1 ? SwapRedAndBlue(c) : c;
     const auto colour = static_cast<size_t>(channel.colour);
     if (options.dtype != DType::kU8) {
       channel.mean = options.normalization.mean[colour];
@@ -132,5 +151,5 @@ TensorFormat MakeTensorFormat(const NormalizeOptions& options, const EraseFill& 
   return format;
 }
 
-}  // namespace internal
+}  // namespace internal::image
 }  // namespace fusenorm

@@ -9,7 +9,7 @@
 #include "fusenorm/status.h"
 #include "kernels/image/tensor_format.h"
 
-namespace fusenorm::internal {
+namespace fusenorm::internal::image {
 
 // Accepts DType::kU8. The caller checks the erase fill, which may come from elsewhere.
 Status CheckOptions(const NormalizeOptions& options);
@@ -24,6 +24,6 @@ Status CheckEraseFill(const char* name, const EraseFill& fill, const NormalizeOp
 TensorFormat MakeTensorFormat(const NormalizeOptions& options, const EraseFill& fill,
                               int channel_count);
 
-}  // namespace fusenorm::internal
+}  // namespace fusenorm::internal::image
 
 #endif  // FUSENORM_DISPATCH_IMAGE_OPTIONS_H_

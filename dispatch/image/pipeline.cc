@@ -3,24 +3,24 @@
 #include <algorithm>
 #include <new>
 
-#include "dispatch/image/arguments.h"
-#include "dispatch/image/batch.h"
+#include "dispatch/image/checks.h"
 #include "dispatch/image/draw.h"
 #include "dispatch/image/options.h"
-#include "dispatch/image/recipe.h"
-#include "dispatch/image/sample.h"
+#include "dispatch/image/render/renderer.h"
+#include "dispatch/image/schedule.h"
+#include "dispatch/image/steps/recipe_builder.h"
 #include "dispatch/runtime/checks.h"
 #include "dispatch/runtime/scratch.h"
 #include "dispatch/runtime/targets.h"
-#include "kernels/image/render.h"
 
 namespace fusenorm {
 
-using namespace internal;  // NOLINT(google-build-using-namespace)
+using namespace internal;         // NOLINT(google-build-using-namespace)
+using namespace internal::image;  // NOLINT(google-build-using-namespace)
 
 struct Pipeline::State : SharedState::Base {
-  State(const Recipe& read, const NormalizeOptions& options, const EraseFill& erase_fill)
-      : recipe(read), stores(options.stores), channel_count(ChannelCount(options)) {
+  State(Recipe&& built, const NormalizeOptions& options, const EraseFill& erase_fill)
+      : recipe(std::move(built)), stores(options.stores), channel_count(ChannelCount(options)) {
     for (const int count : {1, 3, 4}) {
       if (channel_count != 0 && channel_count != count) continue;
       plans[count / 2].emplace(MakeTensorFormat(options, erase_fill, count));
@@ -51,12 +51,12 @@ struct Pipeline::State : SharedState::Base {
   }
 
   Result<Draw> DrawFor(const ImageView& image, const SampleKey& key) const {
-    return SampleDraw(recipe, SizeOf(image), key);
+    return recipe.Sample(SizeOf(image), key);
   }
 
   Result<Draw> DrawFor(const ImageView& image, Draw draw) const {
-    FUSENORM_RETURN_IF_ERROR(CheckDraw(draw, SizeOf(image), recipe.erases));
-    if (!recipe.erases) draw.augment.erase = {};
+    FUSENORM_RETURN_IF_ERROR(CheckDraw(draw, SizeOf(image), recipe.erasing_step.has_value()));
+    if (!recipe.erasing_step) draw.augment.erase = {};
     return draw;
   }
 
@@ -95,15 +95,15 @@ struct Pipeline::State : SharedState::Base {
     FUSENORM_RETURN_IF_ERROR(CheckOutput(output, plan.format, size, images));
     if (only_check) return {};
 
-    const Batch batch(executor, output, plan.format, stores, size, images.size(), work);
+    const Schedule schedule(executor, output, plan.format, stores, size, images.size(), work);
     Scratch scratch;
     Arena measured;
     measured.Take<uint8_t>(scratch_bytes);
-    FUSENORM_RETURN_IF_ERROR(scratch.Reserve(measured.bytes(), batch.workers()));
-    batch.ForEachBand([&](int64_t worker, size_t i, const Tensor& tensor, Interval rows) {
+    FUSENORM_RETURN_IF_ERROR(scratch.Reserve(measured.bytes(), schedule.workers()));
+    schedule.ForEachBand([&](int64_t worker, size_t i, const Tensor& tensor, Interval rows) {
       const Draw draw = i == 0 ? first : *draw_for(i);
       renderer_for(i, draw, rows)
-          .Run({*target, plan, tensor, draw.augment, batch.stream()},
+          .Run({*target, plan, tensor, draw.augment, schedule.stream()},
                scratch.ForWorker(worker).Take<uint8_t>(scratch_bytes));
     });
     return {};
@@ -123,9 +123,9 @@ Result<Pipeline> Pipeline::Create(Span<const Step> steps,
   const DefaultFloatMode mode;
   FUSENORM_RETURN_IF_ERROR(CheckOptions(options));
   Recipe recipe;
-  const EraseFill* erase_fill = nullptr;
-  FUSENORM_RETURN_IF_ERROR(ReadRecipe(steps, options, recipe, erase_fill));
-  auto* state = new (std::nothrow) State(recipe, options, *erase_fill);
+  RecipeBuilder builder(options, recipe);
+  FUSENORM_RETURN_IF_ERROR(builder.AddAll(steps));
+  auto* state = new (std::nothrow) State(std::move(recipe), options, builder.erase_fill());
   if (state == nullptr)
     return OutOfMemory("cannot allocate %zu bytes for a Pipeline", sizeof(State));
   return Pipeline(state);
@@ -155,7 +155,7 @@ size_t Pipeline::OutputBytes(const Draw& draw, PixelFormat format) const noexcep
 }
 
 Result<Draw> Pipeline::Sample(int64_t height, int64_t width, const SampleKey& key) const noexcept {
-  return SampleDraw(state().recipe, {height, width}, key);
+  return state().recipe.Sample({height, width}, key);
 }
 
 Status Pipeline::Run(const ImageView& image, const SampleKey& key, Buffer output,
@@ -170,33 +170,33 @@ Status Pipeline::Run(const ImageView& image, const Draw& draw, Buffer output,
 
 Status Pipeline::RunBatch(Span<const ImageView> images, Span<const SampleKey> keys, Buffer output,
                           Executor* executor) const noexcept {
-  FUSENORM_RETURN_IF_ERROR(CheckBatchList("images", images.data(), images.size(), images.size()));
+  FUSENORM_RETURN_IF_ERROR(CheckNotNull("images", images));
   if (!keys.empty() || state().recipe.is_random) {
-    FUSENORM_RETURN_IF_ERROR(CheckBatchList("keys", keys.data(), keys.size(), images.size()));
+    FUSENORM_RETURN_IF_ERROR(CheckOneEach("keys", keys, images.size()));
   }
   return state().Run(images, keys, true, output, executor);
 }
 
 Status Pipeline::RunBatch(Span<const ImageView> images, Span<const Draw> draws, Buffer output,
                           Executor* executor) const noexcept {
-  FUSENORM_RETURN_IF_ERROR(CheckBatchList("images", images.data(), images.size(), images.size()));
-  FUSENORM_RETURN_IF_ERROR(CheckBatchList("draws", draws.data(), draws.size(), images.size()));
+  FUSENORM_RETURN_IF_ERROR(CheckNotNull("images", images));
+  FUSENORM_RETURN_IF_ERROR(CheckOneEach("draws", draws, images.size()));
   return state().Run(images, draws, true, output, executor);
 }
 
 Status Pipeline::CheckBatch(Span<const ImageView> images, Span<const SampleKey> keys,
                             Buffer output) const noexcept {
-  FUSENORM_RETURN_IF_ERROR(CheckBatchList("images", images.data(), images.size(), images.size()));
+  FUSENORM_RETURN_IF_ERROR(CheckNotNull("images", images));
   if (!keys.empty() || state().recipe.is_random) {
-    FUSENORM_RETURN_IF_ERROR(CheckBatchList("keys", keys.data(), keys.size(), images.size()));
+    FUSENORM_RETURN_IF_ERROR(CheckOneEach("keys", keys, images.size()));
   }
   return state().Run(images, keys, true, output, nullptr, true);
 }
 
 Status Pipeline::CheckBatch(Span<const ImageView> images, Span<const Draw> draws,
                             Buffer output) const noexcept {
-  FUSENORM_RETURN_IF_ERROR(CheckBatchList("images", images.data(), images.size(), images.size()));
-  FUSENORM_RETURN_IF_ERROR(CheckBatchList("draws", draws.data(), draws.size(), images.size()));
+  FUSENORM_RETURN_IF_ERROR(CheckNotNull("images", images));
+  FUSENORM_RETURN_IF_ERROR(CheckOneEach("draws", draws, images.size()));
   return state().Run(images, draws, true, output, nullptr, true);
 }
 

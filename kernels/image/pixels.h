@@ -8,15 +8,34 @@
 
 #include "fusenorm/image.h"
 #include "kernels/interval.h"
+#include "kernels/numbers.h"
 
-namespace fusenorm::internal {
+namespace fusenorm::internal::image {
 
 inline constexpr int kPixelFormatCount = static_cast<int>(PixelFormat::kBGRA) + 1;
 
-constexpr int64_t PixelBytes(PixelFormat format) {
-  if (format == PixelFormat::kGray) return 1;
-  return format == PixelFormat::kRGB || format == PixelFormat::kBGR ? 3 : 4;
+struct PixelLayout {
+  int64_t bytes;
+  bool blue_first;
+};
+
+constexpr PixelLayout LayoutOf(PixelFormat format) {
+  switch (format) {
+    case PixelFormat::kGray:
+      return {1, false};
+    case PixelFormat::kRGB:
+      return {3, false};
+    case PixelFormat::kBGR:
+      return {3, true};
+    case PixelFormat::kRGBA:
+      return {4, false};
+    case PixelFormat::kBGRA:
+      return {4, true};
+  }
+  FUSENORM_UNREACHABLE();
 }
+
+constexpr int64_t PixelBytes(PixelFormat format) { return LayoutOf(format).bytes; }
 
 // Colours are numbered R, G, B, A.
 constexpr int SwapRedAndBlue(int colour) { return colour % 2 == 0 ? 2 - colour : colour; }
@@ -24,8 +43,7 @@ constexpr int SwapRedAndBlue(int colour) { return colour % 2 == 0 ? 2 - colour :
 // Where in a pixel a colour lies.
 constexpr int ColourByte(PixelFormat format, int colour) {
   if (format == PixelFormat::kGray) return 0;
-  const bool blue_first = format == PixelFormat::kBGR || format == PixelFormat::kBGRA;
-  return blue_first ? SwapRedAndBlue(colour) : colour;
+  return LayoutOf(format).blue_first ? SwapRedAndBlue(colour) : colour;
 }
 
 // The same image with its stride spelled out. Kernels take a stride of 0 to repeat one row.
@@ -68,6 +86,6 @@ constexpr ImageView UpsideDown(const ImageView& image) {
   }
 }
 
-}  // namespace fusenorm::internal
+}  // namespace fusenorm::internal::image
 
 #endif  // FUSENORM_KERNELS_IMAGE_PIXELS_H_

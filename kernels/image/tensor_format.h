@@ -8,7 +8,7 @@
 #include "fusenorm/image.h"
 #include "kernels/elements.h"
 
-namespace fusenorm::internal {
+namespace fusenorm::internal::image {
 
 struct Channel {
   int colour = 0;
@@ -21,11 +21,13 @@ struct TensorFormat {
   DType dtype = DType::kF32;
   bool planar = true;  // also true of one value a pixel
   int channel_count = 0;
-  int lanes = 0;        // values a pixel, unused ones included
-  Channel channels[4];  // in the output's order; the unused keep their defaults
+  int values_per_pixel = 0;  // the channels, and kNC4HW4's unused values
+  Channel channels[4];       // in the output's order; the unused keep their defaults
   bool erase_with_noise = false;
 
-  int64_t Bytes(Size size) const { return size.height * size.width * lanes * ElementBytes(dtype); }
+  int64_t Bytes(Size size) const {
+    return size.height * size.width * values_per_pixel * ElementBytes(dtype);
+  }
 };
 
 // One image's output. Its pixels are numbered row by row.
@@ -34,11 +36,11 @@ struct Tensor {
   Size size;
 
   int64_t pixel_count() const { return size.height * size.width; }
-  int64_t ElementIndex(const TensorFormat& format, int64_t pixel, int lane) const {
-    return format.planar ? lane * pixel_count() + pixel : pixel * format.lanes + lane;
+  int64_t ElementIndex(const TensorFormat& format, int64_t pixel, int c) const {
+    return format.planar ? c * pixel_count() + pixel : pixel * format.values_per_pixel + c;
   }
 };
 
-}  // namespace fusenorm::internal
+}  // namespace fusenorm::internal::image
 
 #endif  // FUSENORM_KERNELS_IMAGE_TENSOR_FORMAT_H_

@@ -6,7 +6,7 @@
 
 #include <cstdint>
 
-#include "fusenorm/pipeline.h"
+#include "fusenorm/steps.h"
 #include "kernels/random/philox.h"
 
 namespace fusenorm::internal {
@@ -20,9 +20,9 @@ enum class StreamKind : uint32_t {
   kCrop = 6,
 };
 
-inline PhiloxBlock SampleState(const SampleKey& key) {
-  return Philox({LowWord(key.index), HighWord(key.index), LowWord(key.epoch), HighWord(key.epoch)},
-                {LowWord(key.seed), HighWord(key.seed)});
+inline PhiloxBlock SampleState(uint64_t seed, uint64_t epoch, uint64_t index) {
+  return Philox({LowWord(index), HighWord(index), LowWord(epoch), HighWord(epoch)},
+                {LowWord(seed), HighWord(seed)});
 }
 
 class RandomStream {

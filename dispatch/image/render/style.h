@@ -1,0 +1,22 @@
+// What a pipeline adds to a draw.
+
+#ifndef FUSENORM_DISPATCH_IMAGE_RENDER_STYLE_H_
+#define FUSENORM_DISPATCH_IMAGE_RENDER_STYLE_H_
+
+#include <array>
+#include <cstdint>
+
+#include "fusenorm/steps.h"
+
+namespace fusenorm::internal::image {
+
+struct RenderStyle {
+  Filter filter = Filter::kBilinear;
+  bool antialias = true;
+  PaddingMode padding_mode = PaddingMode::kConstant;
+  std::array<uint8_t, 4> fill = {};  // by colour
+};
+
+}  // namespace fusenorm::internal::image
+
+#endif  // FUSENORM_DISPATCH_IMAGE_RENDER_STYLE_H_

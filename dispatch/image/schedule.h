@@ -1,0 +1,89 @@
+// Shares the rows of a batch of outputs among threads.
+
+#ifndef FUSENORM_DISPATCH_IMAGE_SCHEDULE_H_
+#define FUSENORM_DISPATCH_IMAGE_SCHEDULE_H_
+
+#include <algorithm>
+#include <cstdint>
+
+#include "dispatch/runtime/parallel.h"
+#include "kernels/image/normalize/normalize.h"
+
+namespace fusenorm::internal::image {
+
+class Schedule {
+ public:
+  // `work` is the time that all the images take, as a count of pixels normalized.
+  Schedule(Executor* executor, Buffer output, const TensorFormat& format, Stores stores, Size size,
+           size_t count, int64_t work)
+      : executor_(executor),
+        output_(static_cast<uint8_t*>(output.data)),
+        size_(size),
+        count_(static_cast<int64_t>(count)),
+        image_bytes_(format.Bytes(size)),
+        stream_(stores == Stores::kAuto ? image_bytes_ * count_ >= kLeastStreamedBytes
+                                        : stores == Stores::kStreaming) {
+    if (executor == nullptr) return;
+    const auto worthwhile = std::min(work / kLeastUnitWork, count_ * size.height);
+    workers_ = WorkerCount(executor, worthwhile);
+    if (workers_ == 1) return;
+    // Several units a worker even out their loads. But a cut through an image repeats some of its
+    // resize, so there are more units than images only if each still has much work.
+    const int64_t large_units = worthwhile / 16;
+    units_ = std::min({worthwhile, workers_ * kUnitsPerWorker, std::max(count_, large_units)});
+    units_ = std::max(units_ / workers_, int64_t{1}) * workers_;  // the same number for each
+  }
+
+  int64_t workers() const { return workers_; }
+  bool stream() const { return stream_; }
+
+  // Calls body(worker, image, tensor, rows) until every row of every image has been given once.
+  template <typename Body>
+  void ForEachBand(const Body& body) const {
+    ForEachUnit(executor_, workers_, units_, [&](int64_t worker, int64_t unit) {
+      const Place begin = PlaceOf(unit), end = PlaceOf(unit + 1);
+      for (int64_t image = begin.image; image <= end.image; ++image) {
+        const Interval rows = {image == begin.image ? begin.row : 0,
+                               image == end.image ? end.row : size_.height};
+        if (rows.size() == 0) continue;
+        body(worker, static_cast<size_t>(image), Tensor{output_ + image * image_bytes_, size_},
+             rows);
+      }
+      if (stream_) FinishStreaming();
+    });
+  }
+
+ private:
+  // An output this large would push most of itself, and all else, out of the cache.
+  static constexpr int64_t kLeastStreamedBytes = int64_t{16} << 20;
+  // Less than this is not worth waking a thread for.
+  static constexpr int64_t kLeastUnitWork = 32768;
+  static constexpr int64_t kUnitsPerWorker = 8;
+
+  struct Place {
+    int64_t image;
+    int64_t row;
+  };
+
+  Place PlaceOf(int64_t unit) const {
+    if (unit == 0) return {0, 0};
+    if (unit == units_) return {count_, 0};
+    const int64_t rows = count_ * size_.height;
+    const int64_t row = rows / units_ * unit + rows % units_ * unit / units_;
+    // With images to spare, cut between them.
+    return {row / size_.height, count_ >= 4 * units_ ? 0 : row % size_.height};
+  }
+
+  Executor* executor_;
+  uint8_t* output_;
+  Size size_;
+  int64_t count_;
+  int64_t image_bytes_;
+  bool stream_;
+  int64_t workers_ = 1;
+  int64_t units_ = 1;
+};
+
+}  // namespace fusenorm::internal::image
+
+#endif  // FUSENORM_DISPATCH_IMAGE_SCHEDULE_H_

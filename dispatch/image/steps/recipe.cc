@@ -1,0 +1,39 @@
+#include "dispatch/image/steps/recipe.h"
+
+#include "dispatch/runtime/errors.h"
+#include "dispatch/runtime/float_mode.h"
+
+namespace fusenorm::internal::image {
+
+Result<Draw> Recipe::Sample(Size source, const SampleKey& key) const {
+  FUSENORM_RETURN_IF_ERROR(CheckSize("image", source));
+  const DefaultFloatMode mode;
+  Sampler sampler;
+  if (is_random) sampler.state = SampleState(key.seed, key.epoch, key.index);
+  sampler.draw.source = source;
+  sampler.CropSource(Whole(source));
+
+  const auto apply = [&](size_t index) {
+    sampler.occurrence = steps[index]->occurrence;
+    sampler.crops_window = index >= first_window_step;
+    const Status status = steps[index]->Apply(sampler);
+    return status.ok() ? Status() : AtStep(status, index, steps[index]->name);
+  };
+  for (size_t index = 0; index < step_count; ++index) {
+    if (index != erasing_step) FUSENORM_RETURN_IF_ERROR(apply(index));
+  }
+  // Only a resize that keeps the image's shape can outgrow the limits.
+  if (resizing_step) {
+    const Status status = CheckSize("the output", sampler.size());
+    if (!status.ok()) return AtStep(status, *resizing_step, steps[*resizing_step]->name);
+  }
+  // Its box lies in the output, so erasing comes last wherever it is listed.
+  if (erasing_step) FUSENORM_RETURN_IF_ERROR(apply(*erasing_step));
+  return sampler.draw;
+}
+
+Status AtStep(const Status& error, size_t index, const char* name) {
+  return At(error, "step %zu (%s)", index, name);
+}
+
+}  // namespace fusenorm::internal::image

@@ -1,0 +1,92 @@
+// Turns a list of steps into a Recipe.
+//
+// Each kind of step has a file with its AddStep(). That names the step, checks its parameters,
+// declares what it does to the geometry, and ends with OnSample(), which says what it does to a
+// draw.
+
+#ifndef FUSENORM_DISPATCH_IMAGE_STEPS_RECIPE_BUILDER_H_
+#define FUSENORM_DISPATCH_IMAGE_STEPS_RECIPE_BUILDER_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <new>
+#include <optional>
+#include <type_traits>
+#include <vector>
+
+#include "dispatch/image/steps/recipe.h"
+#include "dispatch/runtime/errors.h"
+
+namespace fusenorm::internal::image {
+
+class RecipeBuilder {
+ public:
+  RecipeBuilder(const NormalizeOptions& options, Recipe& recipe)
+      : options_(options), recipe_(recipe), erase_fill_(&options.erase_fill) {}
+
+  Status AddAll(Span<const Step> steps);
+
+  // The RandomErasing step's fill if that is set, or else the options'.
+  const EraseFill& erase_fill() const { return *erase_fill_; }
+  // The image's size after the steps so far, if the source's makes no difference.
+  std::optional<Size> fixed_size() const { return recipe_.fixed_size; }
+
+  void SetName(const char* name) { name_ = name; }
+  void DeclareRandom() { recipe_.is_random = true; }
+  // The step acts with probability `p`.
+  Status DeclareChance(double p);
+  // `size` is the result's, if that is fixed.
+  Status DeclareResize(Filter filter, bool antialias, std::optional<Size> size);
+  // `asks_for_padding` is whether the step would pad even an image that is large enough.
+  Status DeclareCrop(Size size, bool asks_for_padding, PaddingMode mode,
+                     const std::vector<uint8_t>& fill);
+  Status DeclareErasing(const EraseFill& fill);
+
+  // `action` takes a Sampler, and returns a Status if it can fail.
+  template <typename Action>
+  Status OnSample(const Action& action) {
+    struct Holder final : StepAction {
+      explicit Holder(const Action& given) : held(given) {}
+      Status Apply(Sampler& sampler) const override {
+        if constexpr (std::is_void_v<decltype(held(sampler))>) {
+          held(sampler);
+          return {};
+        } else {
+          return held(sampler);
+        }
+      }
+      Action held;
+    };
+    recipe_.steps[index()].reset(new (std::nothrow) Holder(action));
+    return recipe_.steps[index()] ? Status() : OutOfMemory("cannot allocate the step");
+  }
+
+ private:
+  size_t index() const { return recipe_.step_count; }
+
+  const NormalizeOptions& options_;
+  Recipe& recipe_;
+  const EraseFill* erase_fill_;
+  const char* name_ = "";
+  bool has_window_ = false;  // whether a crop has come since the resize, or since the start
+  bool has_padding_ = false;
+};
+
+Status AddStep(const CenterCrop& step, RecipeBuilder& builder);
+Status AddStep(const Letterbox& step, RecipeBuilder& builder);
+Status AddStep(const RandomCrop& step, RecipeBuilder& builder);
+Status AddStep(const RandomErasing& step, RecipeBuilder& builder);
+Status AddStep(const RandomHorizontalFlip& step, RecipeBuilder& builder);
+Status AddStep(const RandomResizedCrop& step, RecipeBuilder& builder);
+Status AddStep(const RandomVerticalFlip& step, RecipeBuilder& builder);
+Status AddStep(const Resize& step, RecipeBuilder& builder);
+
+// Checks of parameters that several kinds have.
+Status CheckLength(const char* name, int64_t length, int64_t least);
+// The range must be finite and rising, and `sensible`, which `expected` puts in words.
+Status CheckRange(const char* name, Range range, bool sensible, const char* expected);
+Status CheckRatio(Range ratio);
+
+}  // namespace fusenorm::internal::image
+
+#endif  // FUSENORM_DISPATCH_IMAGE_STEPS_RECIPE_BUILDER_H_

@@ -1,0 +1,270 @@
+// One chunk of the fused kernel: 16 neighbouring pixels, from their bytes to the tensor.
+
+#if defined(FUSENORM_KERNELS_IMAGE_NORMALIZE_CHUNK_INL_H_) == defined(HWY_TARGET_TOGGLE)
+#ifdef FUSENORM_KERNELS_IMAGE_NORMALIZE_CHUNK_INL_H_
+#undef FUSENORM_KERNELS_IMAGE_NORMALIZE_CHUNK_INL_H_
+#else
+#define FUSENORM_KERNELS_IMAGE_NORMALIZE_CHUNK_INL_H_
+#endif
+
+#include <type_traits>
+
+#include "kernels/image/normalize/gather-inl.h"
+#include "kernels/simd/convert-inl.h"
+
+#if FUSENORM_VECTOR_TARGET
+HWY_BEFORE_NAMESPACE();
+namespace fusenorm::internal::image::HWY_NAMESPACE {
+
+using namespace simd::HWY_NAMESPACE;
+
+// For each value of a chunk, the bit that stands for its pixel.
+template <int kPixelValues>
+struct PixelBits {
+  constexpr PixelBits() : bits() {
+    for (int i = 0; i < kChunkPixels * kPixelValues; ++i) bits[i] = 1 << (i / kPixelValues);
+  }
+  int32_t bits[kChunkPixels * kPixelValues];
+};
+
+template <int kPixelValues>
+inline constexpr PixelBits<kPixelValues> kPixelBits;
+
+// Holds the shuffles and the terms, so that they stay in registers from chunk to chunk.
+template <typename T, Formula kFormula, typename Shape>
+class ChunkWriter {
+  using Stored = std::conditional_t<sizeof(T) == 2, uint16_t, T>;
+  using DS = hn::Rebind<Stored, DF>;
+  using VS = hn::Vec<DS>;
+
+  static constexpr int kValues = Shape::kValues;
+  // With four values a pixel, every vector has the same terms, unless Gather scales them apart.
+  static constexpr int kTermSets =
+      !Shape::kByChannel && kValues == 4 && !FUSENORM_HAS_WORD_PERMUTES ? 1 : kValues;
+
+ public:
+  static constexpr int64_t kOutputBytes = kChunkPixels * Shape::kStoredValues * sizeof(T);
+  // Non-temporal stores take 16 bytes or more.
+  static constexpr bool kCanStream = FUSENORM_HAS_STREAMING_STORES && kLanes * sizeof(T) >= 16;
+
+  HWY_INLINE ChunkWriter(const NormalizeJob& job, const Arithmetic& arithmetic, int64_t plane_bytes)
+      : gather_(job), plane_bytes_(plane_bytes) {
+    FUSENORM_UNROLL
+    for (int set = 0; set < kTermSets; ++set) {
+      FUSENORM_UNROLL
+      for (int term = 0; term < Arithmetic::kTerms; ++term) {
+        const float* pattern = arithmetic.terms[term];
+        terms_[set][term] =
+            Shape::kByChannel
+                ? hn::Set(DF(), pattern[set])
+                : hn::LoadU(DF(), pattern + set * kLanes % Arithmetic::kPatternLength);
+      }
+      if constexpr (kFormula == Formula::kAffine) terms_[set][0] *= gather_.Scale(set);
+      if constexpr (kFormula == Formula::kReciprocal) FitReciprocal(terms_[set]);
+    }
+  }
+
+  // `erased` has a bit for each pixel, and counts only if kErases.
+  template <bool kErases>
+  HWY_INLINE void Convert(const uint8_t* from, int32_t erased, uint8_t* to, bool stream) const {
+    const auto loaded = gather_.Load(from);
+    FUSENORM_UNROLL
+    for (int part = 0; part < kParts; ++part) {
+      VF begun[kValues];
+      Begin(loaded, part, begun);
+      Finish<kErases>(begun, part, erased, to, stream);
+    }
+  }
+
+#if FUSENORM_HAS_WORD_PERMUTES
+  // A chunk is a long chain of instructions, and the CPU cannot look far enough ahead to overlap
+  // enough of them. With 32 registers, four chunks can be under way, each at its own stage.
+  HWY_INLINE void Queue(const uint8_t* from, uint8_t* to, bool stream) {
+    Advance(stream);
+    read_ = gather_.Read(from);
+    queued_[0] = to;
+  }
+
+  HWY_INLINE void Flush(bool stream) {
+#pragma GCC unroll 1
+    for (int stage = 0; stage < 3; ++stage) Advance(stream);
+  }
+#else
+  HWY_INLINE void Queue(const uint8_t* from, uint8_t* to, bool stream) const {
+    Convert<false>(from, 0, to, stream);
+  }
+
+  HWY_INLINE void Flush(bool /*stream*/) const {}
+#endif
+
+  HWY_INLINE void Erase(uint8_t* to, bool stream) const {
+    VS values[kValues];
+    FUSENORM_UNROLL
+    for (int v = 0; v < kValues; ++v) {
+      values[v] = Round(terms_[v % kTermSets][Arithmetic::kErasedTerm]);
+    }
+    FUSENORM_UNROLL
+    for (int part = 0; part < kParts; ++part) Store(values, part, to, stream);
+  }
+
+ private:
+  using ChunkGather = Gather<Shape, kFormula != Formula::kAffine>;
+
+#if FUSENORM_HAS_WORD_PERMUTES
+  // The lane holds four copies of the pixel: 0xC3C3C3C3 is about 2^32 * 0xC3 / 255. A float keeps
+  // 24 bits from the first 1 on. The bits repeat every 8, so the first that it drops is a 1 again,
+  // and rounding to nearest always means rounding up. FitReciprocal() makes up for the 2^32.
+  static HWY_INLINE VF Fraction(VI repeated) {
+    const VF scaled = ConvertRoundingUp(repeated);
+    return kFormula == Formula::kReciprocal ? scaled : scaled * hn::Set(DF(), 0x1p-32f);
+  }
+
+  static HWY_INLINE void FitReciprocal(VF* terms) {
+    terms[0] *= hn::Set(DF(), 0x1p32f);
+    terms[1] *= hn::Set(DF(), 0x1p-32f);
+    terms[2] *= hn::Set(DF(), 0x1p-32f);
+  }
+#else
+  static HWY_INLINE VF Fraction(VI repeated) {
+    const DF df;
+    const VF x = hn::ConvertTo(df, repeated);
+    if constexpr (kFormula == Formula::kReciprocal) {
+      return hn::MulAdd(x, hn::Set(df, kRepeatTwice), hn::Set(df, kTieBreaker));
+    }
+    // The first product is exact, so the sum rounds the same fused or not.
+    return hn::MulAdd(x, hn::Set(df, 0x1p-16f), x * hn::Set(df, kRepeatTwice * 0x1p-16f));
+  }
+
+  static HWY_INLINE void FitReciprocal(VF* terms) { terms[0] += hn::Set(DF(), kTieBreaker); }
+#endif
+
+  // The formula's first half: the pixel, or its fraction.
+  template <typename Loaded>
+  HWY_INLINE void Begin(const Loaded& loaded, int part, VF (&begun)[kValues]) const {
+    FUSENORM_UNROLL
+    for (int v = 0; v < kValues; ++v) {
+      const auto pixels = gather_.Values(loaded, part, v);
+      if constexpr (kFormula == Formula::kIdentity) {
+        begun[v] = hn::BitCast(DF(), pixels);
+      } else if constexpr (kFormula == Formula::kAffine) {
+        begun[v] = hn::ConvertTo(DF(), pixels);
+      } else {
+        begun[v] = Fraction(pixels);
+      }
+    }
+  }
+
+  template <bool kErases>
+  HWY_INLINE void Finish(const VF (&begun)[kValues], int part, int32_t erased, uint8_t* to,
+                         bool stream) const {
+    VS values[kValues];
+    FUSENORM_UNROLL
+    for (int v = 0; v < kValues; ++v) {
+      const VF* terms = terms_[v % kTermSets];
+      VF y = begun[v];
+      if constexpr (kFormula == Formula::kAffine) {
+        y = hn::MulAdd(y, terms[0], terms[1]);
+      } else if constexpr (kFormula == Formula::kReciprocal) {
+        y = hn::MulAdd(y - terms[0], terms[1], (y - terms[0]) * terms[2]);
+      } else if constexpr (kFormula == Formula::kDivide) {
+        y = (y - terms[0]) / terms[1];
+      }
+      if constexpr (kErases) {
+        y = hn::IfThenElse(IsErased(erased, part, v), terms[Arithmetic::kErasedTerm], y);
+      }
+      values[v] = Round(y);
+    }
+    Store(values, part, to, stream);
+  }
+
+#if FUSENORM_HAS_WORD_PERMUTES
+  HWY_INLINE void Advance(bool stream) {
+    if (HWY_LIKELY(queued_[2] != nullptr)) Finish<false>(begun_, 0, 0, queued_[2], stream);
+    Begin(permuted_, 0, begun_);
+    permuted_ = gather_.Permute(read_);
+    queued_[2] = queued_[1];
+    queued_[1] = queued_[0];
+    queued_[0] = nullptr;
+  }
+
+  VI read_ = {};
+  typename ChunkGather::Loaded permuted_ = {};
+  VF begun_[kValues] = {};
+  uint8_t* queued_[3] = {};  // where each stage's chunk goes
+#endif
+
+  static HWY_INLINE VS Round(VF value) {
+    const hn::RebindToUnsigned<DF> du;
+    if constexpr (std::is_same_v<T, float>) {
+      return value;
+    } else if constexpr (std::is_same_v<T, uint8_t>) {
+      return hn::TruncateTo(DS(), hn::BitCast(du, value));
+    } else if constexpr (std::is_same_v<T, F16>) {
+      return Narrow(DF(), F16{}, value);
+    } else if constexpr (kFormula == Formula::kAffine) {
+      return RoundedUpperHalves(hn::BitCast(du, value));
+    } else {
+      return UpperHalves(RoundToUpperHalf(DF(), value));
+    }
+  }
+
+  static HWY_INLINE hn::Mask<DF> IsErased(int32_t erased, int part, int v) {
+    const int32_t* bits = Shape::kByChannel
+                              ? kPixelBits<1>.bits + part * kLanes
+                              : kPixelBits<kValues>.bits + (part * kValues + v) * kLanes;
+    return hn::RebindMask(DF(), hn::TestBit(hn::Set(DI(), erased), hn::LoadU(DI(), bits)));
+  }
+
+  template <class D>
+  static HWY_INLINE void Put(hn::Vec<D> v, D d, uint8_t* to, bool stream) {
+    auto* lanes = reinterpret_cast<Stored*>(to);
+    if constexpr (kCanStream) {
+      if (stream) return hn::Stream(v, d, lanes);
+    }
+    hn::StoreU(v, d, lanes);
+  }
+
+  HWY_INLINE void Store(const VS (&values)[kValues], int part, uint8_t* to, bool stream) const {
+    constexpr int64_t kVectorBytes = kLanes * sizeof(T);
+    to += part * Shape::kStoredValues * kVectorBytes;
+    if constexpr (Shape::kZips) {
+      Zip(values, to, stream);
+    } else {
+      FUSENORM_UNROLL
+      for (int v = 0; v < kValues; ++v) {
+        Put(values[v], DS(), to + v * (Shape::kByChannel ? plane_bytes_ : kVectorBytes), stream);
+      }
+    }
+  }
+
+  static HWY_INLINE void Zip(const VS (&values)[kValues], uint8_t* to,
+                             [[maybe_unused]] bool stream) {
+#if FUSENORM_HAS_WORD_PERMUTES
+    const hn::Twice<DS> d;
+    hn::Vec<decltype(d)> low, high;
+    InterleaveThreeAndZero(values[0], values[1], values[2], low, high);
+    Put(low, d, to, stream);
+    Put(high, d, to + 64, stream);
+#else
+    VS lanes[4];
+    FUSENORM_UNROLL
+    for (int v = 0; v < 4; ++v) lanes[v] = v < kValues ? values[v % kValues] : hn::Zero(DS());
+    auto* pixels = reinterpret_cast<Stored*>(to);
+    if constexpr (Shape::kStoredValues == 3) {
+      hn::StoreInterleaved3(lanes[0], lanes[1], lanes[2], DS(), pixels);
+    } else {
+      hn::StoreInterleaved4(lanes[0], lanes[1], lanes[2], lanes[3], DS(), pixels);
+    }
+#endif
+  }
+
+  ChunkGather gather_;
+  VF terms_[kTermSets][Arithmetic::kTerms];
+  int64_t plane_bytes_;
+};
+
+}  // namespace fusenorm::internal::image::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+#endif  // FUSENORM_VECTOR_TARGET
+
+#endif  // FUSENORM_KERNELS_IMAGE_NORMALIZE_CHUNK_INL_H_

@@ -1,0 +1,48 @@
+// Cheap ways to the exact bits of (pixel / 255 - mean) / stddev. A channel has only 256 inputs, so
+// a formula is chosen by trying it on all of them.
+
+#ifndef FUSENORM_KERNELS_IMAGE_NORMALIZE_FORMULA_H_
+#define FUSENORM_KERNELS_IMAGE_NORMALIZE_FORMULA_H_
+
+#include "kernels/image/tensor_format.h"
+
+namespace fusenorm::internal::image {
+
+// Call pixel / 255 the pixel's fraction. In binary it is the pixel's eight bits, repeated for ever:
+// 0xC3 / 255 = 0x0.C3C3C3... So it can be had without dividing.
+//
+// A byte shuffle gives x = 257 * pixel, which is two copies, as cheaply as the pixel itself. Then
+// x * kRepeatTwice is four copies. The tiny kTieBreaker stands for the endless rest, which matters
+// only where those four lie halfway between two floats. So one fused multiply-add gives the
+// fraction, correctly rounded.
+inline constexpr float kRepeatTwice = 0x1.0001p-16f;
+inline constexpr float kTieBreaker = 0x1p-60f;
+
+enum class Formula {
+  // pixel * terms[0] + terms[1], for the 16-bit types, whose own rounding hides its error. With
+  // this formula, bfloat16 rounds ties up and not to even.
+  kAffine,
+  // (fraction - terms[0]) * (terms[1] + terms[2]), for float32. It needs a fused multiply-add.
+  kReciprocal,
+  // (fraction - terms[0]) / terms[1], which is the definition.
+  kDivide,
+  // The pixel itself.
+  kIdentity,
+};
+
+struct Arithmetic {
+  static constexpr int kTerms = 4;
+  static constexpr int kErasedTerm = 3;  // for uint8, an integer's bits
+  static constexpr int kPatternLength = 48;
+
+  Formula formula;
+  // Each term for channel 0, 1, 2..., and then again, as the values of an interleaved tensor run.
+  float terms[kTerms][kPatternLength];
+};
+
+// `fused` says whether the target's multiply-add rounds once.
+Arithmetic ChooseArithmetic(const TensorFormat& format, bool fused);
+
+}  // namespace fusenorm::internal::image
+
+#endif  // FUSENORM_KERNELS_IMAGE_NORMALIZE_FORMULA_H_

@@ -1,0 +1,176 @@
+#include "kernels/image/normalize/sweep.h"
+
+#include <algorithm>
+#include <cstring>
+
+namespace fusenorm::internal::image {
+namespace {
+
+// Rows narrower than this are packed end to end first, as starting each would cost more.
+constexpr int64_t kLeastUnpackedWidth = 64;
+constexpr int64_t kPackedBytes = 4096;
+// Below this, the two partial chunks that alignment takes cost more than it saves.
+constexpr int64_t kLeastAlignedPixels = 1024;
+// How far ahead to prefetch. The source of a streamed output most likely comes from memory too.
+constexpr int64_t kCachedLeadPixels = 256;
+constexpr int64_t kStreamedLeadPixels = 1024;
+
+class Sweeper {
+ public:
+  Sweeper(const NormalizeJob& job, SweepFunction function)
+      : job_(job), function_(function), source_bytes_(PixelBytes(job.rows.format)) {
+    const TensorFormat& format = job.plan->format;
+    planes_ = format.planar ? format.values_per_pixel : 1;
+    output_bytes_ = ElementBytes(format.dtype) * (format.planar ? 1 : format.values_per_pixel);
+    plane_bytes_ = job.tensor.pixel_count() * output_bytes_;
+    output_ = static_cast<uint8_t*>(job.tensor.data);
+    const int64_t chunk_bytes = kChunkPixels * output_bytes_;
+    alignment_ = std::min<int64_t>(chunk_bytes & -chunk_bytes, 64);
+  }
+
+  void Run(int64_t begin, int64_t end) const {
+    // Streaming misaligned planes one at a time is no quicker than not streaming them.
+    bool stream = job_.stream && PlanesAlignAlike();
+    if (stream || end - begin >= kLeastAlignedPixels) {
+      const int64_t head = PixelsToAlignment(begin);
+      stream = stream && head < kChunkPixels;
+      const int64_t aligned = std::min(begin + head % kChunkPixels, end);
+      if (begin < aligned) RunPartialChunk(begin, aligned);
+      begin = aligned;
+    }
+    const int64_t tail = end - (end - begin) % kChunkPixels;
+    if (begin < tail) RunWholeChunks(begin, tail, stream);
+    if (tail < end) RunPartialChunk(tail, end);
+  }
+
+ private:
+  bool PlanesAlignAlike() const { return planes_ == 1 || (plane_bytes_ & (alignment_ - 1)) == 0; }
+
+  // How many pixels after `position` the first aligned chunk begins; a whole chunk if none does.
+  int64_t PixelsToAlignment(int64_t position) const {
+    const auto address = reinterpret_cast<uintptr_t>(output_ + position * output_bytes_);
+    const auto offset = static_cast<int64_t>(address % 64);
+    int64_t pixels = 0;
+    while (pixels < kChunkPixels && ((offset + pixels * output_bytes_) & (alignment_ - 1)) != 0) {
+      ++pixels;
+    }
+    return pixels;
+  }
+
+  // `rows` start with the pixel numbered `first_pixel`.
+  Sweep MakeSweep(const ImageView& rows, int64_t first_pixel, Interval pixels, bool stream) const {
+    return {
+        SourceWalk(rows, first_pixel, job_.flip, stream ? kStreamedLeadPixels : kCachedLeadPixels),
+        ErasedRuns(job_.erase, job_.tensor.size.width, pixels.begin),
+        pixels.begin,
+        pixels.end,
+        output_ + pixels.begin * output_bytes_,
+        plane_bytes_,
+        stream};
+  }
+
+  // A sweep over pixels that lie end to end.
+  Sweep MakeSweep(const uint8_t* source, Interval pixels, bool stream) const {
+    return MakeSweep({source, 1, pixels.size(), job_.rows.format, 0}, pixels.begin, pixels, stream);
+  }
+
+  void Run(Sweep&& sweep) const { function_(job_, sweep); }
+
+  // Which of the job's rows holds a pixel. Most calls start in the first, and need no division.
+  int64_t RowOf(int64_t position) const {
+    const int64_t offset = position - job_.top * job_.rows.width;
+    return offset < job_.rows.width ? 0 : offset / job_.rows.width;
+  }
+
+  void RunWholeChunks(int64_t begin, int64_t end, bool stream) const {
+    const ImageView& rows = job_.rows;
+    const int64_t row = RowOf(begin), row_begin = (job_.top + row) * rows.width;
+    const ImageView rest = Cropped(rows, {row, 0, rows.height - row, rows.width});
+    if (!job_.flip && rows.row_stride == rows.width * source_bytes_) {
+      Run(MakeSweep(rest.pixels + (begin - row_begin) * source_bytes_, {begin, end}, stream));
+    } else if (rows.width >= kLeastUnpackedWidth) {
+      Run(MakeSweep(rest, row_begin, {begin, end}, stream));
+    } else {
+      alignas(64) uint8_t packed[kPackedBytes];
+      const int64_t most = source_bytes_ == 1 ? kPackedBytes : kPackedBytes / 4;
+      for (int64_t from = begin; from < end; from += most) {
+        const int64_t to = std::min(from + most, end);
+        Pack(from, to, to - from, packed);
+        Run(MakeSweep(packed, {from, to}, stream));
+      }
+    }
+  }
+
+  void RunPartialChunk(int64_t begin, int64_t end) const {
+    constexpr int64_t kPlaneBytes = kChunkPixels * sizeof(float);
+    alignas(64) uint8_t packed[kChunkPixels * 4] = {};
+    alignas(64) uint8_t values[4 * kPlaneBytes];
+    Pack(begin, end, kChunkPixels, packed);
+    Sweep sweep = MakeSweep(packed, {begin, begin + kChunkPixels}, false);
+    uint8_t* const to = sweep.to;
+    sweep.to = values;
+    sweep.plane_bytes = kPlaneBytes;
+    function_(job_, sweep);
+    for (int plane = 0; plane < planes_; ++plane) {
+      std::memcpy(to + plane * plane_bytes_, values + plane * kPlaneBytes,
+                  static_cast<size_t>((end - begin) * output_bytes_));
+    }
+  }
+
+  // Makes one source row, `length` pixels long, whose output starts with these pixels'.
+  void Pack(int64_t begin, int64_t end, int64_t length, uint8_t* packed) const {
+    const ImageView rows = job_.rows;
+    const bool flip = job_.flip;
+    const int64_t first_row = RowOf(begin), row_bytes = rows.width * source_bytes_;
+    int64_t offset = first_row * rows.row_stride;
+    int64_t skipped = (begin - (job_.top + first_row) * rows.width) * source_bytes_;
+    uint8_t* to = flip ? packed + length * source_bytes_ : packed;
+    for (int64_t left = (end - begin) * source_bytes_; left > 0; skipped = 0) {
+      const int64_t bytes = std::min(row_bytes - skipped, left);
+      if (flip) to -= bytes;
+      CopyShort(to, rows.pixels + offset + (flip ? row_bytes - skipped - bytes : skipped), bytes);
+      if (!flip) to += bytes;
+      offset += rows.row_stride;
+      left -= bytes;
+    }
+  }
+
+  const NormalizeJob& job_;
+  SweepFunction function_;
+  int planes_;
+  int64_t source_bytes_;  // of a pixel
+  int64_t output_bytes_;  // of a pixel, in one plane
+  int64_t plane_bytes_;
+  int64_t alignment_;
+  uint8_t* output_;
+};
+
+}  // namespace
+
+ErasedRuns::ErasedRuns(const Rect& box, int64_t width, int64_t from) {
+  if (box.height == 0 || box.width == 0) return;
+  const int64_t first = box.top * width + box.left, first_end = first + box.width;
+  const int64_t passed = from < first_end ? 0 : (from - first_end) / width + 1;
+  if (passed < box.height) begin_ = first + passed * width;
+  last_begin_ = first + (box.height - 1) * width;
+  length_ = box.width;
+  period_ = width;
+}
+
+SourceWalk::SourceWalk(const ImageView& rows, int64_t first_pixel, bool flip, int64_t lead_pixels)
+    : row_(rows.pixels),
+      stride_(rows.row_stride),
+      width_(rows.width),
+      row_end_(first_pixel + width_),
+      pixel_bytes_(PixelBytes(rows.format)),
+      direction_(flip ? -pixel_bytes_ : pixel_bytes_),
+      first_chunk_(flip ? (width_ - kChunkPixels) * pixel_bytes_ : 0),
+      lead_(stride_ == 0 ? lead_pixels * pixel_bytes_ : stride_) {
+  for (int64_t pixels = width_; stride_ != 0 && pixels < lead_pixels; pixels *= 2) lead_ *= 2;
+}
+
+void RunSweeps(const NormalizeJob& job, int64_t begin, int64_t end, SweepFunction function) {
+  Sweeper(job, function).Run(begin, end);
+}
+
+}  // namespace fusenorm::internal::image
