@@ -39,6 +39,8 @@ python.extension_module(
     'src/pipeline.cc',
     'src/steps.cc',
   ),
+  # A new value of one of the library's enums must not compile until the binding handles it.
+  cpp_args: cpp.get_supported_arguments('-Werror=switch'),
   dependencies: [fusenorm_dep, nanobind_headers],
   link_with: nanobind,
   # Another extension in the process may hold another version of the library.

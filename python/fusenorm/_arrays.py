@@ -22,7 +22,7 @@ def is_tensor(value: object) -> "TypeGuard[torch.Tensor]":
 
 
 def export_tensor(tensor: object, name: str, is_output: bool) -> Any:
-    """A DLPack capsule of the tensor's own memory. The binding calls it for what is no array."""
+    """A DLPack capsule of the tensor's own memory. The binding calls it for any non-array."""
     if not is_tensor(tensor):
         raise wrong_type(name, tensor)
     torch = sys.modules["torch"]
@@ -33,22 +33,23 @@ def export_tensor(tensor: object, name: str, is_output: bool) -> Any:
             f"{name} requires grad, but autograd cannot follow this call; "
             "detach it or use torch.no_grad()"
         )
-    if tensor.is_neg() or tensor._is_zerotensor():  # its memory does not hold its values
+    if tensor.is_neg() or tensor._is_zerotensor():  # lazy: its values are not in its memory
         if is_output:
             raise ValueError(f"{name} is a lazy view, which cannot be written")
         tensor = tensor.clone()
-    if is_output and not tensor.is_inference():
-        torch.autograd.graph.increment_version(tensor)
     try:
+        # A fake tensor has a shape but no memory, and so has a parameter that sharding has freed.
+        storage = tensor.untyped_storage()
+        has_memory = storage.device.type == "cpu" and storage.data_ptr() != 0
+        if not has_memory and tensor.numel() > 0:
+            raise BufferError("it has no memory")
         # Unlike Tensor.numpy, this takes bfloat16 and leaves the storage resizable.
-        return torch.utils.dlpack.to_dlpack(tensor)
+        capsule = torch.utils.dlpack.to_dlpack(tensor)
     except (RuntimeError, BufferError) as error:
         raise TypeError(f"{name} must be an ordinary dense tensor: {error}") from None
-
-
-def is_channels_last(strides: tuple[int, ...]) -> bool:
-    """Whether the channels of an (N, C, ...) array lie closest together."""
-    return len(strides) > 2 and 0 < abs(strides[1]) < abs(strides[-1])
+    if is_output and not tensor.is_inference():
+        torch.autograd.graph.increment_version(tensor)
+    return capsule
 
 
 def empty_like(array: Any, channels_last: bool) -> Any:

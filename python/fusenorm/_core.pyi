@@ -1,10 +1,12 @@
 # The binding in python/src. It checks the types of its arguments itself.
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+
+from ._draw import Draw
 
 def targets() -> list[str]: ...
 def active_target() -> str: ...
@@ -21,9 +23,9 @@ class OpenMpTeam(Executor):
 class Pipeline:
     def __init__(self, steps: list[tuple[str, object]], options: dict[str, Any], /) -> None: ...
     @property
-    def ignores_alpha(self) -> bool: ...
-    @property
-    def keeps_alpha(self) -> bool: ...
+    def is_random(self) -> bool: ...
+    def output_channels(self, channels: int, /) -> int: ...
+    def check_image(self, image: object, /) -> None: ...
     def output_shape(
         self, height: int | None, width: int | None, channels: int, /
     ) -> tuple[int, ...]: ...
@@ -35,7 +37,7 @@ class Pipeline:
         image: object,
         index: object,
         epoch: object,
-        draw: tuple[Any, ...] | None,
+        draw: Draw | None,
         out: object,
         allocate: Callable[[tuple[int, ...]], object],
         executor: Executor | None,
@@ -44,9 +46,9 @@ class Pipeline:
     def run_batch(
         self,
         images: object,
-        indices: Iterable[object] | None,
+        indices: list[object] | None,
         epoch: object,
-        draws: list[tuple[Any, ...]] | None,
+        draws: list[Draw] | None,
         out: object,
         allocate: Callable[[tuple[int, ...]], object],
         executor: Executor | None,
@@ -56,50 +58,45 @@ class Pipeline:
 def arrow_pixels(
     capsule: object, height: int, width: int, channels: int, /
 ) -> NDArray[np.uint8] | None: ...
-def map_points(draw: tuple[Any, ...], points: NDArray[np.float64], to_output: bool, /) -> None: ...
+def map_points(draw: Draw, points: NDArray[np.float64], to_output: bool, /) -> None: ...
+
+class GroupNormInputs:
+    def __init__(
+        self,
+        input: object,
+        num_groups: int,
+        weight: object = None,
+        bias: object = None,
+        eps: float = 0.0,
+        activation: str | None = None,
+        layout: str = "nchw",
+        channels: int | None = None,
+        part: tuple[int, int] | None = None,
+    ) -> None: ...
+
 def group_norm(
-    input: object,
-    num_groups: int,
-    weight: object,
-    bias: object,
-    eps: float,
-    activation: str | None,
-    layout: str,
-    channels: int | None,
+    inputs: GroupNormInputs,
     moments: object,
     moments_out: object,
-    part: tuple[int, int] | None,
     out: object,
     executor: Executor | None,
     /,
 ) -> None: ...
 def group_norm_backward(
+    inputs: GroupNormInputs,
     grad_output: object,
-    input: object,
-    num_groups: int,
-    weight: object,
-    bias: object,
-    eps: float,
-    activation: str | None,
-    layout: str,
-    channels: int | None,
     moments: object,
-    part: tuple[int, int] | None,
-    grad_input: object,
-    grad_weight: object,
-    grad_bias: object,
+    outs: tuple[object, ...],
     executor: Executor | None,
     /,
 ) -> None: ...
 def group_moments(
-    input: object,
-    num_groups: int,
-    layout: str,
-    channels: int | None,
-    part: tuple[int, int] | None,
+    inputs: GroupNormInputs,
     out: object,
     allocate: Callable[[tuple[int, ...]], object],
     executor: Executor | None,
     /,
 ) -> Any: ...
-def merge_moments(a: object, b: object, out: object, /) -> None: ...
+def merge_moments(
+    a: object, b: object, allocate: Callable[[tuple[int, ...]], object], /
+) -> Any: ...

@@ -49,23 +49,14 @@ def _mapped(draw: Draw, points: ArrayLike, *, to_output: bool) -> NDArray[np.flo
         return mapped.reshape(0, 2)
     if mapped.shape[-1:] != (2,):
         raise ValueError(f"points has shape {mapped.shape}, but must be (..., 2) for x and y")
-    _core.map_points(fields_of(draw), mapped, to_output)
+    _core.map_points(draw, mapped, to_output)
     return mapped
 
 
-def fields_of(draw: Draw) -> tuple[Any, ...]:
+def checked_draw(draw: object) -> Draw:
     if not isinstance(draw, Draw):
         raise wrong_type("draw", draw, "a Draw, as sample() gives")
-    return (
-        draw.source,
-        draw.crop,
-        draw.resized,
-        draw.window,
-        draw.flip,
-        draw.flip_vertical,
-        draw.erase,
-        draw.noise_key,
-    )
+    return draw
 
 
 def from_fields(fields: tuple[Any, ...]) -> Draw:

@@ -5,15 +5,7 @@ from typing import Any, Literal, TypeAlias, TypeVar
 import numpy as np
 
 from . import _core
-from ._arrays import (
-    Array,
-    converted_like,
-    empty_like,
-    export_tensor,
-    is_channels_last,
-    is_tensor,
-    wrong_type,
-)
+from ._arrays import Array, converted_like, empty_like, is_tensor
 from ._threads import executor
 
 ArrayT = TypeVar("ArrayT", bound=Array)
@@ -67,22 +59,12 @@ def group_norm(
                 input, num_groups, weight, bias, eps, activation, layout, threads
             )
             return result  # type: ignore[no-any-return]
-        result = _empty_result(input, layout)
-    _core.group_norm(
-        input,
-        num_groups,
-        weight,
-        bias,
-        eps,
-        activation,
-        layout,
-        channels,
-        moments,
-        moments_out,
-        part,
-        result,
-        _executor_for(input, threads),
+    inputs = _core.GroupNormInputs(
+        input, num_groups, weight, bias, eps, activation, layout, channels, part
     )
+    if out is None:
+        result = _empty_result(input, layout)
+    _core.group_norm(inputs, moments, moments_out, result, _executor_for(input, threads))
     return result  # type: ignore[no-any-return]
 
 
@@ -112,35 +94,20 @@ def group_norm_backward(
         out: Receives the three gradients; one that is None is not computed. The first may be
             `grad_output`.
     """
+    inputs = _core.GroupNormInputs(
+        input, num_groups, weight, bias, eps, activation, layout, channels, part
+    )
     if out is None:
         _refuse_part(part)
         out = (
             _empty_result(input, layout),
-            None if weight is None else _empty_result(weight, layout, "weight"),
-            None if bias is None else _empty_result(bias, layout, "bias"),
+            None if weight is None else _empty_result(weight, layout),
+            None if bias is None else _empty_result(bias, layout),
         )
     elif not isinstance(out, tuple | list) or len(out) != 3:
         raise TypeError("out must be three arrays or Nones, for the input, the weight and the bias")
-    if moments is None:
-        moments = group_moments(
-            input, num_groups, layout=layout, channels=channels, threads=threads
-        )
     _core.group_norm_backward(
-        grad_output,
-        input,
-        num_groups,
-        weight,
-        bias,
-        eps,
-        activation,
-        layout,
-        channels,
-        moments,
-        part,
-        out[0],
-        out[1],
-        out[2],
-        _executor_for(input, threads),
+        inputs, grad_output, moments, tuple(out), _executor_for(input, threads)
     )
     return out[0], out[1], out[2]
 
@@ -162,24 +129,14 @@ def group_moments(
     """
     if out is None:
         _refuse_part(part)
-    moments = _core.group_moments(
-        input,
-        num_groups,
-        layout,
-        channels,
-        part,
-        out,
-        np.empty,
-        _executor_for(input, threads),
-    )
+    inputs = _core.GroupNormInputs(input, num_groups, layout=layout, channels=channels, part=part)
+    moments = _core.group_moments(inputs, out, np.empty, _executor_for(input, threads))
     return converted_like(input, moments) if out is None else out
 
 
 def merge_moments(a: ArrayT, b: "Array") -> ArrayT:
     """The moments of two disjoint regions together. Zeros are the identity."""
-    merged = np.empty(np.shape(a))
-    _core.merge_moments(a, b, merged)
-    return converted_like(a, merged)  # type: ignore[no-any-return]
+    return converted_like(a, _core.merge_moments(a, b, np.empty))  # type: ignore[no-any-return]
 
 
 def _refuse_part(part: object) -> None:
@@ -187,15 +144,11 @@ def _refuse_part(part: object) -> None:
         raise ValueError("part needs out=, which all the parts share")
 
 
-def _empty_result(array: Any, layout: str, name: str = "input") -> Any:
-    if isinstance(array, np.ndarray):
-        strides = array.strides
-    elif is_tensor(array):
-        export_tensor(array, name, False)  # refuses those that have no strides
-        strides = array.stride()
-    else:
-        raise wrong_type(name, array)
-    return empty_like(array, layout == "nchw" and is_channels_last(strides))
+def _empty_result(array: Any, layout: str) -> Any:
+    """Channels-last if an (N, C, ...) array's channels lie closer together than its last axis."""
+    strides = array.strides if isinstance(array, np.ndarray) else array.stride()
+    has_spatial_axes = layout == "nchw" and len(strides) > 2
+    return empty_like(array, has_spatial_axes and 0 < abs(strides[1]) < abs(strides[-1]))
 
 
 def _executor_for(input: object, threads: int | None) -> _core.Executor | None:

@@ -1,6 +1,7 @@
 """From decoded pixels to the model's tensor in one pass."""
 
 import importlib
+import itertools
 import sys
 from collections.abc import Iterable, Sequence
 from typing import Any, Literal, SupportsIndex
@@ -10,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from . import _core
 from ._arrays import Array, is_tensor, wrong_type
-from ._draw import Draw, fields_of, from_fields
+from ._draw import Draw, checked_draw, from_fields
 from ._images import Image, as_array, is_pil, pil_pixels
 from ._steps import Step, frozen, kind_of
 from ._threads import executor
@@ -30,6 +31,8 @@ class Pipeline:
         dtype: float32, float16, bfloat16, or uint8 for the geometry alone; by name, or as NumPy's
             or PyTorch's type.
         layout: The output is (C, H, W), (H, W, C) or (1, H, W, 4).
+        input_layout: Whether arrays and tensors are (C, H, W) or (H, W, C). By default their
+            shape decides.
         bgr_input: Whether arrays hold B, G, R, as OpenCV's do.
         bgr_output: Whether to write B, G, R. Constants and fills follow their colour.
         stores: "streaming" writes around the cache, for a large batch filled image by image.
@@ -47,6 +50,7 @@ class Pipeline:
         pixel_units: bool = False,
         dtype: Any = "float32",
         layout: Literal["nchw", "nhwc", "nc4hw4"] = "nchw",
+        input_layout: Literal["auto", "nchw", "nhwc"] = "auto",
         bgr_input: bool = False,
         bgr_output: bool = False,
         stores: Literal["auto", "streaming", "cached"] = "auto",
@@ -71,15 +75,17 @@ class Pipeline:
             "pixel_units": pixel_units,
             "dtype": _name_of(dtype),
             "layout": layout,
+            "input_layout": input_layout,
             "bgr_input": bgr_input,
             "bgr_output": bgr_output,
             "stores": stores,
             "output": output,
             "seed": frozen(seed),
         }
-        kinds = [(kind_of(step), step) for step in self._steps]
-        self._is_random = any(kind.startswith("Random") for kind, _ in kinds)
-        self._native = _core.Pipeline(list(kinds), self._options)
+        self._native = _core.Pipeline(
+            [(kind_of(step), step) for step in self._steps], self._options
+        )
+        self._is_random = self._native.is_random
         if output == "torch":
             importlib.import_module("torch")
 
@@ -104,7 +110,7 @@ class Pipeline:
             image if type(image) is np.ndarray else self._pixels(image),
             index,
             epoch,
-            None if draw is None else fields_of(draw),
+            None if draw is None else checked_draw(draw),
             out,
             self._empty,
             None if threads is None else executor(threads),
@@ -123,22 +129,25 @@ class Pipeline:
     ) -> Any:
         """As a call on each image, stacked. The images may differ in size, but not their outputs.
 
-        `images` is a list, or one (N, H, W, C) or (N, C, H, W) array.
+        `images` is a list, or one (N, H, W, C) or (N, C, H, W) array. Ctrl-C stops a long
+        batch, and leaves `out` partly written.
         """
         if (indices is None) == (draws is None) and (self._is_random or draws is not None):
             raise _key_error("indices", "draws", is_missing=draws is None)
         if is_tensor(images) or (isinstance(images, np.ndarray) and images.dtype != object):
-            pixels: object = images
+            pixels: Any = images
         elif isinstance(images, Sequence | np.ndarray):
             pixels = [self._pixels(image) for image in images]
         else:
-            # An iterator over a video's frames may give each in the memory of the last.
-            pixels = [_copied(self._pixels(image)) for image in _each(images, "images")]
+            # An iterator, such as a video reader, may reuse one buffer for all its images.
+            pixels = [self._copied(self._pixels(image)) for image in _each(images, "images")]
+        # One entry too many is enough for the binding to refuse, and an iterator may never end.
+        limit = 1 + (len(pixels) if getattr(pixels, "ndim", 1) else 0)
         result = self._native.run_batch(
             pixels,
-            None if indices is None else _each(indices, "indices"),
+            None if indices is None else list(_each(indices, "indices", limit)),
             epoch,
-            None if draws is None else [fields_of(draw) for draw in _each(draws, "draws")],
+            None if draws is None else list(map(checked_draw, _each(draws, "draws", limit))),
             out,
             self._empty,
             None if threads is None else executor(threads),
@@ -184,12 +193,20 @@ class Pipeline:
             return as_array(image)
         if self._options["bgr_input"]:
             raise ValueError("image is a PIL image, which is never BGR; drop bgr_input")
+        image.load()
         if image.mode == "P" and self._options["dtype"] == "uint8":
             raise ValueError(
                 "image has a palette, so uint8 output could mean two things: pass "
                 "np.asarray(image) for its labels, or image.convert('RGB') for its colours"
             )
-        return pil_pixels(image, self._native)
+        pixels = pil_pixels(image, self._native)
+        if self._options["input_layout"] == "nchw" and pixels.ndim == 3:
+            return pixels.transpose(2, 0, 1)
+        return pixels
+
+    def _copied(self, pixels: Any) -> Any:
+        self._native.check_image(pixels)
+        return pixels.clone() if is_tensor(pixels) else pixels.copy()
 
     def _empty(self, shape: tuple[int, ...]) -> Any:
         dtype = self._options["dtype"]
@@ -224,21 +241,17 @@ def _numpy_bfloat16() -> Any:
         ) from None
 
 
-def _copied(pixels: Any) -> Any:
-    return pixels.clone() if is_tensor(pixels) else pixels.copy()
-
-
 def _constants(values: Any) -> Any:
     """Arrays of constants often have a shape for broadcasting, such as (3, 1, 1)."""
     return frozen(values.reshape(-1) if hasattr(values, "reshape") else values)
 
 
-def _each(items: Any, name: str) -> Iterable[Any]:
+def _each(items: Any, name: str, limit: int | None = None) -> Iterable[Any]:
     if hasattr(items, "tolist"):
         items = items.tolist()
     if not isinstance(items, Iterable):
         raise wrong_type(name, items, "a list")
-    return items
+    return itertools.islice(items, limit)
 
 
 def _key_error(index: str, draw: str | None, *, is_missing: bool) -> ValueError:

@@ -10,8 +10,13 @@ from typing import Any, Literal, TypeAlias
 
 Size: TypeAlias = int | Sequence[int]
 Fill: TypeAlias = int | Sequence[int]
-# The enumerations are torchvision's InterpolationMode and Pillow's Resampling.
-Interpolation: TypeAlias = Literal["bilinear", "bicubic", "nearest"] | enum.Enum
+# The enumerations are torchvision's InterpolationMode and Pillow's Resampling, whose values are the
+# integers.
+Interpolation: TypeAlias = (
+    Literal["bilinear", "bicubic", "nearest", "nearest-exact"] | enum.Enum | int
+)
+
+_PILLOW_FILTERS = dict(enumerate(["nearest", "lanczos", "bilinear", "bicubic", "box", "hamming"]))
 
 
 def frozen(value: Any) -> Any:
@@ -23,14 +28,22 @@ def frozen(value: Any) -> Any:
     return value
 
 
+def _filter(value: Any) -> Any:
+    """The library's name for it. What is unknown is left for `Pipeline` to refuse."""
+    if type(value) is int:
+        return _PILLOW_FILTERS.get(value, value)
+    return "nearest" if value in ("nearest-exact", "nearest_exact") else value
+
+
 class Step:
     """The base of the steps, for type annotations. Users cannot add kinds of their own."""
 
     def __post_init__(self) -> None:
         for name, value in vars(self).items():
             if isinstance(value, enum.Enum):
-                value = value.name.lower().removesuffix("_exact")
-            object.__setattr__(self, name, frozen(value))
+                value = value.name.lower()
+            value = frozen(value)
+            object.__setattr__(self, name, _filter(value) if name == "interpolation" else value)
 
 
 @dataclass(frozen=True)
@@ -51,10 +64,10 @@ class RandomResizedCrop(Step):
 class Resize(Step):
     """Scales the short side to `size` and the long one to at most `max_size`, keeping the shape.
 
-    A `size` of (height, width) is the result's own.
+    A `size` of (height, width) is the result's size. With None, the long side becomes `max_size`.
     """
 
-    size: Size
+    size: Size | None
     interpolation: Interpolation = "bilinear"
     max_size: int | None = None
     antialias: bool = True
@@ -128,7 +141,7 @@ _BUILT_IN = ("ToTensor", "PILToTensor", "ToImage", "ToDtype", "ConvertImageDtype
 
 
 def kind_of(step: object) -> str:
-    """The name of the step's class here. Raises for what is no step."""
+    """The name of the step's class here. Raises if it is not one of our steps."""
     for kind in _KINDS:
         if isinstance(step, kind):
             return kind.__name__

@@ -23,6 +23,9 @@ namespace nb = nanobind;
 [[noreturn]] void RaiseValueError(const std::string& message);
 [[noreturn]] void RaiseTypeError(const std::string& message);
 
+// str(value).
+std::string ToString(nb::handle value);
+
 // "NAME is VALUE, but must be EXPECTED".
 std::string Mismatch(const char* name, nb::handle value, const std::string& expected);
 
@@ -32,14 +35,6 @@ template <typename T>
 T Unwrap(Result<T> result) {
   Check(result.status());
   return *std::move(result);
-}
-
-template <typename Call>
-void RunWithoutGil(const Call& call) {
-  Check([&] {
-    const nb::gil_scoped_release release;
-    return call();
-  }());
 }
 
 bool ToBool(nb::handle value, const char* name);
@@ -70,19 +65,35 @@ std::vector<T> ToVector(nb::handle value, const char* name, const Convert& conve
   return result;
 }
 
-template <typename T>
-T ToChoice(nb::handle value, const char* name,
-           std::initializer_list<std::pair<const char*, T>> choices) {
+// The first index at which `name_at` gives the string `value`. It gives null after the last name.
+template <typename NameAt>
+size_t FindName(nb::handle value, const char* name, const NameAt& name_at) {
   const bool is_text = nb::isinstance<nb::str>(value);
-  for (const auto& [text, choice] : choices) {
-    if (is_text && PyUnicode_CompareWithASCIIString(value.ptr(), text) == 0) return choice;
+  for (size_t i = 0; is_text && name_at(i) != nullptr; ++i) {
+    if (PyUnicode_CompareWithASCIIString(value.ptr(), name_at(i)) == 0) return i;
   }
   std::string expected;
-  for (const auto& choice : choices) {
-    expected += std::string(expected.empty() ? "one of '" : ", '") + choice.first + "'";
+  for (size_t i = 0; name_at(i) != nullptr; ++i) {
+    expected += std::string(i == 0 ? "one of '" : ", '") + name_at(i) + "'";
   }
   if (!is_text) RaiseTypeError(Mismatch(name, value, expected));
   RaiseValueError(Mismatch(name, value, expected));
+}
+
+template <typename T>
+T ToChoice(nb::handle value, const char* name,
+           std::initializer_list<std::pair<const char*, T>> choices) {
+  const auto* list = choices.begin();
+  const auto name_at = [&](size_t i) { return i < choices.size() ? list[i].first : nullptr; };
+  return list[FindName(value, name, name_at)].second;
+}
+
+// For an enum of the library's, whose values are consecutive. `name_of` is a switch that gives null
+// for any other number, so the compiler reports a value that has no name.
+template <typename Enum>
+Enum ToEnum(nb::handle value, const char* name, const char* (*name_of)(Enum), Enum first = {}) {
+  const auto at = [&](size_t i) { return static_cast<Enum>(static_cast<size_t>(first) + i); };
+  return at(FindName(value, name, [&](size_t i) { return name_of(at(i)); }));
 }
 
 template <typename Scope, typename Function, size_t... kIndex>
@@ -90,7 +101,8 @@ void Define(Scope& scope, const char* name, Function function, std::index_sequen
   scope.def(name, function, (static_cast<void>(kIndex), nb::arg().none())...);
 }
 
-// Binds a function or a method whose arguments are positional and may each be None.
+// Binds a function or a method whose arguments are positional. nanobind refuses None unless each
+// argument is declared to take it, which this does.
 template <typename Return, typename... Arguments>
 void Define(nb::module_& module, const char* name, Return (*function)(Arguments...)) {
   Define(module, name, function, std::index_sequence_for<Arguments...>());

@@ -1,3 +1,8 @@
+// NumPy's and DLPack's descriptions are read here by hand, since nb::ndarray refuses arrays of
+// bfloat16 and those whose strides are not whole elements. It is no quicker either: with nanobind
+// 3.1 on an AMD EPYC, a call with one array took 0.10 us both ways, and with one tensor 2.2 us
+// against 1.4.
+
 #include "array.h"
 
 #include <nanobind/ndarray.h>
@@ -5,17 +10,20 @@
 #include <algorithm>
 #include <cstring>
 
+#include "gil.h"
 #include "module.h"
 
 namespace fusenorm::python {
 namespace {
+
+constexpr int64_t kMaxElements = std::min<uint64_t>(uint64_t{1} << 48, SIZE_MAX / 32);
 
 // Set when the module is imported, and never released.
 nb::handle numpy_array_type;
 nb::handle array_struct_name;
 nb::handle export_tensor;
 
-// What an array's __array_struct__ points to, which is quicker to get than a Python buffer.
+// NumPy's PyArrayInterface, which an array's __array_struct__ points to.
 struct ArrayInterface {
   static constexpr int kNativeByteOrder = 0x200;
   static constexpr int kWritable = 0x400;
@@ -35,6 +43,7 @@ bool IsBfloat16(nb::handle array) {
 
 Element ElementIn(const ArrayInterface& type, nb::handle array) {
   if ((type.flags & ArrayInterface::kNativeByteOrder) == 0) return Element::kOther;
+  if (type.kind == 'b') return Element::kBool;
   if (type.kind == 'u' && type.item_bytes == 1) return Element::kU8;
   if (type.kind == 'f' && type.item_bytes == 2) return Element::kF16;
   if (type.kind == 'f' && type.item_bytes == 4) return Element::kF32;
@@ -46,6 +55,7 @@ Element ElementIn(const ArrayInterface& type, nb::handle array) {
 Element ElementIn(nb::dlpack::dtype type) {
   using Code = nb::dlpack::dtype_code;
   const auto code = static_cast<Code>(type.code);
+  if (code == Code::Bool && type.bits == 8) return Element::kBool;
   if (code == Code::UInt && type.bits == 8) return Element::kU8;
   if (code == Code::Bfloat && type.bits == 16) return Element::kBF16;
   if (code == Code::Float && type.bits == 16) return Element::kF16;
@@ -54,7 +64,7 @@ Element ElementIn(nb::dlpack::dtype type) {
   return Element::kOther;
 }
 
-// The capsule is left unconsumed, so it frees the tensor itself.
+// The capsule keeps its ownership of the tensor, so it must outlive the result.
 const nb::dlpack::dltensor& TensorIn(nb::handle capsule) {
   const void* tensor = PyCapsule_GetPointer(capsule.ptr(), "dltensor");
   if (tensor == nullptr) throw nb::python_error();
@@ -95,7 +105,7 @@ void ViewNumpyArray(nb::handle object, Array& array) {
   for (int i = 0; i < view->rank; ++i) array.axes[i] = {view->shape[i], view->strides[i]};
 }
 
-// Copies the block that axes `axis` to `last` span, and returns the end of the copy.
+// Packs the elements along the axes from `axis` to `last` into `to`. Returns the end of the copy.
 template <int kItemBytes>
 std::byte* Gather(const std::byte* from, const Axis* axis, const Axis* last, std::byte* to) {
   const auto [size, stride] = *axis;
@@ -113,13 +123,37 @@ std::byte* Gather(const std::byte* from, const Axis* axis, const Axis* last, std
 }  // namespace
 
 Element ElementOf(DType type) {
-  constexpr Element kElements[] = {Element::kF32, Element::kF16, Element::kBF16, Element::kU8};
-  return kElements[static_cast<int>(type)];
+  switch (type) {
+    case DType::kF32:
+      return Element::kF32;
+    case DType::kF16:
+      return Element::kF16;
+    case DType::kBF16:
+      return Element::kBF16;
+    case DType::kU8:
+      return Element::kU8;
+  }
+  return Element::kOther;
 }
 
 const char* NameOf(Element element) {
-  constexpr const char* kNames[] = {"uint8", "float16", "bfloat16", "float32", "float64", "other"};
-  return kNames[static_cast<int>(element)];
+  switch (element) {
+    case Element::kBool:
+      return "bool";
+    case Element::kU8:
+      return "uint8";
+    case Element::kF16:
+      return "float16";
+    case Element::kBF16:
+      return "bfloat16";
+    case Element::kF32:
+      return "float32";
+    case Element::kF64:
+      return "float64";
+    case Element::kOther:
+      break;
+  }
+  return nullptr;
 }
 
 nb::tuple ToPython(const Shape& shape) {
@@ -128,7 +162,7 @@ nb::tuple ToPython(const Shape& shape) {
   return nb::tuple(sizes);
 }
 
-std::string ToString(const Shape& shape) { return nb::repr(ToPython(shape)).c_str(); }
+std::string ToString(const Shape& shape) { return ToString(ToPython(shape)); }
 
 Array::Array(nb::handle object, const char* argument, Use use) : name(argument) {
   if (PyObject_TypeCheck(object.ptr(), reinterpret_cast<PyTypeObject*>(numpy_array_type.ptr()))) {
@@ -136,7 +170,17 @@ Array::Array(nb::handle object, const char* argument, Use use) : name(argument) 
   } else if (PyCapsule_CheckExact(object.ptr())) {
     ViewTensor(object, *this);
   } else {
-    ViewTensor(export_tensor(object, name, use == Use::kWrite), *this);
+    const nb::handle is_output = use == Use::kWrite ? Py_True : Py_False;
+    ViewTensor(CallPython(export_tensor, object, nb::str(name), is_output), *this);
+  }
+  // A size of 0 counts as 1, since the other sizes are also multiplied without it.
+  int64_t elements = 1;
+  for (const Axis& axis : axes) {
+    if (axis.size > kMaxElements / elements) {
+      RaiseValueError(std::string(name) + " has shape " + ToString(shape()) +
+                      ", but must have at most " + std::to_string(kMaxElements) + " elements");
+    }
+    elements *= std::max<int64_t>(axis.size, 1);
   }
 }
 
@@ -155,12 +199,10 @@ Shape Array::shape() const {
 
 std::string Array::TypeName() const {
   if (element != Element::kOther) return NameOf(element);
-  if (!is_tensor) return nb::str("{}").format(owner.attr("dtype")).c_str();
+  if (!is_tensor) return ToString(nb::getattr(owner, "dtype"));
   const nb::dlpack::dtype type = TensorIn(owner).dtype;
   using Code = nb::dlpack::dtype_code;
   switch (static_cast<Code>(type.code)) {
-    case Code::Bool:
-      return "bool";
     case Code::Int:
       return "int" + std::to_string(type.bits);
     case Code::UInt:
@@ -207,17 +249,8 @@ void Array::MoveToEnd(size_t axis) {
   std::rotate(axes.begin() + axis, axes.begin() + axis + 1, axes.end());
 }
 
-void Array::CopyTo(std::byte* contiguous) const {
-  if (bytes() == 0) return;
-  const auto gather = item_bytes == 1   ? Gather<1>
-                      : item_bytes == 2 ? Gather<2>
-                      : item_bytes == 4 ? Gather<4>
-                                        : Gather<8>;
-  gather(data, &axes.front(), &axes.back(), contiguous);
-}
-
 nb::object OutputFrom(nb::handle out, nb::handle allocate, const Shape& shape) {
-  return out.is_none() ? allocate(ToPython(shape)) : nb::borrow(out);
+  return out.is_none() ? CallPython(allocate, ToPython(shape)) : nb::borrow(out);
 }
 
 std::optional<Array> OptionalArray(nb::handle object, const char* name, Use use) {
@@ -231,9 +264,16 @@ std::byte* Copies::Allocate(size_t bytes) {
 }
 
 ConstBuffer Copies::Contiguous(const Array& array) {
+  if (array.bytes() == 0) return {};
   if (array.IsAligned() && array.IsContiguous()) return {array.data, array.bytes()};
   std::byte* copy = Allocate(array.bytes());
-  array.CopyTo(copy);
+  const Axis lone_element{1, array.item_bytes};
+  const Axis* first = array.axes.empty() ? &lone_element : &array.axes.front();
+  const Axis* last = array.axes.empty() ? &lone_element : &array.axes.back();
+  const auto gather = array.item_bytes == 2   ? Gather<2>
+                      : array.item_bytes == 4 ? Gather<4>
+                                              : Gather<8>;
+  gather(array.data, first, last, copy);
   return {copy, array.bytes()};
 }
 

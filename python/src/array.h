@@ -14,7 +14,7 @@
 
 namespace fusenorm::python {
 
-enum class Element { kU8, kF16, kBF16, kF32, kF64, kOther };
+enum class Element { kBool, kU8, kF16, kBF16, kF32, kF64, kOther };
 
 enum class Use { kRead, kWrite };
 
@@ -26,13 +26,14 @@ struct Axis {
 using Shape = std::vector<int64_t>;
 
 Element ElementOf(DType type);
-const char* NameOf(Element element);
+const char* NameOf(Element element);  // null for kOther
 std::string ToString(const Shape& shape);
 nb::tuple ToPython(const Shape& shape);
 
-// Calls to const methods that raise nothing need no GIL.
+// The const methods need no GIL, except for those that raise or make a message.
 struct Array {
-  // `object` is a NumPy array, a tensor, or a tensor's DLPack capsule.
+  // `object` is a NumPy array, a tensor, or a tensor's DLPack capsule. Raises if it has so many
+  // elements that a count of its bytes might overflow, as a broadcast array can.
   Array(nb::handle object, const char* argument, Use use = Use::kRead);
 
   size_t rank() const { return axes.size(); }
@@ -49,7 +50,6 @@ struct Array {
 
   // Moves one axis to the end.
   void MoveToEnd(size_t axis);
-  void CopyTo(std::byte* contiguous) const;
 
   const char* name;
   nb::object owner;
@@ -72,7 +72,7 @@ class Copies {
  public:
   std::byte* Allocate(size_t bytes);
 
-  // The array's own memory where it is aligned and contiguous, or else a copy.
+  // A floating-point array's own memory where it is aligned and contiguous, or else a copy.
   ConstBuffer Contiguous(const Array& array);
   ConstBuffer Contiguous(const std::optional<Array>& array);
 

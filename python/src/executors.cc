@@ -19,7 +19,8 @@ class OpenMpTeam final : public Executor {
   void ParallelFor(int64_t count, Task task) override {
     Job job{task, count};
     if (count <= 1) return Work(&job);
-    // Always the whole team: libgomp ends the threads that a smaller one leaves out.
+    // Ask for all the threads even if there are fewer tasks. Otherwise libgomp ends the spare ones,
+    // and has to start them again for PyTorch's next operator.
     parallel_(&Work, &job, threads_, 0);
   }
 

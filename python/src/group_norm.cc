@@ -1,8 +1,10 @@
 #include <optional>
 #include <string>
 #include <type_traits>
+#include <vector>
 
 #include "array.h"
+#include "gil.h"
 #include "module.h"
 
 namespace fusenorm::python {
@@ -11,17 +13,28 @@ namespace {
 static_assert(sizeof(Moments) == 3 * sizeof(double), "Python holds moments as rows of three");
 
 DType FloatTypeOf(const Array& array) {
-  if (array.element == Element::kF32) return DType::kF32;
-  if (array.element == Element::kF16) return DType::kF16;
-  if (array.element == Element::kBF16) return DType::kBF16;
+  for (const DType type : {DType::kF32, DType::kF16, DType::kBF16}) {
+    if (array.element == ElementOf(type)) return type;
+  }
   RaiseTypeError(std::string(array.name) + " has type " + array.TypeName() +
                  ", but must be float32, float16 or bfloat16; convert it to one of them");
 }
 
+const char* ActivationName(Activation activation) {
+  switch (activation) {
+    case Activation::kSilu:
+      return "silu";
+    case Activation::kRelu:
+      return "relu";
+    case Activation::kNone:
+      break;  // Python's None
+  }
+  return nullptr;
+}
+
 Activation ToActivation(nb::handle value) {
   if (value.is_none()) return Activation::kNone;
-  return ToChoice<Activation>(value, "activation",
-                              {{"silu", Activation::kSilu}, {"relu", Activation::kRelu}});
+  return ToEnum(value, "activation", ActivationName, /*first=*/Activation::kSilu);
 }
 
 GroupNormSpec::Part ToPart(nb::handle value) {
@@ -40,15 +53,27 @@ Buffer DestinationOf(const std::optional<Array>& array) {
   return array ? array->Destination() : Buffer{};
 }
 
-// Fills in a spec from the input's shape, and checks the other arrays against it.
-class Call {
+// The arguments that the calls share. Making it checks them, so that Python allocates and copies
+// nothing for a call that will be refused. It serves for one call.
+class Inputs {
  public:
-  Call(nb::handle input, nb::handle groups, nb::handle layout, nb::handle channels)
+  Inputs(nb::handle input, nb::handle groups, nb::handle weight, nb::handle bias,
+         nb::handle epsilon, nb::handle activation, nb::handle layout, nb::handle channels,
+         nb::handle part)
       : x(input, "input"), shape_(x.shape()) {
     spec.dtype = FloatTypeOf(x);
     spec.layout = ToLayout(layout);
     spec.groups = ToInteger(groups, "num_groups");
+    spec.epsilon = ToDouble(epsilon, "eps");
+    spec.activation = ToActivation(activation);
+    spec.part = ToPart(part);
     ReadShape(channels);
+    gamma = Weights(weight, "weight");
+    beta = Weights(bias, "bias");
+    // With an empty batch the library checks the rest of the spec, and needs no memory.
+    GroupNormSpec empty = spec;
+    empty.batch = 0;
+    Check(GroupMoments(empty, {}, {}));
   }
 
   // An array of the input's shape and type.
@@ -61,7 +86,7 @@ class Call {
     return array;
   }
 
-  // The first one sets the weights' type.
+  // A weight, a bias or a gradient of one. They must all have the type of the first.
   std::optional<Array> Weights(nb::handle object, const char* name, Use use = Use::kRead) {
     std::optional<Array> array = OptionalArray(object, name, use);
     if (!array) return array;
@@ -79,15 +104,15 @@ class Call {
     std::optional<Array> array = OptionalArray(object, name, use);
     if (array) {
       array->RequireElement(Element::kF64);
-      if (HasValidGroups()) array->RequireShape(MomentsShape());
+      array->RequireShape(MomentsShape());
     }
     return array;
   }
 
-  Shape MomentsShape() const { return {spec.batch, HasValidGroups() ? spec.groups : 0, 3}; }
+  Shape MomentsShape() const { return {spec.batch, spec.groups, 3}; }
 
-  // An (N, C, ...) array may lie in memory as (N, ..., C). `leader`, the output or else the input,
-  // decides; an input that lies otherwise is copied.
+  // An (N, C, ...) array may lie in memory as (N, ..., C). The call runs in the order of `leader`,
+  // which is the output if there is one. An input in another order is copied.
   void FollowOrderOf(const Array& leader) {
     if (spec.layout != Layout::kNCHW || leader.IsContiguous()) return;
     Array moved = leader;
@@ -104,20 +129,33 @@ class Call {
 
   GroupNormSpec spec;
   Array x;
+  std::optional<Array> gamma;
+  std::optional<Array> beta;
 
  private:
-  // If not, the library has the better message.
-  bool HasValidGroups() const { return spec.groups > 0 && spec.channels % spec.groups == 0; }
+  // Raises if the input lacks an axis that the layout has.
+  size_t ChannelAxis() const {
+    const char* expected = "";
+    switch (spec.layout) {
+      case Layout::kNCHW:
+        if (shape_.size() >= 2) return 1;
+        expected = "(N, C, ...)";
+        break;
+      case Layout::kNHWC:
+        if (shape_.size() >= 2) return shape_.size() - 1;
+        expected = "(N, ..., C)";
+        break;
+      case Layout::kNC4HW4:
+        if (shape_.size() >= 3 && shape_.back() == 4) return 1;
+        expected = "(N, ceil(C / 4), ..., 4)";
+        break;
+    }
+    RaiseValueError("input has shape " + ToString(shape_) + ", but must be " + expected);
+  }
 
   void ReadShape(nb::handle channels) {
+    const size_t channel_axis = ChannelAxis();
     const bool is_blocked = spec.layout == Layout::kNC4HW4;
-    if (is_blocked ? shape_.size() < 3 || shape_.back() != 4 : shape_.size() < 2) {
-      RaiseValueError("input has shape " + ToString(shape_) + ", but must be " +
-                      (is_blocked                     ? "(N, ceil(C / 4), ..., 4)"
-                       : spec.layout == Layout::kNHWC ? "(N, ..., C)"
-                                                      : "(N, C, ...)"));
-    }
-    const size_t channel_axis = spec.layout == Layout::kNHWC ? shape_.size() - 1 : 1;
     spec.batch = shape_[0];
     for (size_t axis = 1; axis < shape_.size() - (is_blocked ? 1 : 0); ++axis) {
       if (axis != channel_axis) spec.spatial *= shape_[axis];
@@ -127,8 +165,8 @@ class Call {
     }
     const int64_t size = shape_[channel_axis];
     spec.channels = channels.is_none() ? size : ToInteger(channels, "channels");
-    const int64_t lanes = is_blocked ? 4 : 1;
-    if (spec.channels < 0 || spec.channels > size * lanes || spec.channels <= (size - 1) * lanes) {
+    const int64_t block = is_blocked ? 4 : 1;
+    if (spec.channels < 0 || spec.channels > size * block || spec.channels <= (size - 1) * block) {
       RaiseValueError(Mismatch("channels", channels, "a fit for the shape " + ToString(shape_)));
     }
   }
@@ -137,54 +175,39 @@ class Call {
   bool is_channels_last_ = false;
 };
 
-void Forward(nb::handle input, nb::handle groups, nb::handle weight, nb::handle bias,
-             nb::handle epsilon, nb::handle activation, nb::handle layout, nb::handle channels,
-             nb::handle given_moments, nb::handle moments_out, nb::handle part, nb::handle out,
+void Forward(Inputs& in, nb::handle given_moments, nb::handle moments_out, nb::handle out,
              Executor* executor) {
-  Call call(input, groups, layout, channels);
-  call.spec.epsilon = ToDouble(epsilon, "eps");
-  call.spec.activation = ToActivation(activation);
-  call.spec.part = ToPart(part);
-  const std::optional<Array> gamma = call.Weights(weight, "weight");
-  const std::optional<Array> beta = call.Weights(bias, "bias");
-  const std::optional<Array> moments = call.MomentsArray(given_moments, "moments");
-  const std::optional<Array> new_moments =
-      call.MomentsArray(moments_out, "moments_out", Use::kWrite);
-  std::optional<Array> y = call.Tensor(out, "out", Use::kWrite);
-  call.FollowOrderOf(y ? *y : call.x);
-  call.Reorder(y);
+  const std::optional<Array> moments = in.MomentsArray(given_moments, "moments");
+  const std::optional<Array> new_moments = in.MomentsArray(moments_out, "moments_out", Use::kWrite);
+  std::optional<Array> y = in.Tensor(out, "out", Use::kWrite);
+  in.FollowOrderOf(y ? *y : in.x);
+  in.Reorder(y);
 
   GroupNormTensors tensors;
   tensors.y = DestinationOf(y);
   tensors.moments = AsMoments(DestinationOf(new_moments));
   RunWithoutGil([&] {
     Copies copies;
-    tensors.x = copies.Contiguous(call.x);
-    tensors.gamma = copies.Contiguous(gamma);
-    tensors.beta = copies.Contiguous(beta);
-    if (!moments) return GroupNorm(call.spec, tensors, executor);
-    return GroupNormApply(call.spec, tensors, AsMoments(copies.Contiguous(moments)), executor);
+    tensors.x = copies.Contiguous(in.x);
+    tensors.gamma = copies.Contiguous(in.gamma);
+    tensors.beta = copies.Contiguous(in.beta);
+    if (!moments) return GroupNorm(in.spec, tensors, executor);
+    return GroupNormApply(in.spec, tensors, AsMoments(copies.Contiguous(moments)), executor);
   });
 }
 
-void Backward(nb::handle grad_output, nb::handle input, nb::handle groups, nb::handle weight,
-              nb::handle bias, nb::handle epsilon, nb::handle activation, nb::handle layout,
-              nb::handle channels, nb::handle given_moments, nb::handle part, nb::handle grad_input,
-              nb::handle grad_weight, nb::handle grad_bias, Executor* executor) {
-  Call call(input, groups, layout, channels);
-  call.spec.epsilon = ToDouble(epsilon, "eps");
-  call.spec.activation = ToActivation(activation);
-  call.spec.part = ToPart(part);
-  const std::optional<Array> gamma = call.Weights(weight, "weight");
-  const std::optional<Array> beta = call.Weights(bias, "bias");
-  const std::optional<Array> moments = call.MomentsArray(given_moments, "moments");
-  std::optional<Array> dy = call.Tensor(grad_output, "grad_output");
-  std::optional<Array> dx = call.Tensor(grad_input, "out[0]", Use::kWrite);
-  const std::optional<Array> dgamma = call.Weights(grad_weight, "out[1]", Use::kWrite);
-  const std::optional<Array> dbeta = call.Weights(grad_bias, "out[2]", Use::kWrite);
-  call.FollowOrderOf(dx ? *dx : call.x);
-  call.Reorder(dy);
-  call.Reorder(dx);
+// `outs` has the three gradients. If `given_moments` is None, they are computed first.
+void Backward(Inputs& in, nb::handle grad_output, nb::handle given_moments, const nb::tuple& outs,
+              Executor* executor) {
+  const std::optional<Array> moments = in.MomentsArray(given_moments, "moments");
+  std::optional<Array> dy = in.Tensor(grad_output, "grad_output");
+  if (!dy) RaiseTypeError("grad_output is None, but must be a NumPy array or a tensor");
+  std::optional<Array> dx = in.Tensor(outs[0], "out[0]", Use::kWrite);
+  const std::optional<Array> dgamma = in.Weights(outs[1], "out[1]", Use::kWrite);
+  const std::optional<Array> dbeta = in.Weights(outs[2], "out[2]", Use::kWrite);
+  in.FollowOrderOf(dx ? *dx : in.x);
+  in.Reorder(dy);
+  in.Reorder(dx);
 
   GroupNormGradients gradients;
   gradients.dx = DestinationOf(dx);
@@ -192,50 +215,63 @@ void Backward(nb::handle grad_output, nb::handle input, nb::handle groups, nb::h
   gradients.dbeta = DestinationOf(dbeta);
   RunWithoutGil([&] {
     Copies copies;
-    gradients.x = copies.Contiguous(call.x);
-    gradients.gamma = copies.Contiguous(gamma);
-    gradients.beta = copies.Contiguous(beta);
+    gradients.x = copies.Contiguous(in.x);
+    gradients.gamma = copies.Contiguous(in.gamma);
+    gradients.beta = copies.Contiguous(in.beta);
     gradients.moments = AsMoments(copies.Contiguous(moments));
     gradients.dy = copies.Contiguous(dy);
-    return GroupNormBackward(call.spec, gradients, executor);
+    std::vector<Moments> computed(moments ? 0 : in.spec.batch * in.spec.groups);
+    if (!moments) {
+      GroupNormSpec whole = in.spec;
+      whole.part = {};
+      Status status = GroupMoments(whole, gradients.x, computed, executor);
+      if (!status.ok()) return status;
+      gradients.moments = computed;
+    }
+    return GroupNormBackward(in.spec, gradients, executor);
   });
 }
 
-nb::object TakeMoments(nb::handle input, nb::handle groups, nb::handle layout, nb::handle channels,
-                       nb::handle part, nb::handle out, nb::handle allocate, Executor* executor) {
-  Call call(input, groups, layout, channels);
-  call.spec.part = ToPart(part);
-  call.FollowOrderOf(call.x);
-  nb::object target = OutputFrom(out, allocate, call.MomentsShape());
-  const Buffer moments = DestinationOf(call.MomentsArray(target, "out", Use::kWrite));
+nb::object TakeMoments(Inputs& in, nb::handle out, nb::handle allocate, Executor* executor) {
+  in.FollowOrderOf(in.x);
+  nb::object target = OutputFrom(out, allocate, in.MomentsShape());
+  const std::optional<Array> array = in.MomentsArray(target, "out", Use::kWrite);
+  const Buffer moments = DestinationOf(array);
   RunWithoutGil([&] {
     Copies copies;
-    return GroupMoments(call.spec, copies.Contiguous(call.x), AsMoments(moments), executor);
+    return GroupMoments(in.spec, copies.Contiguous(in.x), AsMoments(moments), executor);
   });
   return target;
 }
 
-void MergeMoments(nb::handle first, nb::handle second, nb::handle out) {
+nb::object MergeMoments(nb::handle first, nb::handle second, nb::handle allocate) {
   const Array a(first, "a");
   const Array b(second, "b");
-  const Array merged(out, "out");
-  for (const Array* array : {&a, &b, &merged}) {
-    array->RequireElement(Element::kF64);
-    array->RequireShape(a.shape());
-  }
+  a.RequireElement(Element::kF64);
+  b.RequireElement(Element::kF64);
+  b.RequireShape(a.shape());
   if (a.rank() == 0 || a.axes.back().size != 3) {
     RaiseValueError("a has shape " + ToString(a.shape()) + ", but moments are (..., 3)");
   }
+  nb::object merged = CallPython(allocate, ToPython(a.shape()));
   Copies copies;
   const Span<const Moments> left = AsMoments(copies.Contiguous(a));
   const Span<const Moments> right = AsMoments(copies.Contiguous(b));
-  const Span<Moments> result = AsMoments(merged.Destination());
+  const Span<Moments> result = AsMoments(Array(merged, "out").Destination());
   for (size_t i = 0; i < result.size(); ++i) result[i] = Merge(left[i], right[i]);
+  return merged;
 }
 
 }  // namespace
 
 void BindGroupNorm(nb::module_& module) {
+  using nb::arg;
+  using nb::handle;
+  nb::class_<Inputs>(module, "GroupNormInputs")
+      .def(nb::init<handle, handle, handle, handle, handle, handle, handle, handle, handle>(),
+           arg("input").none(), arg("num_groups").none(), arg("weight") = nb::none(),
+           arg("bias") = nb::none(), arg("eps").none() = 0.0, arg("activation") = nb::none(),
+           arg("layout").none() = "nchw", arg("channels") = nb::none(), arg("part") = nb::none());
   Define(module, "group_norm", &Forward);
   Define(module, "group_norm_backward", &Backward);
   Define(module, "group_moments", &TakeMoments);

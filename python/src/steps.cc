@@ -31,19 +31,36 @@ Range ToRange(nb::handle value, const char* name) {
   return {min, max};
 }
 
-Filter ToFilter(nb::handle value, const char* name) {
-  return ToChoice<Filter>(value, name,
-                          {{"bilinear", Filter::kBilinear},
-                           {"bicubic", Filter::kBicubic},
-                           {"nearest", Filter::kNearest}});
+const char* FilterName(Filter filter) {
+  switch (filter) {
+    case Filter::kBilinear:
+      return "bilinear";
+    case Filter::kBicubic:
+      return "bicubic";
+    case Filter::kNearest:
+      return "nearest";
+  }
+  return nullptr;
+}
+
+Filter ToFilter(nb::handle value, const char* name) { return ToEnum(value, name, FilterName); }
+
+const char* PaddingModeName(PaddingMode mode) {
+  switch (mode) {
+    case PaddingMode::kConstant:
+      return "constant";
+    case PaddingMode::kEdge:
+      return "edge";
+    case PaddingMode::kReflect:
+      return "reflect";
+    case PaddingMode::kSymmetric:
+      return "symmetric";
+  }
+  return nullptr;
 }
 
 PaddingMode ToPaddingMode(nb::handle value, const char* name) {
-  return ToChoice<PaddingMode>(value, name,
-                               {{"constant", PaddingMode::kConstant},
-                                {"edge", PaddingMode::kEdge},
-                                {"reflect", PaddingMode::kReflect},
-                                {"symmetric", PaddingMode::kSymmetric}});
+  return ToEnum(value, name, PaddingModeName);
 }
 
 Padding ToPadding(nb::handle value, const char* name) {
@@ -92,8 +109,7 @@ class Attributes {
   }
 
   template <typename Kind>
-  Kind OfSizeAndFilter() const {
-    Kind step = OfSize<Kind>();
+  Kind WithFilter(Kind step) const {
     step.filter = Get("interpolation", ToFilter);
     step.antialias = Get("antialias", ToBool);
     return step;
@@ -105,14 +121,17 @@ class Attributes {
 };
 
 Step ReadRandomResizedCrop(const Attributes& from) {
-  auto step = from.OfSizeAndFilter<RandomResizedCrop>();
+  auto step = from.WithFilter(from.OfSize<RandomResizedCrop>());
   step.scale = from.Get("scale", ToRange);
   step.ratio = from.Get("ratio", ToRange);
   return step;
 }
 
 Step ReadResize(const Attributes& from) {
-  auto step = from.OfSizeAndFilter<Resize>();
+  if (!from.Has("size") && from.Has("max_size")) {
+    return from.WithFilter(Resize::LongSide(from.Get("max_size", ToInteger)));
+  }
+  auto step = from.WithFilter(from.OfSize<Resize>());
   if (from.Has("max_size")) step.max_size = from.Get("max_size", ToInteger);
   return step;
 }
@@ -133,7 +152,7 @@ Step ReadRandomCrop(const Attributes& from) {
 }
 
 Step ReadLetterbox(const Attributes& from) {
-  auto step = from.OfSizeAndFilter<Letterbox>();
+  auto step = from.WithFilter(from.OfSize<Letterbox>());
   step.enlarge = from.Get("enlarge", ToBool);
   step.fill = from.Get("fill", ToFill);
   return step;
@@ -169,16 +188,15 @@ Step ToStep(nb::handle kind, nb::handle step) {
 }
 
 Draw ToDraw(nb::handle draw) {
-  const auto fields = nb::borrow<nb::tuple>(draw);
   Draw result;
-  result.source = ToSize(fields[0], "draw.source");
-  result.crop = ToRect(fields[1], "draw.crop");
-  result.resized = ToSize(fields[2], "draw.resized");
-  result.window = ToRect(fields[3], "draw.window");
-  result.augment.flip = ToBool(fields[4], "draw.flip");
-  result.augment.flip_vertical = ToBool(fields[5], "draw.flip_vertical");
-  result.augment.erase = ToRect(fields[6], "draw.erase");
-  result.augment.noise_key = ToUnsigned(fields[7], "draw.noise_key");
+  result.source = ToSize(draw.attr("source"), "draw.source");
+  result.crop = ToRect(draw.attr("crop"), "draw.crop");
+  result.resized = ToSize(draw.attr("resized"), "draw.resized");
+  result.window = ToRect(draw.attr("window"), "draw.window");
+  result.augment.flip = ToBool(draw.attr("flip"), "draw.flip");
+  result.augment.flip_vertical = ToBool(draw.attr("flip_vertical"), "draw.flip_vertical");
+  result.augment.erase = ToRect(draw.attr("erase"), "draw.erase");
+  result.augment.noise_key = ToUnsigned(draw.attr("noise_key"), "draw.noise_key");
   return result;
 }
 

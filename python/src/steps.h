@@ -10,9 +10,10 @@ namespace fusenorm::python {
 // `kind` is the name of the class in fusenorm._steps that `step` is an instance of.
 Step ToStep(nb::handle kind, nb::handle step);
 
-// A draw crosses as a tuple of the fields of fusenorm.Draw, in order.
+// `draw` is a fusenorm.Draw.
 Draw ToDraw(nb::handle draw);
 
+// The fields of a fusenorm.Draw, in order.
 nb::tuple FieldsOf(const Draw& draw);
 
 }  // namespace fusenorm::python

@@ -93,3 +93,19 @@ def test_a_fault_in_the_last_image_leaves_the_output_alone(images):
     with pytest.raises(ValueError, match="29"):
         fn.Pipeline().batch([images[0], images[1, 1:]], out=out)
     assert not out.any()
+
+
+@pytest.mark.parametrize("threads", [1, 2])
+def test_a_batch_that_runs_in_several_pieces(rng, threads):
+    """A piece is measured by its images' pixels, so these make several but take little time."""
+    large = rng.integers(0, 256, (3000, 3000), np.uint8)
+    images = [large[:, ::-1] if index == 30 else large for index in range(40)]
+    crop = fn.Pipeline([fn.RandomCrop(4)])
+    expected = one_by_one(crop, images)
+    assert_array_equal(crop.batch(images, range(40), threads=threads), expected)
+    draws = [crop.sample(3000, 3000, index) for index in range(40)]
+    assert_array_equal(crop.batch(images, draws=draws, threads=threads), expected)
+    out = np.zeros_like(expected)
+    with pytest.raises(ValueError, match="image 39"):
+        crop.batch([large] * 39 + [large[:3]], range(40), out=out, threads=threads)
+    assert not out.any()

@@ -84,15 +84,62 @@ def test_either_order_of_axes(pipeline, image, convert):
 
 
 @pytest.mark.parametrize("shape", [(3, 5, 3), (4, 5, 1), (1, 1, 4)])
-def test_custom_decides_where_both_orders_fit(rng, shape):
+def test_convention_decides_where_both_orders_fit(rng, shape):
     pixels = rng.integers(0, 256, shape, np.uint8)
     identity = fn.Pipeline(dtype="uint8")
     assert_array_equal(identity(pixels), planar(pixels))
     assert_array_equal(identity(torch.from_numpy(pixels)), pixels)
 
 
+@pytest.mark.parametrize("shape", [(3, 5, 3), (4, 5, 1), (1, 1, 4)])
+@pytest.mark.parametrize("kind", [np.asarray, torch.from_numpy])
+def test_input_layout_says_where_the_channels_are(rng, shape, kind):
+    pixels = rng.integers(0, 256, shape, np.uint8)
+    for layout, expected in ("nchw", pixels), ("nhwc", planar(pixels)):
+        identity = fn.Pipeline(dtype="uint8", input_layout=layout)
+        assert_array_equal(identity(kind(pixels)), expected)
+        assert_array_equal(identity.batch(kind(pixels[None]))[0], expected)
+        assert_array_equal(identity.batch(iter([kind(pixels)]))[0], expected)
+        assert_array_equal(identity(kind(pixels[0])), pixels[:1])
+
+
+def test_input_layout_refuses_the_other_order_but_takes_any_pil_image(image):
+    planes_only = fn.Pipeline(input_layout="nchw")
+    with pytest.raises(ValueError, match=r"\(C, H, W\), as input_layout says"):
+        planes_only(image)
+    for mode in "L", "RGB", "RGBA":
+        converted = PIL.Image.fromarray(image).convert(mode)
+        assert_array_equal(planes_only(converted), fn.Pipeline()(converted))
+
+
+@pytest.mark.parametrize("options", [{}, FOUR, {"normalization": "mnist"}, {"dtype": "uint8"}])
+def test_grey_with_alpha_is_as_pillows(image, options):
+    pixels, pipeline = image[..., :2].copy(), fn.Pipeline([fn.Resize(20)], **options)
+    expected = pipeline(PIL.Image.fromarray(pixels))
+    for each in pixels, planar(pixels), torch.from_numpy(planar(pixels)):
+        assert_array_equal(pipeline(each), expected)
+        assert_array_equal(pipeline.batch(each[None])[0], expected)
+
+
+def test_an_axis_of_two_is_the_channels_only_if_no_other_fits():
+    identity = fn.Pipeline(dtype="uint8")
+    assert identity(np.zeros((3, 5, 2), np.uint8)).shape == (3, 5, 2)
+    assert identity(torch.zeros(2, 5, 3, dtype=torch.uint8)).shape == (3, 2, 5)
+
+
+def test_bool_masks(image):
+    mask = image[..., 0] > 128
+    from_pillow = np.asarray(PIL.Image.fromarray(mask))  # in its memory, True is 255
+    labels = fn.Pipeline([fn.Resize(20, "nearest")], dtype="uint8")
+    for each in mask, from_pillow, mask[..., None], torch.from_numpy(mask)[None]:
+        assert_array_equal(labels(each), labels(mask.astype(np.uint8)), strict=True)
+        assert_array_equal(fn.Pipeline(mean=0, std=1)(each)[0], mask)
+    planes = planar(image) > 128
+    assert_array_equal(fn.Pipeline()(planes), planes)
+
+
 @pytest.mark.filterwarnings("ignore:The image decoding")
-@pytest.mark.parametrize("mode", ["RGB", "L", "RGBA"])
+@pytest.mark.parametrize("mode", ["RGB", "L", "LA", "RGBA"])
 def test_decode_image(photo, mode):
     encoded = io.BytesIO()
     photo.convert(mode).save(encoded, "PNG")
@@ -133,6 +180,32 @@ def test_a_transparent_palette_gives_alpha_and_no_warning(photo):
         with warnings.catch_warnings():
             warnings.simplefilter("error")
             assert_array_equal(pipeline(palette), pipeline(np.array(palette.convert("RGBA"))))
+
+
+def reopened(image, kind, **options):
+    file = io.BytesIO()
+    image.save(file, kind, **options)
+    return PIL.Image.open(file)
+
+
+@pytest.mark.parametrize("mode", ["1", "L", "RGB"])
+def test_a_png_with_a_transparent_colour(image, mode):
+    opaque = PIL.Image.fromarray(image).convert(mode)
+    keyed = reopened(opaque, "PNG", transparency=opaque.getpixel((0, 0)))
+    expected = np.array(keyed.convert("RGBA"))
+    assert expected[0, 0, 3] == 0 and expected[..., 3].any()
+    assert_array_equal(fn.Pipeline(**FOUR)(keyed), fn.Pipeline(**FOUR)(expected))
+    for pipeline in fn.Pipeline(), fn.Pipeline(dtype="uint8"):
+        assert_array_equal(pipeline(keyed), pipeline(opaque))
+
+
+def test_a_file_whose_mode_changes_as_it_loads(image):
+    icon = PIL.Image.fromarray(image[:16, :16]).convert("P")
+    assert reopened(icon, "ICNS").mode == "RGBA"
+    expected = fn.Pipeline()(np.array(reopened(icon, "ICNS").convert("RGB")))
+    assert_array_equal(fn.Pipeline()(reopened(icon, "ICNS")), expected)
+    with pytest.raises(ValueError, match="palette"):
+        fn.Pipeline(dtype="uint8")(reopened(icon, "ICNS"))
 
 
 @pytest.mark.parametrize("mode", ["L", "RGB", "RGBA"])
@@ -186,27 +259,28 @@ def test_common_layouts_are_not_copied():
         assert faults(pixels) < 50
 
 
+@pytest.mark.skipif(PIL.__version__.startswith("11.2."), reason="it leaks what it lends")
 def test_a_pil_image_is_not_copied(photo, monkeypatch):
     expected = fn.Pipeline()(np.array(photo))
     monkeypatch.delattr(PIL.Image.Image, "tobytes")
+    monkeypatch.delattr(PIL.Image.Image, "copy")
     assert_array_equal(fn.Pipeline()(photo), expected)
 
 
 REFUSED = [
     (np.zeros((5, 6, 3), np.float32), TypeError, "float32.*before any scaling"),
     (torch.zeros(3, 5, 6), TypeError, "float32.*before any scaling"),
-    (np.zeros((5, 6, 3), np.uint16), TypeError, "uint16.*>> 8"),
+    (np.zeros((5, 6, 3), np.uint16), TypeError, "uint16.*labels as they are"),
     (np.zeros((5, 6, 3), np.int8), TypeError, "int8.*convert it to uint8"),
-    (np.zeros((5, 6), bool), TypeError, "bool.*convert it to uint8"),
     (torch.zeros(3, 5, 6, dtype=torch.int64), TypeError, "int64.*convert it to uint8"),
-    (PIL.Image.new("I;16", (5, 6)), TypeError, "mode I;16.*>> 8"),
+    (PIL.Image.new("I;16", (5, 6)), TypeError, "mode I;16.*labels as they are"),
     (PIL.Image.new("I", (5, 6)), TypeError, "mode I,"),
     (PIL.Image.new("F", (5, 6)), TypeError, "mode F"),
     ("cat.jpg", TypeError, "decode it first"),
     (b"\xff\xd8", TypeError, "decode it first"),
     ([[1, 2], [3, 4]], TypeError, "list"),
     (None, TypeError, "NoneType"),
-    (np.zeros((5, 6, 2), np.uint8), ValueError, r"\(5, 6, 2\).*select the channels"),
+    (np.zeros((5, 6, 7), np.uint8), ValueError, r"\(5, 6, 7\).*select the channels"),
     (np.zeros((1, 5, 6, 3), np.uint8), ValueError, "Pipeline.batch"),
     (np.zeros(6, np.uint8), ValueError, r"shape \(6,\)"),
     (np.zeros((0, 6, 3), np.uint8), ValueError, "0"),

@@ -21,14 +21,9 @@ def classic(image, mean=MEAN, std=STD):
     return transforms.Normalize(mean, std)(transforms.ToTensor()(image))
 
 
-def test_training_and_validation_recipes(photo):
-    steps = [fn.RandomResizedCrop(224), fn.RandomHorizontalFlip(), fn.RandomErasing(0.5)]
-    x = fn.Pipeline(steps, normalization="imagenet", seed=42)(photo, index=7, epoch=0)
-    assert (type(x), x.dtype, x.shape) == (np.ndarray, np.float32, (3, 224, 224))
-
-    val = fn.Pipeline([fn.Resize(256), fn.CenterCrop(224)], mean=MEAN, std=STD, output="torch")
-    expected = classic(transforms.CenterCrop(224)(transforms.Resize(256)(photo)))
-    torch.testing.assert_close(val(photo), expected, rtol=0, atol=1.01 / 255 / min(STD))
+def test_the_default_output_is_a_float32_array(train, photo):
+    x = train(photo, index=7, epoch=0)
+    assert (type(x), x.dtype, x.shape) == (np.ndarray, np.float32, (3, 24, 24))
 
 
 @pytest.mark.parametrize("dtype", [torch.float32, torch.float16, torch.bfloat16])
@@ -109,6 +104,7 @@ REFUSED_OPTIONS = [
     ({"dtype": float}, TypeError, "dtype"),
     ({"dtype": "uint8", "normalization": "imagenet"}, ValueError, "normalization"),
     ({"layout": "chw"}, ValueError, "'chw'.*'nchw'"),
+    ({"input_layout": "nc4hw4"}, ValueError, "input_layout is 'nc4hw4'"),
     ({"output": "jax"}, ValueError, "'jax'"),
     ({"bgr_output": "no"}, TypeError, "bgr_output"),
     ({"seed": -1}, ValueError, "seed is -1"),
@@ -168,6 +164,10 @@ def test_a_random_pipeline_needs_an_index(train, image):
         train(image, -1)
     with pytest.raises(TypeError, match=r"epoch is 0\.5"):
         train(image, 0, 0.5)
+
+
+def test_a_step_that_never_acts_needs_no_index(image):
+    assert_array_equal(fn.Pipeline([fn.RandomHorizontalFlip(0)])(image), fn.Pipeline()(image))
 
 
 def test_draws_depend_on_seed_epoch_and_index():

@@ -8,41 +8,56 @@ import pytest
 import torch
 from numpy.testing import assert_allclose, assert_array_equal
 from torchvision import transforms
-from torchvision.transforms import InterpolationMode, functional
+from torchvision.transforms import InterpolationMode, functional, v2
 
 import fusenorm as fn
+
+pytestmark = pytest.mark.usefixtures("pillow_12")
 
 
 def pixels(steps, image, index=0):
     return fn.Pipeline(steps, dtype="uint8", layout="nhwc")(image, index)
 
 
-def assert_within(actual, expected, levels):
-    assert_allclose(actual.astype(int), np.asarray(expected, int), rtol=0, atol=levels)
-
-
 @pytest.mark.parametrize(
-    ("arguments", "levels"),
+    "arguments",
     [
-        ((100,), 1),
-        (([100],), 1),
-        (((70, 90),), 1),
-        ((100, InterpolationMode.BILINEAR, 120), 1),
-        ((100, InterpolationMode.BICUBIC), 2),
-        ((100, PIL.Image.Resampling.BICUBIC), 2),
-        (((100, 451), InterpolationMode.NEAREST), 0),
-        (((100, 451), InterpolationMode.NEAREST_EXACT), 0),
+        (100,),
+        ([100],),
+        ((70, 90),),
+        (100, InterpolationMode.BILINEAR, 120),
+        (100, InterpolationMode.BICUBIC),
+        (100, PIL.Image.Resampling.BICUBIC),
+        (100, PIL.Image.BILINEAR),
+        (100, PIL.Image.BICUBIC),
+        ((100, 451), PIL.Image.NEAREST),
+        ((100, 451), InterpolationMode.NEAREST),
+        ((100, 451), InterpolationMode.NEAREST_EXACT),
     ],
 )
-def test_resize(photo, arguments, levels):
-    expected = transforms.Resize(*arguments)(photo)
-    assert_within(pixels([fn.Resize(*arguments)], photo), expected, levels)
+def test_resize(photo, arguments):
+    assert_array_equal(pixels([fn.Resize(*arguments)], photo), transforms.Resize(*arguments)(photo))
+
+
+@pytest.mark.parametrize("kind", [fn.Resize, fn.RandomResizedCrop, fn.Letterbox])
+def test_names_for_a_filter(kind):
+    for given in "nearest-exact", 0, np.int64(0), InterpolationMode.NEAREST_EXACT:
+        assert kind(8, interpolation=given) == kind(8, interpolation="nearest")
+
+
+@pytest.mark.parametrize("size", [(300, 451), (451, 300), (33, 33), (7, 100)])
+@pytest.mark.parametrize("max_size", [50, 333])
+def test_resize_by_the_long_side(photo, size, max_size):
+    image = photo.crop((0, 0, *size))
+    expected = v2.Resize(None, InterpolationMode.BICUBIC, max_size)(image)
+    assert_array_equal(pixels([fn.Resize(None, "bicubic", max_size)], image), expected)
 
 
 def test_resize_without_antialiasing(photo):
     planes = functional.pil_to_tensor(photo).float()
     expected = functional.resize(planes, [60, 70], antialias=False).permute(1, 2, 0).round()
-    assert_within(pixels([fn.Resize((60, 70), antialias=False)], photo), expected, 1)
+    resized = pixels([fn.Resize((60, 70), antialias=False)], photo)
+    assert_allclose(resized.astype(int), expected, rtol=0, atol=1)
 
 
 @pytest.mark.parametrize("size", [100, (51, 80), (320, 460)])
@@ -73,7 +88,7 @@ def test_random_resized_crop(photo):
     crop = fn.Pipeline([step]).sample(300, 451, 0).crop
     assert (crop.height, crop.width) == (130, 260)
     expected = functional.resized_crop(photo, *crop, [40, 50], InterpolationMode.BICUBIC)
-    assert_within(pixels([step], photo), expected, 2)
+    assert_array_equal(pixels([step], photo), expected)
 
 
 def test_letterbox(image):
@@ -118,6 +133,10 @@ def test_steps_are_immutable_values():
 
 REFUSED = [
     (fn.Resize(224, 224), TypeError, "Resize.interpolation is 224"),
+    (fn.Resize(8, True), TypeError, "Resize.interpolation is True"),
+    (fn.Resize(8, PIL.Image.HAMMING), ValueError, "'hamming'"),
+    (fn.Resize(None), TypeError, "Resize.size is None"),
+    (fn.Resize(None, max_size=0), ValueError, "Resize"),
     (fn.Resize(22.5), TypeError, "Resize.size is 22.5"),
     (fn.Resize((1, 2, 3)), ValueError, r"Resize.size is \(1, 2, 3\)"),
     (fn.Resize(2**70), ValueError, "Resize.size"),

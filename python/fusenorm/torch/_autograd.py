@@ -98,7 +98,7 @@ def _as_tensor(weights: Any, name: str) -> Any:
 
 
 def _is_for_pytorch(input: Tensor, weight: Tensor | None, bias: Tensor | None) -> bool:
-    """Whether the tensors are beyond the kernel, or something must see PyTorch's own operators."""
+    """Whether the kernel cannot take these tensors, or a tracer needs PyTorch's own operators."""
     return (
         type(input) not in _PLAIN_TYPES
         or type(weight) not in _PLAIN_TYPES
@@ -128,7 +128,8 @@ def _run(input: Tensor, weight: Tensor | None, bias: Tensor | None, *options: An
         or (bias is not None and bias.requires_grad)
     )
     is_traced = _is_traced()
-    # A graph that was traced without grad may yet be run with it, so it keeps the moments too.
+    # The last argument keeps the moments for a backward pass. A traced graph always does, since it
+    # may be traced without grad and then run with it.
     arguments: tuple[Any, ...] = (input, weight, bias, *options, needs_grad or is_traced)
     output: Tensor
     if is_traced:
@@ -156,7 +157,8 @@ def _gradients(
     """One for each argument of the forward call."""
     input, weight, bias, moments = context.saved_tensors
     wanted = list(context.needs_input_grad[:3])
-    # The kernel has no derivative of its own, and cannot read a batch of gradients under vmap.
+    # PyTorch's operators take over under create_graph=True, since the backward kernel cannot be
+    # differentiated, and under vmap, whose batched gradients have no memory for it to read.
     if torch.is_grad_enabled() or not torch._C._has_storage(grad_output):
         num_groups, eps, activation, _, _ = context.options
         create_graph = torch.is_grad_enabled()

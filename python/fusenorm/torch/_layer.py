@@ -1,6 +1,6 @@
 """GroupNorm as a module."""
 
-# TorchScript would take an ignore comment inside forward for a signature.
+# Disabled for the whole file, since TorchScript reads a type comment in `forward` as its signature.
 # mypy: disable-error-code="attr-defined"
 
 from typing import Any, Literal, TypeVar

@@ -29,22 +29,14 @@ def forward(
     wants_moments: bool,
 ) -> list[Tensor]:
     """The result, and then the moments if they are wanted."""
+    options = (num_groups, weight, bias, eps, activation)
+    inputs = _core.GroupNormInputs(input, *options)  # which checks them before anything is copied
+    arranged = _arranged(input, channels_last)
+    if arranged is not input:
+        inputs = _core.GroupNormInputs(arranged, *options)
     outputs = _forward_outputs(input, num_groups, channels_last, wants_moments)
-    _core.group_norm(
-        _arranged(input, channels_last),
-        num_groups,
-        weight,
-        bias,
-        eps,
-        activation,
-        "nchw",
-        None,
-        None,
-        to_dlpack(outputs[1]) if wants_moments else None,
-        None,
-        to_dlpack(outputs[0]),
-        torch_executor() if threads is None else executor(threads),
-    )
+    moments_out = to_dlpack(outputs[1]) if wants_moments else None
+    _core.group_norm(inputs, None, moments_out, to_dlpack(outputs[0]), _executor(threads))
     return outputs
 
 
@@ -64,23 +56,12 @@ def backward(
     """Those of the gradients for the input, the weight and the bias that are wanted."""
     input = _arranged(input, channels_last)
     outputs = _backward_outputs(input, weight, bias, wanted)
-    grad_input, grad_weight, grad_bias = spread([to_dlpack(output) for output in outputs], wanted)
     _core.group_norm_backward(
+        _core.GroupNormInputs(input, num_groups, weight, bias, eps, activation),
         _arranged(grad_output, channels_last),
-        input,
-        num_groups,
-        weight,
-        bias,
-        eps,
-        activation,
-        "nchw",
-        None,
         to_dlpack(moments),
-        None,
-        grad_input,
-        grad_weight,
-        grad_bias,
-        torch_executor() if threads is None else executor(threads),
+        tuple(spread([to_dlpack(output) for output in outputs], wanted)),
+        _executor(threads),
     )
     return outputs
 
@@ -91,12 +72,18 @@ def spread(gradients: list[Any], wanted: list[bool]) -> list[Any]:
     return [next(remaining) if is_wanted else None for is_wanted in wanted]
 
 
+def _executor(threads: int | None) -> _core.Executor | None:
+    return torch_executor() if threads is None else executor(threads)
+
+
 def _arranged(tensor: Tensor, channels_last: bool) -> Tensor:
-    """The binding would copy it too, but PyTorch transposes faster."""
+    """Dense in that order. The binding could make the copy, but PyTorch transposes faster."""
     if not channels_last:
         return tensor.contiguous()
     if tensor.ndim == 4:
         return tensor.contiguous(memory_format=torch.channels_last)
+    if tensor.ndim == 5:
+        return tensor.contiguous(memory_format=torch.channels_last_3d)
     return tensor.movedim(1, -1).contiguous().movedim(-1, 1)
 
 
@@ -106,8 +93,7 @@ def _forward_outputs(
     output = empty_like(input, channels_last)
     if not wants_moments:
         return [output]
-    is_valid = num_groups > 0 and input.shape[1] % num_groups == 0  # or else the kernel says why
-    shape = (input.shape[0], num_groups if is_valid else 0, 3)
+    shape = (input.shape[0], num_groups, 3)
     return [output, torch.empty(shape, dtype=torch.float64, device=input.device)]
 
 

@@ -20,7 +20,7 @@ def torch_executor() -> _core.Executor | None:
 def _team(threads: int) -> _core.Executor | None:
     """None if PyTorch was built without OpenMP."""
     try:
-        # A library's handle also finds the symbols of the libraries that it needs.
+        # Looking it up through PyTorch's own module finds the OpenMP runtime that PyTorch uses.
         parallel = ctypes.CDLL(torch._C.__file__).GOMP_parallel
     except (AttributeError, OSError):
         return None

@@ -1,0 +1,79 @@
+// Letting go of the GIL, and taking it back safely.
+
+#ifndef FUSENORM_PYTHON_SRC_GIL_H_
+#define FUSENORM_PYTHON_SRC_GIL_H_
+
+#include <chrono>
+#include <cstddef>
+#include <exception>
+#include <thread>
+
+#include "arguments.h"
+
+namespace fusenorm::python {
+
+// Makes a call to Python's C API that may wait for the GIL, as any that runs Python code may.
+//
+// Once the interpreter is exiting, Python ends a daemon thread that waits for the GIL by unwinding
+// its stack. That would free objects without the GIL, and abort the process at the first noexcept
+// function. So the unwinding stops here, and the thread sleeps until the process ends.
+template <typename Call>
+auto EnterPython(const Call& call) {
+  struct Guard {
+    bool has_returned = false;
+    ~Guard() {
+      while (!has_returned) std::this_thread::sleep_for(std::chrono::hours(1));
+    }
+  } guard;
+  const auto result = call();
+  guard.has_returned = true;
+  return result;
+}
+
+// Use this rather than nanobind's call operator, which lacks the guard. Arguments are handles.
+template <typename... Handles>
+nb::object CallPython(nb::handle function, const Handles&... arguments) {
+  PyObject* result = EnterPython(
+      [&] { return PyObject_CallFunctionObjArgs(function.ptr(), arguments.ptr()..., nullptr); });
+  if (result == nullptr) throw nb::python_error();
+  return nb::steal(result);
+}
+
+// `call` returns a Status, which is raised if it is an error.
+template <typename Call>
+void RunWithoutGil(const Call& call) {
+  PyThreadState* thread = PyEval_SaveThread();
+  Status status;
+  try {
+    status = call();
+  } catch (const std::exception&) {  // only allocations throw
+    status = {StatusCode::kOutOfMemory, "cannot allocate a contiguous copy of an input"};
+  }
+  EnterPython([&] {
+    PyEval_RestoreThread(thread);
+    return true;
+  });
+  Check(status);
+}
+
+// As RunWithoutGil, for long work that Ctrl-C must be able to stop. Calls `piece(done)`, which does
+// some of the `count` items and advances `done`, until none is left.
+template <typename Piece>
+void RunInPieces(size_t count, const Piece& piece) {
+  using Clock = std::chrono::steady_clock;
+  // Taking the GIL from a busy thread costs 5 ms, so signals are not looked for after every piece.
+  constexpr std::chrono::milliseconds kBetweenLooks(100);
+  for (size_t done = 0; done < count;) {
+    if (done > 0 && EnterPython(PyErr_CheckSignals) != 0) throw nb::python_error();
+    RunWithoutGil([&] {
+      const Clock::time_point next_look = Clock::now() + kBetweenLooks;
+      Status status = piece(done);
+      while (status.ok() && done < count && Clock::now() < next_look) status = piece(done);
+      return status;
+    });
+  }
+}
+
+}  // namespace fusenorm::python
+
+#endif  // FUSENORM_PYTHON_SRC_GIL_H_
