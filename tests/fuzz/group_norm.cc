@@ -6,8 +6,8 @@
 #include <random>
 
 #include "kernels/elements.h"
-#include "kernels/group_norm/problem.h"
 #include "tests/fuzz/fuzz.h"
+#include "tests/group_norm/indexing.h"
 #include "tests/support/backward_executor.h"
 
 namespace fusenorm::fuzz {
@@ -15,8 +15,9 @@ namespace {
 
 using internal::ElementBytes;
 using internal::LoadElement;
-using internal::Problem;
 using internal::StoreElement;
+using test::IndexOf;
+using test::StoredChannels;
 
 constexpr int64_t kMaxElements = 50000;
 
@@ -79,20 +80,11 @@ class Trial {
  public:
   Trial(const GroupNormSpec& spec, Input& in)
       : spec_(spec),
-        p_{spec.batch,
-           spec.channels,
-           spec.spatial,
-           spec.groups,
-           spec.channels / spec.groups,
-           spec.epsilon,
-           spec.dtype,
-           spec.weight_dtype.value_or(spec.dtype),
-           spec.layout,
-           spec.activation},
+        weight_dtype_(spec.weight_dtype.value_or(spec.dtype)),
         offset_(in.Between(0, 15) * ElementBytes(spec.dtype)),
-        x_(p_.batch * p_.SampleElements() * ElementBytes(p_.dtype), offset_),
+        x_(spec.batch * StoredChannels(spec) * spec.spatial * ElementBytes(spec_.dtype), offset_),
         dy_(x_.size()),
-        gamma_(p_.channels * ElementBytes(p_.weight_dtype)),
+        gamma_(spec_.channels * ElementBytes(weight_dtype_)),
         beta_(gamma_.size()),
         has_gamma_(in.Between(0, 3) != 3),
         has_beta_(in.Between(0, 3) != 3),
@@ -109,10 +101,10 @@ class Trial {
       Use(target);
       std::unique_ptr<Results> whole = Compute(reference.get(), /*split=*/false);
       const std::unique_ptr<Results> split = Compute(reference.get(), /*split=*/true);
-      FUZZ_CHECK(SameValues(p_.dtype, whole->y, split->y) &&
-                 SameValues(p_.dtype, whole->dx, split->dx));
-      FUZZ_CHECK(SameValues(p_.weight_dtype, whole->dgamma, split->dgamma));
-      FUZZ_CHECK(SameValues(p_.weight_dtype, whole->dbeta, split->dbeta));
+      FUZZ_CHECK(SameValues(spec_.dtype, whole->y, split->y) &&
+                 SameValues(spec_.dtype, whole->dx, split->dx));
+      FUZZ_CHECK(SameValues(weight_dtype_, whole->dgamma, split->dgamma));
+      FUZZ_CHECK(SameValues(weight_dtype_, whole->dbeta, split->dbeta));
       if (reference) {
         Compare(*whole, *reference);
       } else {
@@ -128,7 +120,7 @@ class Trial {
           dx(trial.x_.size(), trial.offset_),
           dgamma(trial.gamma_.size()),
           dbeta(trial.gamma_.size()),
-          moments(trial.p_.batch * trial.p_.groups) {}
+          moments(trial.spec_.batch * trial.spec_.groups) {}
 
     Block y, dx, dgamma, dbeta;
     std::vector<Moments> moments;
@@ -137,11 +129,10 @@ class Trial {
   // Calls visit(group of the batch, channel, index).
   template <typename Visit>
   void ForEachElement(const Visit& visit) const {
-    for (int64_t n = 0; n < p_.batch; ++n) {
-      for (int64_t c = 0; c < p_.channels; ++c) {
-        for (int64_t s = 0; s < p_.spatial; ++s) {
-          visit(n * p_.groups + c / p_.group_channels, c,
-                p_.ChannelStart(n, c) + s * p_.SpatialStride());
+    for (int64_t n = 0; n < spec_.batch; ++n) {
+      for (int64_t c = 0; c < spec_.channels; ++c) {
+        for (int64_t s = 0; s < spec_.spatial; ++s) {
+          visit(n * spec_.groups + c / (spec_.channels / spec_.groups), c, IndexOf(spec_, n, c, s));
         }
       }
     }
@@ -151,7 +142,7 @@ class Trial {
 
   // Each group has a mean and a spread of its own, and a few elements of x have any bits at all.
   void Fill(Input& in) {
-    const int most_exponent = p_.dtype == DType::kF16 ? 7 : 60;
+    const int most_exponent = spec_.dtype == DType::kF16 ? 7 : 60;
     const auto magnitude = [&] {
       return in.Between(0, 3) != 3 ? 1
                                    : std::ldexp(1, in.Between(-2 * most_exponent, most_exponent));
@@ -159,19 +150,19 @@ class Trial {
     const double gamma_size = magnitude();
     const double beta_size = magnitude();
     const double dy_mean = in.Between(0, 3) == 3 ? 100 : 0;
-    for (int64_t c = 0; c < p_.channels; ++c) {
-      StoreElement(p_.weight_dtype, gamma_.data(), c, gamma_size * Noise());
-      StoreElement(p_.weight_dtype, beta_.data(), c, beta_size * Noise());
+    for (int64_t c = 0; c < spec_.channels; ++c) {
+      StoreElement(weight_dtype_, gamma_.data(), c, gamma_size * Noise());
+      StoreElement(weight_dtype_, beta_.data(), c, beta_size * Noise());
     }
-    std::vector<std::pair<double, double>> groups(p_.batch * p_.groups);
+    std::vector<std::pair<double, double>> groups(spec_.batch * spec_.groups);
     for (auto& [mean, spread] : groups) {
       mean = in.Between(0, 3) == 3 ? 100 * magnitude() : 0;
       spread = in.Rarely() ? 0 : magnitude();
     }
     ForEachElement([&](int64_t group, int64_t /*channel*/, int64_t index) {
-      StoreElement(p_.dtype, x_.data(), index,
+      StoreElement(spec_.dtype, x_.data(), index,
                    groups[group].first + groups[group].second * Noise());
-      StoreElement(p_.dtype, dy_.data(), index, dy_mean + Noise());
+      StoreElement(spec_.dtype, dy_.data(), index, dy_mean + Noise());
     });
     for (int64_t left = in.Between(0, 3); left > 0; --left) {
       in.ConsumeData(x_.data() + in.Between(0, x_.size() / 2 - 1) * 2, 2);
@@ -222,25 +213,25 @@ class Trial {
 
   void Compare(const Results& got, const Results& want) const {
     const auto at = [&](const Block& block, int64_t index) {
-      return LoadElement(p_.dtype, block.data(), index);
+      return LoadElement(spec_.dtype, block.data(), index);
     };
     // What float64 itself may lose, and the largest dx, in each group.
     std::vector<double> dx_noise(want.moments.size());
     std::vector<double> largest_dx(want.moments.size());
     // The sums of the sizes of each channel's terms.
-    std::vector<double> term_sizes(p_.channels);
+    std::vector<double> term_sizes(spec_.channels);
     bool relu_is_in_doubt = false;
     ForEachElement([&](int64_t group, int64_t c, int64_t index) {
-      const double gamma = has_gamma_ ? LoadElement(p_.weight_dtype, gamma_.data(), c) : 1;
-      const double beta = has_beta_ ? LoadElement(p_.weight_dtype, beta_.data(), c) : 0;
+      const double gamma = has_gamma_ ? LoadElement(weight_dtype_, gamma_.data(), c) : 1;
+      const double beta = has_beta_ ? LoadElement(weight_dtype_, beta_.data(), c) : 0;
       const Moments& moments = want.moments[group];
-      const double deviation = std::sqrt(moments.variance + p_.epsilon);
+      const double deviation = std::sqrt(moments.variance + spec_.epsilon);
       const double normal = (at(x_, index) - moments.mean) / deviation;
       const double reach = 1 + std::abs(moments.mean) / deviation + std::abs(normal);
       const double noise = 1e-14 * (std::abs(gamma) * reach + std::abs(beta));
       const double y = at(want.y, index);
-      FUZZ_CHECK(
-          Agree(p_.dtype, at(got.y, index), y, Tolerance(p_.dtype) * std::abs(y) + noise + 1e-8));
+      FUZZ_CHECK(Agree(spec_.dtype, at(got.y, index), y,
+                       Tolerance(spec_.dtype) * std::abs(y) + noise + 1e-8));
 
       // ReLU's derivative is as sure as the forward result, which may cancel or underflow to 0.
       const double size = std::abs(normal * gamma + beta);
@@ -249,23 +240,23 @@ class Trial {
       largest_dx[group] = std::max(largest_dx[group], std::abs(at(want.dx, index)));
       term_sizes[c] += std::abs(at(dy_, index)) * (1 + std::abs(normal));
     });
-    if (relu_is_in_doubt && p_.activation != Activation::kNone) return;
+    if (relu_is_in_doubt && spec_.activation == Activation::kRelu) return;
     ForEachElement([&](int64_t group, int64_t /*channel*/, int64_t index) {
-      FUZZ_CHECK(Agree(p_.dtype, at(got.dx, index), at(want.dx, index),
-                       Tolerance(p_.dtype) * largest_dx[group] + dx_noise[group]));
+      FUZZ_CHECK(Agree(spec_.dtype, at(got.dx, index), at(want.dx, index),
+                       Tolerance(spec_.dtype) * largest_dx[group] + dx_noise[group]));
     });
-    for (int64_t c = 0; c < p_.channels; ++c) {
+    for (int64_t c = 0; c < spec_.channels; ++c) {
       if (!std::isfinite(term_sizes[c])) continue;
       for (const auto sums : {&Results::dgamma, &Results::dbeta}) {
-        const double sum = LoadElement(p_.weight_dtype, (want.*sums).data(), c);
-        FUZZ_CHECK(Agree(p_.weight_dtype, LoadElement(p_.weight_dtype, (got.*sums).data(), c), sum,
-                         Tolerance(p_.weight_dtype) * std::abs(sum) + 0x1p-19 * term_sizes[c]));
+        const double sum = LoadElement(weight_dtype_, (want.*sums).data(), c);
+        FUZZ_CHECK(Agree(weight_dtype_, LoadElement(weight_dtype_, (got.*sums).data(), c), sum,
+                         Tolerance(weight_dtype_) * std::abs(sum) + 0x1p-19 * term_sizes[c]));
       }
     }
   }
 
   const GroupNormSpec spec_;
-  const Problem p_;
+  const DType weight_dtype_;
   const size_t offset_;
   const Block x_, dy_, gamma_, beta_;
   const bool has_gamma_, has_beta_;

@@ -78,7 +78,7 @@ TEST_P(GroupNormAllocation, ScratchIsASmallFractionOfTheTensor) {
       const size_t backward =
           ColdAllocationsOf([&] { ok = ok && arguments.Backward().ok(); }).bytes;
       EXPECT_TRUE(ok);
-      // Half of what is allocated is a margin, which is never touched.
+      // Up to half of what is allocated is a margin, which is never touched.
       const size_t tensor_bytes = arguments.x.size() * 2;
       EXPECT_LT(forward / 2, tensor_bytes / 25) << Example{arguments.spec};
       EXPECT_LT(backward / 2, tensor_bytes / 10) << Example{arguments.spec};

@@ -14,7 +14,7 @@ FUSENORM_TARGET_SUITE(GroupNormGradient);
 
 // The slope of the sum of y * dy along each of `values`, which belong to `example`.
 Values FiniteDifferences(Example& example, Values& values) {
-  constexpr double kStep = 1e-6;
+  constexpr double kDelta = 1e-6;
   Values slopes;
   for (double& value : values) {
     const double kept = value;
@@ -23,7 +23,7 @@ Values FiniteDifferences(Example& example, Values& values) {
       const Values y = GoldenY(example);
       return std::inner_product(y.begin(), y.end(), example.dy.begin(), 0.0);
     };
-    slopes.push_back((loss_at(kept + kStep) - loss_at(kept - kStep)) / (2 * kStep));
+    slopes.push_back((loss_at(kept + kDelta) - loss_at(kept - kDelta)) / (2 * kDelta));
     value = kept;
   }
   return slopes;
@@ -60,7 +60,7 @@ TEST_P(GroupNormGradient, GivesZerosForGroupsOfOneElement) {
   }
 }
 
-TEST_P(GroupNormGradient, GivesNaNForASpoiledGroupOfOneElement) {
+TEST_P(GroupNormGradient, GivesNaNForANonFiniteGroupOfOneElement) {
   for (const GroupNormSpec& spec : EachTypeAndLayout({2, 2, 1, 2})) {
     Example example{spec, {1, 2, NAN, 4}, {}, {}, {1, INFINITY, 1, 1}};
     const Values dx = Backward(example).dx;
@@ -216,13 +216,13 @@ TEST_P(GroupNormGradient, MeetsTheStandardInSilusTail) {
   }
 }
 
-TEST_P(GroupNormGradient, LetsNaNSpoilItsOwnGroupAlone) {
+TEST_P(GroupNormGradient, KeepsNaNToItsOwnGroup) {
   for (const GroupNormSpec& spec : EachTypeAndLayout({1, 9, 19, 3})) {
     const Example clean = Random(11).ExampleOf(spec);
     const Gradients want = Backward(clean);
-    for (Values Example::*const spoiled : {&Example::x, &Example::dy}) {
+    for (Values Example::*const input : {&Example::x, &Example::dy}) {
       Example example = clean;
-      (example.*spoiled)[clean.group_size()] = NAN;
+      (example.*input)[clean.group_size()] = NAN;
       const Gradients got = Backward(example);
       for (int64_t i = 0; i < 9 * 19; ++i) {
         const int64_t channel = clean.ChannelOf(i);

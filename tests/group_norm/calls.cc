@@ -6,6 +6,7 @@
 #include <memory>
 
 #include "kernels/elements.h"
+#include "tests/group_norm/indexing.h"
 #include "tests/support/guarded_buffer.h"
 #include "tests/support/target_test.h"
 
@@ -31,17 +32,6 @@ Buffer Place(Slot slot, size_t bytes, const Way& way) {
   return {data, bytes};
 }
 
-int64_t StoredChannels(const GroupNormSpec& spec) {
-  return spec.layout == Layout::kNC4HW4 ? (spec.channels + 3) / 4 * 4 : spec.channels;
-}
-
-int64_t IndexOf(const GroupNormSpec& spec, int64_t n, int64_t c, int64_t s) {
-  const int64_t start = n * StoredChannels(spec) * spec.spatial;
-  if (spec.layout == Layout::kNCHW) return start + c * spec.spatial + s;
-  if (spec.layout == Layout::kNHWC) return start + s * spec.channels + c;
-  return start + (c / 4 * spec.spatial + s) * 4 + c % 4;
-}
-
 Buffer PlaceTensor(Slot slot, const GroupNormSpec& spec, const Way& way) {
   return Place(slot, spec.batch * StoredChannels(spec) * spec.spatial * ElementBytes(spec.dtype),
                way);
@@ -63,7 +53,7 @@ Buffer WriteTensor(Slot slot, const GroupNormSpec& spec, const Values& values, c
 Values ReadTensor(const GroupNormSpec& spec, Buffer buffer) {
   Values values;
   values.reserve(spec.batch * spec.channels * spec.spatial);
-  uint64_t unused_bits = 0;
+  uint64_t padding_bits = 0;
   for (int64_t n = 0; n < spec.batch; ++n) {
     for (int64_t c = 0; c < StoredChannels(spec); ++c) {
       for (int64_t s = 0; s < spec.spatial; ++s) {
@@ -71,12 +61,12 @@ Values ReadTensor(const GroupNormSpec& spec, Buffer buffer) {
         if (c < spec.channels) {
           values.push_back(value);
         } else {
-          unused_bits |= BitsAs<uint64_t>(value);
+          padding_bits |= BitsAs<uint64_t>(value);
         }
       }
     }
   }
-  EXPECT_EQ(unused_bits, 0U) << "an unused lane is not +0";
+  EXPECT_EQ(padding_bits, 0U) << "a padding channel is not +0";
   return values;
 }
 
@@ -107,7 +97,8 @@ GroupNormTensors TensorsOf(const Example& example, const Way& way) {
   return tensors;
 }
 
-// One by one, the last part goes first, so that a part which oversteps spoils one that is done.
+// One by one, the last part goes first, so that a part which writes too far damages one that is
+// done.
 void RunParts(const GroupNormSpec& whole, const Way& way,
               const std::function<Status(const GroupNormSpec&)>& call) {
   const auto run = [&](int64_t index) {

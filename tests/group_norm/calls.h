@@ -1,5 +1,5 @@
-// Runs the library on an Example. Every buffer lies against a guard page, an input's unused lanes
-// hold NaN, and an output's are checked to be +0.
+// Runs the library on an Example. Every buffer lies against a guard page, an input's padding
+// channels hold NaN, and an output's are checked to be +0.
 
 #ifndef FUSENORM_TESTS_GROUP_NORM_CALLS_H_
 #define FUSENORM_TESTS_GROUP_NORM_CALLS_H_

@@ -131,7 +131,7 @@ TEST_P(GroupNormForward, MeetsTheStandardWithExtremeWeights) {
   }
 }
 
-TEST_P(GroupNormForward, LetsNaNAndInfinitySpoilTheirOwnGroupAlone) {
+TEST_P(GroupNormForward, KeepsNaNAndInfinityToTheirOwnGroup) {
   for (const GroupNormSpec& spec : EachKernel({2, 9, 19, 3})) {
     const Example clean = Random(7).ExampleOf(spec);
     const Values want = Forward(clean).y;

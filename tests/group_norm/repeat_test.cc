@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+
 #include "kernels/elements.h"
 #include "tests/group_norm/calls.h"
 #include "tests/support/backward_executor.h"
@@ -43,7 +44,7 @@ TEST_P(GroupNormRepeats, OnAnyNumberOfThreads) {
   ways[0].in_place = true;
   ways[1].executor = &last_first;
   ways[1].at_page_start = true;
-  std::vector<Shape> shapes = {{1, 3, 16391, 3}};  // the last tile of a run is short
+  std::vector<Shape> shapes = {{1, 3, 16391, 3}};  // the last panel of a run is short
   if (!ShortRun()) {
     shapes.insert(shapes.end(), {{1, 6, 6007},
                                  {1, 96, 1517, 12},
@@ -125,6 +126,35 @@ TEST_P(GroupNormRepeats, AloneAndInABatch) {
       alone.spec.batch = 1;
       EXPECT_TRUE(SameBits(Forward(alone).y, last(Forward(batch).y))) << batch;
       EXPECT_TRUE(SameBits(Backward(alone).dx, last(Backward(batch).dx))) << batch;
+    }
+  }
+}
+
+// The last group's dy is constant, so once its gammas are equal its dx cancels, and it moves to
+// float64. Weights that move a whole call to float64 are left out; the manual lists them.
+TEST_P(GroupNormRepeats, WhateverAnotherGroupsWeights) {
+  const auto without_last_group = [](Values values) {
+    values.resize(values.size() / 4 * 3);
+    return values;
+  };
+  Random random(7);
+  for (GroupNormSpec spec : EachKernel({1, 24, 70, 4})) {
+    spec.weight_dtype = DType::kF32;
+    Example before = random.ExampleOf(spec);
+    std::fill(before.dy.end() - before.group_size(), before.dy.end(), 1);
+    for (int64_t c = 18; c < 24; ++c) before.gamma[c] = c % 2 == 0 ? 1 : -1;
+    const Values y = without_last_group(Forward(before).y);
+    const Gradients want = Backward(before);
+    for (const auto& [gamma, beta] : {std::pair{1.0, 20.0}, {0.0, 0.0}, {0x1p40, -4.0}}) {
+      Example after = before;
+      std::fill(after.gamma.begin() + 18, after.gamma.end(), gamma);
+      std::fill(after.beta.begin() + 18, after.beta.end(), beta);
+      EXPECT_TRUE(SameBits(without_last_group(Forward(after).y), y)) << gamma << ": " << after;
+      const Gradients got = Backward(after);
+      for (const auto values : {&Gradients::dx, &Gradients::dgamma, &Gradients::dbeta}) {
+        EXPECT_TRUE(SameBits(without_last_group(got.*values), without_last_group(want.*values)))
+            << gamma << ": " << after;
+      }
     }
   }
 }

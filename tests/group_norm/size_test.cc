@@ -26,21 +26,22 @@ void FillCycling(DType dtype, const Values& values, Buffer buffer) {
 }
 
 // Forward into `y`, then backward with `dy` into `dx`.
-void RunBoth(const GroupNormSpec& spec, ConstBuffer x, ConstBuffer dy, Buffer y, Buffer dx) {
+void RunBoth(const GroupNormSpec& spec, ConstBuffer x, ConstBuffer dy, Buffer y, Buffer dx,
+             Executor* executor = nullptr) {
   std::vector<Moments> moments(spec.batch * spec.groups);
   std::vector<uint8_t> dgamma(spec.channels * ElementBytes(spec.dtype));
   GroupNormTensors t;
   t.x = x;
   t.y = y;
   t.moments = moments;
-  ASSERT_TRUE(IsOk(GroupNorm(spec, t)));
+  ASSERT_TRUE(IsOk(GroupNorm(spec, t, executor)));
   GroupNormGradients g;
   g.x = x;
   g.moments = moments;
   g.dy = dy;
   g.dx = dx;
   g.dgamma = {dgamma.data(), dgamma.size()};
-  ASSERT_TRUE(IsOk(GroupNormBackward(spec, g)));
+  ASSERT_TRUE(IsOk(GroupNormBackward(spec, g, executor)));
 }
 
 TEST_P(GroupNormSize, StreamedOutputHasTheBitsOfCachedOutput) {
@@ -69,6 +70,39 @@ TEST_P(GroupNormSize, StreamedOutputHasTheBitsOfCachedOutput) {
         ASSERT_EQ(std::memcmp(got + at, want[output].data(), sample_bytes), 0)
             << "output " << output << " at byte " << at << ": " << Example{spec};
       }
+    }
+  }
+}
+
+// Four samples on three threads: each takes a sample, and then they share the fourth. One sample
+// alone is too small to be streamed.
+TEST_P(GroupNormSize, StreamedOutputHasTheSameBitsOnThreads) {
+  if (GetParam() == "scalar") GTEST_SKIP() << "the reference does not stream";
+  ThreadPool pool(3);
+  Random random(2);
+  for (GroupNormSpec spec : EachTypeAndLayout({1, 32, 1})) {
+    if (ShortRun() && spec.dtype != DType::kF32) continue;
+    spec.spatial = 65536 / ElementBytes(spec.dtype) + 3;
+    const size_t sample_bytes = 32 * spec.spatial * ElementBytes(spec.dtype);
+    // Each tensor begins 16 bytes before a cache line, so that the stores have to be aligned.
+    const GuardedBuffer memory(4 * 4 * sample_bytes + 16);
+    const auto tensor = [&](int index) {
+      return Buffer{memory.end() - 16 - (index + 1) * 4 * sample_bytes, 4 * sample_bytes};
+    };
+    FillCycling(spec.dtype, random.Draw(1009), tensor(0));
+    FillCycling(spec.dtype, random.Draw(1013), tensor(1));
+    spec.batch = 4;
+    RunBoth(spec, tensor(0), tensor(1), tensor(2), tensor(3), &pool);
+
+    spec.batch = 1;
+    std::vector<uint8_t> y(sample_bytes), dx(sample_bytes);
+    for (int n = 0; n < 4; ++n) {
+      const auto sample = [&](int index) {
+        return Buffer{static_cast<uint8_t*>(tensor(index).data) + n * sample_bytes, sample_bytes};
+      };
+      RunBoth(spec, sample(0), sample(1), {y.data(), y.size()}, {dx.data(), dx.size()});
+      ASSERT_EQ(std::memcmp(sample(2).data, y.data(), y.size()), 0) << n << ": " << Example{spec};
+      ASSERT_EQ(std::memcmp(sample(3).data, dx.data(), dx.size()), 0) << n << ": " << Example{spec};
     }
   }
 }

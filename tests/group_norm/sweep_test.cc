@@ -57,7 +57,7 @@ TEST_P(GroupNormSweep, EveryAlignmentOfLongLines) {
   }
 }
 
-TEST_P(GroupNormSweep, ShapesOfSeveralTilesAndSlabs) {
+TEST_P(GroupNormSweep, ShapesOfSeveralPanelsAndSlabs) {
   Random random(4);
   for (const Shape& shape :
        {Shape{1, 2, 16391}, Shape{1, 96, 301, 12}, Shape{1, 45, 547, 3}, Shape{2, 4200, 5, 6},
