@@ -6,7 +6,6 @@
 #include <random>
 
 #include "bench/matrix.h"
-#include "kernels/elements.h"
 
 namespace fusenorm::bench {
 namespace {
@@ -24,15 +23,30 @@ struct Shape {
   }
 };
 
+// The bits of `value` in `dtype`, rounded toward zero. It must be 0 or in float16's normal range.
+uint32_t BitsOf(DType dtype, float value) {
+  uint32_t bits = 0;
+  std::memcpy(&bits, &value, sizeof(bits));
+  if (dtype == DType::kF32 || value == 0) return bits;
+  if (dtype == DType::kBF16) return bits >> 16;
+  constexpr uint32_t kBiasDifference = (127 - 15) << 23;
+  return (bits >> 16 & 0x8000) | ((bits & 0x7FFFFFFF) - kBiasDifference) >> 13;
+}
+
 // Evenly spread over -2 to 2. A prime number of values is repeated, so no two groups are alike.
 Buffer RandomValues(Arena& arena, DType dtype, int64_t count, uint32_t seed) {
-  const int64_t element_bytes = internal::ElementBytes(dtype);
+  const int64_t element_bytes = dtype == DType::kF32 ? 4 : 2;
   const int64_t period = std::min<int64_t>(count, 65521);
   const Buffer buffer = arena.Take(count * element_bytes);
   auto* bytes = static_cast<uint8_t*>(buffer.data);
   std::mt19937 random(seed);
   for (int64_t i = 0; i < period; ++i) {
-    internal::StoreElement(dtype, bytes, i, static_cast<double>(random()) / 0x1p30 - 2);
+    const uint32_t bits = BitsOf(dtype, static_cast<float>(random() >> 16) * 0x1p-14f - 2);
+    if (element_bytes == 4) {
+      std::memcpy(bytes + i * 4, &bits, 4);
+    } else {
+      static_cast<uint16_t*>(buffer.data)[i] = static_cast<uint16_t>(bits);
+    }
   }
   for (int64_t done = period; done < count; done += period) {
     std::memcpy(bytes + done * element_bytes, bytes,
