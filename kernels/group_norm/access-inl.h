@@ -89,31 +89,12 @@ struct Whole {
     if constexpr (kLanes == 4) {
       return Promote(Floats(from));
     } else {
-      return {hn::PromoteTo(DD(), HalfOfFloats(from)),
-              hn::PromoteTo(DD(), HalfOfFloats(from + kDoubleLanes))};
+      return {hn::PromoteTo(DD(), LoadFloats(DHalf(), from)),
+              hn::PromoteTo(DD(), LoadFloats(DHalf(), from + kDoubleLanes))};
     }
   }
 
   HWY_INLINE Wide ZeroTheRest(const Wide& v) const { return v; }
-
- private:
-  template <typename T>
-  static HWY_INLINE hn::Vec<DHalf> HalfOfFloats(const T* from) {
-    if constexpr (std::is_same_v<T, BF16> && kLanes == 16) {
-      // One shuffle in place of an extension and a shift. An index of 0x80 gives a zero.
-      const hn::RebindToUnsigned<DHalf> du;
-      const auto order =
-          hn::MulAdd(hn::Iota(DHalf(), 0), hn::Set(DHalf(), 0x0202), hn::Set(DHalf(), 0x0100));
-      const auto indices = hn::Or(
-          hn::ShiftLeft<16>(hn::BitCast(du, hn::ConvertTo(hn::RebindToSigned<DHalf>(), order))),
-          hn::Set(du, 0x8080));
-      const hn::Repartition<uint16_t, DHalf> d16;
-      const auto twice = hn::LoadDup128(d16, reinterpret_cast<const uint16_t*>(from));
-      return hn::BitCast(DHalf(), hn::TableLookupBytesOr0(twice, indices));
-    } else {
-      return LoadFloats(DHalf(), from);
-    }
-  }
 };
 
 // Access to the first `count` lanes of a vector, which may be all of them. The rest load as 0.
