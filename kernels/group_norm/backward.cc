@@ -50,7 +50,7 @@ struct ProjectInFloats {
       const VF dz = ThroughActivation(kActivation, affine(value), access.Floats(dy));
       if constexpr (kWide) {
         const Wide wide_dz = kActivation == Activation::kNone ? access.Doubles(dy) : Promote(dz);
-        sums.first = AddBesideConversions(sums.first, wide_dz);
+        sums.first = AddOnMultiplier(sums.first, wide_dz);
         sums.second = MulAdd(wide_dz, access.Doubles(x), sums.second);
       } else {
         sums.first = sums.first + dz;

@@ -8,7 +8,7 @@
 
 #include "kernels/group_norm/access-inl.h"
 #include "kernels/group_norm/columns-inl.h"
-#include "kernels/group_norm/fold-inl.h"
+#include "kernels/simd/totals-inl.h"
 
 #if FUSENORM_VECTOR_TARGET
 HWY_BEFORE_NAMESPACE();

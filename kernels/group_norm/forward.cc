@@ -21,7 +21,7 @@ namespace {
 using MomentSums = SumsOf<2, Wide>;
 
 HWY_INLINE void AddMoments(const Wide& x, MomentSums& sums) {
-  sums.first = AddBesideConversions(sums.first, x);
+  sums.first = AddOnMultiplier(sums.first, x);
   sums.second = MulAdd(x, x, sums.second);
 }
 

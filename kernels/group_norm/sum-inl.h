@@ -19,7 +19,7 @@
 
 #include "kernels/group_norm/access-inl.h"
 #include "kernels/group_norm/columns-inl.h"
-#include "kernels/group_norm/fold-inl.h"
+#include "kernels/simd/totals-inl.h"
 
 #if FUSENORM_VECTOR_TARGET
 HWY_BEFORE_NAMESPACE();
@@ -111,8 +111,9 @@ class Summer {
     return {even.first + odd.first, even.second + odd.second, even.third + odd.third};
   }
 
-  static HWY_INLINE void StoreQuads(const Quad& first, const Quad& second, const Quad& third,
-                                    const Table<double>& totals, const RunColumns& columns) {
+  static HWY_INLINE void StoreQuads(const FourTotals& first, const FourTotals& second,
+                                    const FourTotals& third, const Table<double>& totals,
+                                    const RunColumns& columns) {
     first.Store(columns.period, totals[0] + columns.column);
     second.Store(columns.period, totals[1] + columns.column);
     if constexpr (Sums::kCount == 3) third.Store(columns.period, totals[2] + columns.column);
@@ -126,14 +127,14 @@ class Summer {
     RunColumns columns{job.floats, job.doubles, 0, panel.period};
     for (int64_t line = 0; line < panel.lines; ++line, columns.column += panel.period) {
       const Op op = Op::Load(columns);
-      Quad first(hn::Zero(DF()));
-      Quad second = first;
-      Quad third = first;
+      FourTotals first(hn::Zero(DF()));
+      FourTotals second = first;
+      FourTotals third = first;
       for (int64_t begin = 0; begin < panel.length; begin += Sums::kChain * kStep) {
         const Sums sums = self.SumChain(op, panel, line, begin, to_prefetch);
-        first.Add(Quad(sums.first));
-        second.Add(Quad(sums.second));
-        third.Add(Quad(sums.third));
+        first.Add(FourTotals(sums.first));
+        second.Add(FourTotals(sums.second));
+        third.Add(FourTotals(sums.third));
       }
       StoreQuads(first, second, third, totals, columns);
     }
@@ -147,9 +148,9 @@ class Summer {
     const T* to_prefetch = job.prefetch_out ? static_cast<const T*>(job.out) : self.x_;
     const int64_t whole = panel.length & -kLanes;
     RunColumns columns{job.floats, job.doubles, 0, panel.period};
-    LineSums<decltype(Sums::first)> first;
-    LineSums<decltype(Sums::second)> second;
-    LineSums<decltype(Sums::third)> third;
+    ManyTotals<decltype(Sums::first)> first;
+    ManyTotals<decltype(Sums::second)> second;
+    ManyTotals<decltype(Sums::third)> third;
     for (int64_t top = 0; top < panel.lines; top += kLanes) {
       const int64_t lines = HWY_MIN(kLanes, panel.lines - top);
       for (int64_t line = 0; line < lines; ++line, columns.column += panel.period) {
@@ -169,13 +170,14 @@ class Summer {
           second.Set(line, sums.second);
           if constexpr (Sums::kCount == 3) third.Set(line, sums.third);
         } else {
-          StoreQuads(Quad(sums.first), Quad(sums.second), Quad(sums.third), totals, columns);
+          StoreQuads(FourTotals(sums.first), FourTotals(sums.second), FourTotals(sums.third),
+                     totals, columns);
         }
       }
       if (panel.period == 1) {
-        first.StoreTotals(lines, totals[0] + top);
-        second.StoreTotals(lines, totals[1] + top);
-        if constexpr (Sums::kCount == 3) third.StoreTotals(lines, totals[2] + top);
+        first.Store(lines, totals[0] + top);
+        second.Store(lines, totals[1] + top);
+        if constexpr (Sums::kCount == 3) third.Store(lines, totals[2] + top);
       }
     }
   }
