@@ -6,7 +6,7 @@
 
 #include "dispatch/runtime/checks.h"
 
-namespace fusenorm::internal {
+namespace fusenorm::internal::group_norm {
 namespace {
 
 const char* NameOf(Activation activation) {
@@ -157,7 +157,7 @@ Result<Problem> CheckSpec(const GroupNormSpec& spec) {
   FUSENORM_RETURN_IF_ERROR(CheckFloatType("weight_dtype", weight_dtype));
   if (weight_dtype != spec.dtype && weight_dtype != DType::kF32) {
     return Invalid("weight_dtype is %s; expected kF32 or the same as dtype",
-                   weight_dtype == DType::kF16 ? "kF16" : "kBF16");
+                   internal::NameOf(weight_dtype));
   }
   FUSENORM_RETURN_IF_ERROR(CheckLayout(spec.layout));
   FUSENORM_RETURN_IF_ERROR(
@@ -217,4 +217,4 @@ Status CheckBackward(const Problem& problem, const GroupNormGradients& gradients
   return CheckApart(dbeta, {x, gamma, beta, moments, dy, dx, dgamma});
 }
 
-}  // namespace fusenorm::internal
+}  // namespace fusenorm::internal::group_norm

@@ -6,7 +6,7 @@
 #include "fusenorm/group_norm.h"
 #include "kernels/group_norm/problem.h"
 
-namespace fusenorm::internal {
+namespace fusenorm::internal::group_norm {
 
 Result<Problem> CheckSpec(const GroupNormSpec& spec);
 
@@ -16,6 +16,6 @@ Status CheckApply(const Problem& problem, const GroupNormTensors& tensors,
                   Span<const Moments> moments);
 Status CheckBackward(const Problem& problem, const GroupNormGradients& gradients);
 
-}  // namespace fusenorm::internal
+}  // namespace fusenorm::internal::group_norm
 
 #endif  // FUSENORM_DISPATCH_GROUP_NORM_CHECKS_H_

@@ -4,16 +4,16 @@
 
 #include <algorithm>
 #include <cstring>
-#include <tuple>
 
 #include "dispatch/group_norm/checks.h"
 #include "dispatch/group_norm/run.h"
 #include "dispatch/runtime/errors.h"
 #include "dispatch/runtime/float_mode.h"
 #include "dispatch/runtime/targets.h"
+#include "kernels/group_norm/merge.h"
 
 namespace fusenorm {
-namespace internal {
+namespace internal::group_norm {
 namespace {
 
 template <typename AnyBuffer>
@@ -61,84 +61,64 @@ Status WithProblem(const GroupNormSpec& spec, const Run& run) {
   return problem.ok() ? run(*problem) : problem.status();
 }
 
-// Not inlined, so that its arithmetic cannot move out of the caller's DefaultFloatMode.
-[[gnu::noinline]] void MergeInto(const Moments& a, const Moments& b, Moments* both) {
-  if (a.count == 0 || b.count == 0) {
-    *both = a.count == 0 ? b : a;
-    return;
-  }
-  // Starting from the larger region loses least, and makes the arguments' order immaterial.
-  const bool a_is_larger = std::tie(a.count, a.mean) > std::tie(b.count, b.mean);
-  const Moments& large = a_is_larger ? a : b;
-  const Moments& small = a_is_larger ? b : a;
-  const double count = large.count + small.count;
-  const double large_share = large.count / count;
-  const double small_share = small.count / count;
-  const double step = small.mean - large.mean;
-  *both = {count, large.mean + step * small_share,
-           large.variance * large_share + small.variance * small_share +
-               step * step * large_share * small_share};
-}
-
 }  // namespace
-}  // namespace internal
+}  // namespace internal::group_norm
 
-using internal::DataOrNull;
-using internal::Problem;
+using namespace internal::group_norm;
 
 Status GroupNorm(const GroupNormSpec& spec, const GroupNormTensors& tensors,
                  Executor* executor) noexcept {
-  return internal::WithProblem(spec, [&](const Problem& problem) {
+  return WithProblem(spec, [&](const Problem& problem) {
     FUSENORM_RETURN_IF_ERROR(CheckForward(problem, tensors));
-    const internal::ForwardData data{tensors.x.data,           DataOrNull(tensors.gamma),
-                                     DataOrNull(tensors.beta), /*given_moments=*/nullptr,
-                                     tensors.y.data,           DataOrNull(tensors.moments)};
-    return internal::Forward(problem, data, spec.part, executor);
+    const ForwardData data{tensors.x.data,           DataOrNull(tensors.gamma),
+                           DataOrNull(tensors.beta), /*given_moments=*/nullptr,
+                           tensors.y.data,           DataOrNull(tensors.moments)};
+    return Forward(problem, data, spec.part, executor);
   });
 }
 
 Status GroupMoments(const GroupNormSpec& spec, ConstBuffer x, Span<Moments> moments,
                     Executor* executor) noexcept {
-  return internal::WithProblem(spec, [&](const Problem& problem) {
+  return WithProblem(spec, [&](const Problem& problem) {
     FUSENORM_RETURN_IF_ERROR(CheckMoments(problem, x, moments));
-    internal::ForwardData data{};
+    ForwardData data{};
     data.x = x.data;
     data.moments = DataOrNull(moments);
-    return internal::Forward(problem, data, spec.part, executor);
+    return Forward(problem, data, spec.part, executor);
   });
 }
 
 Status GroupNormApply(const GroupNormSpec& spec, const GroupNormTensors& tensors,
                       Span<const Moments> moments, Executor* executor) noexcept {
-  return internal::WithProblem(spec, [&](const Problem& problem) {
+  return WithProblem(spec, [&](const Problem& problem) {
     FUSENORM_RETURN_IF_ERROR(CheckApply(problem, tensors, moments));
-    const internal::ForwardData data{tensors.x.data,           DataOrNull(tensors.gamma),
-                                     DataOrNull(tensors.beta), moments.data(),
-                                     tensors.y.data,           /*moments=*/nullptr};
-    return internal::Forward(problem, data, spec.part, executor);
+    const ForwardData data{tensors.x.data,           DataOrNull(tensors.gamma),
+                           DataOrNull(tensors.beta), moments.data(),
+                           tensors.y.data,           /*moments=*/nullptr};
+    return Forward(problem, data, spec.part, executor);
   });
 }
 
 Status GroupNormBackward(const GroupNormSpec& spec, const GroupNormGradients& gradients,
                          Executor* executor) noexcept {
-  return internal::WithProblem(spec, [&](const Problem& problem) {
+  return WithProblem(spec, [&](const Problem& problem) {
     FUSENORM_RETURN_IF_ERROR(CheckBackward(problem, gradients));
-    const internal::BackwardData data{gradients.x.data,
-                                      DataOrNull(gradients.gamma),
-                                      DataOrNull(gradients.beta),
-                                      gradients.moments.data(),
-                                      gradients.dy.data,
-                                      DataOrNull(gradients.dx),
-                                      DataOrNull(gradients.dgamma),
-                                      DataOrNull(gradients.dbeta)};
-    return internal::Backward(problem, data, spec.part, executor);
+    const BackwardData data{gradients.x.data,
+                            DataOrNull(gradients.gamma),
+                            DataOrNull(gradients.beta),
+                            gradients.moments.data(),
+                            gradients.dy.data,
+                            DataOrNull(gradients.dx),
+                            DataOrNull(gradients.dgamma),
+                            DataOrNull(gradients.dbeta)};
+    return Backward(problem, data, spec.part, executor);
   });
 }
 
 Moments Merge(const Moments& a, const Moments& b) noexcept {
   const internal::DefaultFloatMode mode;
   Moments both;
-  internal::MergeInto(a, b, &both);
+  MergeInto(a, b, &both);
   return both;
 }
 

@@ -1,8 +1,6 @@
 library_sources += files(
-  'backward_slab.cc',
   'checks.cc',
   'group_norm.cc',
-  'normalization.cc',
   'passes.cc',
   'plan.cc',
   'run_backward.cc',

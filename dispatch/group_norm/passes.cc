@@ -1,303 +1,171 @@
 #include "dispatch/group_norm/passes.h"
 
 #include <algorithm>
+#include <cstring>
 
-#include "dispatch/runtime/parallel.h"
-#include "kernels/group_norm/reference.h"
+#include "dispatch/group_norm/schedule.h"
+#include "dispatch/group_norm/workspace.h"
 
-namespace fusenorm::internal {
-namespace {
+namespace fusenorm::internal::group_norm {
 
-// Once a call's tensors come to this, its output would not stay in the last-level cache anyway.
-constexpr int64_t kStreamFromBytes = 14 << 20;
-
-// Below this, prefetching costs a map more than it saves.
-constexpr int64_t kPrefetchRowsFromBytes = 4 << 20;
-
-// A slab's input and output fit the second-level cache together if each is no larger than this.
-constexpr int64_t kPrefetchUpToBytes = 256 << 10;
-
-// Makes the first `period` values of each array recur up to `length`.
-template <typename T>
-void Repeat(Table<T> table, int arrays, int64_t period, int64_t length) {
-  for (int array = 0; array < arrays; ++array) {
-    for (int64_t done = period; done < length; done *= 2) {
-      std::copy_n(table[array], std::min(done, length - done), table[array] + done);
-    }
+void Passes::MoveTo(const Slab& slab, const Moments* moments) {
+  slab_ = slab;
+  state_.groups = slab.groups.size();
+  state_.channels = slab.channels.size();
+  state_.weights = {weights_.gamma + slab.channels.begin, weights_.beta + slab.channels.begin};
+  if (moments == nullptr) return;
+  moments += slab.sample * problem_.groups + slab.groups.begin;
+  for (int64_t i = 0; i < state_.groups; ++i) {
+    state_.group.mean[i] = moments[i].mean;
+    state_.group.variance[i] = moments[i].variance;
   }
 }
 
-}  // namespace
+// A row for each position. The channels must be adjacent in memory, as those of one block are.
+Panel Passes::AsRows(Interval channels) const {
+  return {problem_.ChannelStart(slab_.sample, channels.begin),
+          channels.begin - slab_.channels.begin,
+          problem_.spatial,
+          channels.size(),
+          problem_.SpatialStride(),
+          Panel::kRows};
+}
 
-void AddInPairs(const ColumnKernels& columns, double* blocks, int64_t count, int64_t size) {
-  for (; count > 1; count -= count / 2) {
-    columns.accumulate(blocks + (count - count / 2) * size, count / 2 * size, blocks);
+// The lines that the plan chose. For runs, `channels` must begin at a multiple of the period. For
+// joined rows, they must be all the channels.
+Panel Passes::AsPlanned(Interval channels) const {
+  Panel panel = AsRows(channels);
+  if (plan_.period != Panel::kRows) {
+    panel.period = plan_.period;
+    panel.lines = DivideUp(channels.size(), plan_.period);
+    panel.length = panel.stride = problem_.spatial * plan_.period;
+    panel.padding_channels = panel.lines * plan_.period - channels.size();
+  } else if (plan_.positions_per_row > 1) {
+    panel.lines = problem_.spatial / plan_.positions_per_row;
+    panel.length = panel.stride = problem_.channels * plan_.positions_per_row;
   }
+  return panel;
 }
 
-Passes::Passes(const Plan& plan, const ColumnKernels& columns, const SlabMemory& memory,
-               const void* x, const void* dy, void* out, Executor* executor)
-    : plan_(plan),
-      problem_(plan.problem),
-      columns_(columns),
-      memory_(memory),
-      x_(static_cast<const uint8_t*>(x)),
-      dy_(static_cast<const uint8_t*>(dy)),
-      out_(static_cast<uint8_t*>(out)),
-      executor_(executor),
-      element_bytes_(ElementBytes(problem_.dtype)) {
-  const int64_t tensors = dy == nullptr ? 2 : 3;
-  const int64_t call_bytes = tensors * problem_.batch * problem_.SampleElements() * element_bytes_;
-  prefetch_rows_ = call_bytes >= kPrefetchRowsFromBytes;
-  // In place, the output's cache lines have just been read.
-  if (out == nullptr || out == x || out == dy) return;
-  const int64_t slab_bytes = plan.most_slab_groups * problem_.GroupElements() * element_bytes_;
-  stream_ = call_bytes >= kStreamFromBytes;
-  const bool runs_stream = stream_ && problem_.spatial * plan.period >= kLeastAlignedRun;
-  prefetch_out_ = !runs_stream && slab_bytes <= kPrefetchUpToBytes;
+// The sample's last positions, if they do not fill a joined row. Otherwise its length is 0.
+Panel Passes::LeftOverRow() const {
+  const int64_t length = (problem_.spatial & (plan_.positions_per_row - 1)) * problem_.channels;
+  return {
+      (slab_.sample + 1) * problem_.SampleElements() - length, 0, 1, length, length, Panel::kRows};
 }
 
-void Passes::MoveTo(const Slab& slab) { slab_ = slab; }
-
-// Whether the slab's rows are contiguous and alike in their alignment, and enough to pay for two
-// partial ones.
-bool Passes::AlignsRows() const {
-  return plan_.period == Panel::kRows && plan_.slabs == 1 && problem_.spatial >= 16 * plan_.fold &&
-         problem_.channels * plan_.fold % kMaxStep == 0;
-}
-
-void Passes::FinishFloats(int arrays) const {
-  if (plan_.fold == 1 && !AlignsRows()) return;
-  Repeat(memory_.floats, arrays, problem_.channels, problem_.channels * plan_.fold + kMaxStep);
-}
-
-void Passes::FinishDoubles(int arrays) const {
-  if (plan_.fold == 1 && !AlignsRows()) return;
-  Repeat(memory_.doubles, arrays, problem_.channels, problem_.channels * plan_.fold + kMaxStep);
-}
-
-// Any channels of kNHWC, or any within one block of kNC4HW4.
-Passes::Region Passes::NarrowRows(Interval channels) const {
-  return {{problem_.spatial, channels.size(), problem_.SpatialStride(), Panel::kRows},
-          problem_.ChannelStart(slab_.sample, channels.begin),
-          channels.begin - slab_.channels.begin};
-}
-
-// The channels begin a block, and are all there are if rows are folded.
-Passes::Region Passes::RegionOf(Interval channels) const {
-  Region region = NarrowRows(channels);
-  if (plan_.period == 1) {
-    region.panel = {channels.size(), problem_.spatial, problem_.spatial, 1};
-  } else if (plan_.period == kBlockChannels) {
-    const int64_t blocks = DivideUp(channels.size(), kBlockChannels);
-    const int64_t length = problem_.spatial * kBlockChannels;
-    region.panel = {blocks, length, length, kBlockChannels,
-                    blocks * kBlockChannels - channels.size()};
-  } else if (plan_.fold > 1) {
-    const int64_t length = problem_.channels * plan_.fold;
-    region.panel = {problem_.spatial / plan_.fold, length, length, Panel::kRows};
+void Passes::Sum(Pass kernel, bool with_squares) const {
+  Panel whole = AsPlanned(slab_.channels);
+  if (plan_.sums_by_groups) {
+    whole = {whole.start, 0, state_.groups, problem_.GroupElements(), problem_.GroupElements(), 1};
   }
-  return region;
-}
-
-// The positions that folding leaves over.
-Passes::Region Passes::LastFoldedRow() const {
-  const int64_t length = (problem_.spatial & (plan_.fold - 1)) * problem_.channels;
-  return {{1, length, length, Panel::kRows},
-          (slab_.sample + 1) * problem_.SampleElements() - length,
-          0};
-}
-
-Job Passes::JobFor(const Region& region) const {
-  const int64_t offset = region.start * element_bytes_;
-  Job job;
-  job.panel = region.panel;
-  job.dtype = problem_.dtype;
-  job.activation = problem_.activation;
-  job.x = x_ + offset;
-  job.dy = dy_ == nullptr ? nullptr : dy_ + offset;
-  job.floats = memory_.floats.From(region.column);
-  job.doubles = memory_.doubles.From(region.column);
-  job.source = nullptr;
-  job.sums = memory_.tile_sums.From(region.column);
-  job.out = out_ == nullptr ? nullptr : out_ + offset;
-  job.stream = false;
-  job.prefetch_out = prefetch_out_;
-  job.prefetch_rows = prefetch_rows_;
-  return job;
-}
-
-// Calls body(tile, its place along the sums of its columns).
-template <typename Body>
-void Passes::ForEachTile(const Region& region, const Body& body) const {
-  const Panel& panel = region.panel;
-  const bool rows = panel.period == Panel::kRows;
-  if (rows ? panel.lines <= plan_.tile_rows
-           : panel.length <= kTileElements && executor_ == nullptr) {
-    return body(region, 0);
-  }
-  const int64_t lines = rows ? plan_.tile_rows : DivideUp(kTileElements, panel.length);
-  const int64_t across = rows ? 1 : DivideUp(panel.length, kTileElements);
-  const int64_t tiles = DivideUp(panel.lines, lines) * across;
-  const auto run = [&](int64_t index) {
-    const int64_t down = index / across;
-    const int64_t along = index % across;
-    Region tile = region;
-    tile.panel.lines = std::min(lines, panel.lines - down * lines);
-    tile.start += down * lines * panel.stride;
-    if (!rows) {
-      tile.panel.length = std::min(kTileElements, panel.length - along * kTileElements);
-      if ((down + 1) * lines < panel.lines) tile.panel.unused_lanes = 0;
-      tile.start += along * kTileElements;
-      tile.column += down * lines * panel.period;
-    }
-    body(tile, rows ? down : along);
+  const int64_t pitch = SumsPitch(plan_);
+  const auto run = [&](Panel panel, int64_t number) {
+    panel.sums_offset = number * pitch;
+    kernel(job_, panel);
   };
-  // A worker takes adjacent tiles, so that prefetching runs on from one to the next.
-  const int64_t workers = executor_ == nullptr ? 1 : std::min(plan_.workers, tiles);
-  const int64_t chunks = workers == 1 ? 1 : std::min(4 * workers, tiles);
-  ForEachUnit(executor_, workers, chunks, [&](int64_t /*worker*/, int64_t chunk) {
-    const Interval share = ShareOf(tiles, {chunk, chunks});
-    for (int64_t index = share.begin; index < share.end; ++index) run(index);
+  ForEachPanel(plan_, whole, executor_, run);
+  if (plan_.partial_sums == 1 && plan_.positions_per_row == 1) return;
+
+  const Panel last = LeftOverRow();
+  if (last.length != 0) run(last, plan_.partial_sums - 1);
+  const Sums<double*>& all = state_.sums;
+  for (double* sums : {all.plain, all.times_x, with_squares ? all.squared : nullptr}) {
+    if (sums == nullptr) continue;
+    // The left-over row does not reach the last columns.
+    double* const end = sums + plan_.partial_sums * pitch;
+    if (last.length != 0) std::fill(end - pitch + last.length, end, 0.0);
+    arrays_.add_in_pairs(sums, plan_.partial_sums, pitch);
+    arrays_.add_in_pairs(sums, plan_.positions_per_row, problem_.channels);
+  }
+}
+
+void Passes::Map(Pass in_floats, Pass in_doubles) const {
+  if (state_.AnyInFloats() && state_.AnyInDoubles()) {
+    if (plan_.period == Panel::kRows) return MapMixedRows(in_floats, in_doubles);
+    return MapMixedRuns(in_floats, in_doubles);
+  }
+  const Pass kernel = state_.AnyInFloats() ? in_floats : in_doubles;
+  MapPanels(kernel, AsPlanned(slab_.channels));
+  if (const Panel last = LeftOverRow(); last.length != 0) kernel(job_, last);
+  if (state_.IsSingleRow()) ZeroPaddingChannels();
+}
+
+void Passes::MapPanels(Pass kernel, const Panel& whole) const {
+  ForEachPanel(plan_, whole, executor_, [&](const Panel& panel, int64_t /*number*/) {
+    plan_.aligns_rows ? MapAlignedRows(kernel, panel) : kernel(job_, panel);
   });
 }
 
-void Passes::Sum(Kernel kernel, int sums, const Region& region, int64_t tiles) const {
-  const int64_t tile_size = sums * memory_.tile_sums.pitch;
-  ForEachTile(region, [&](const Region& tile, int64_t place) {
-    Job job = JobFor(tile);
-    job.sums.data += place * tile_size;
-    kernel(job);
-  });
-  AddInPairs(columns_, memory_.tile_sums.data, tiles, tile_size);
+// Cuts contiguous rows anew, so that each begins on a cache line of the output and can be streamed.
+// That leaves a short row before them and one after. On Zen 5, a large float32 tensor that is not
+// itself aligned is 1.3 to 1.6 times as fast for it, with AVX-512 or AVX2.
+void Passes::MapAlignedRows(Pass kernel, const Panel& panel) const {
+  const int64_t bytes = ElementBytes(problem_.dtype);
+  const int64_t head =
+      ElementsToCacheLine(static_cast<uint8_t*>(job_.out) + panel.start * bytes, bytes);
+  const int64_t tail = panel.length - head;
+  Panel middle = panel;
+  middle.rows_are_aligned = true;
+  if (head == 0) return kernel(job_, middle);
+  middle.start += head;
+  middle.column = head;
+  --middle.lines;
+  kernel(job_, {panel.start, 0, 1, head, head, Panel::kRows});
+  kernel(job_, middle);
+  kernel(job_, {middle.start + middle.lines * panel.length, head, 1, tail, tail, Panel::kRows});
 }
 
-void Passes::SumGroups(Kernel kernel, int sums) const {
-  const int64_t length = problem_.GroupElements();
-  const Region region{{slab_.groups.size(), length, length, 1},
-                      problem_.ChannelStart(slab_.sample, slab_.channels.begin),
-                      0};
-  Sum(kernel, sums, region, plan_.TilesPerSum(/*by_groups=*/true));
-}
-
-void Passes::SumChannels(Kernel kernel, int sums) const {
-  const int64_t tiles = plan_.TilesPerSum(/*by_groups=*/false);
-  if (plan_.fold > 1) {
-    if (const Region last = LastFoldedRow(); last.panel.length != 0) {
-      Job job = JobFor(last);
-      job.sums.data += (tiles - 1) * sums * job.sums.pitch;
-      kernel(job);
-      for (int sum = 0; sum < sums; ++sum) {
-        std::fill(job.sums[sum] + last.panel.length, job.sums[sum + 1], 0.0);
-      }
-    }
-  }
-  Sum(kernel, sums, RegionOf(slab_.channels), tiles);
-  for (int sum = 0; sum < sums && plan_.fold > 1; ++sum) {
-    AddInPairs(columns_, memory_.tile_sums[sum], plan_.fold, problem_.channels);
-  }
-}
-
-void Passes::RunSingleRow(Kernel kernel, const RowSource& source) const {
-  Job job = JobFor(NarrowRows(slab_.channels));
-  job.source = &source;
-  kernel(job);
-}
-
-void Passes::MapSingleRow(Kernel kernel, const RowSource& source) const {
-  RunSingleRow(kernel, source);
-  ClearUnusedLanes();
-}
-
-void Passes::ZeroSingleRow() const {
-  const Region row = NarrowRows(slab_.channels);
-  std::fill_n(out_ + row.start * element_bytes_, row.panel.length * element_bytes_, 0);
-  ClearUnusedLanes();
-}
-
-void Passes::ClearUnusedLanes() const {
-  if (problem_.layout == Layout::kNC4HW4 && slab_.groups.end == problem_.groups) {
-    ZeroUnusedLanes(problem_, out_, slab_.sample);
-  }
-}
-
-// Begins the rows anew where a cache line does.
-void Passes::MapAlignedRows(Kernel kernel, const Region& tile) const {
-  const int64_t length = tile.panel.length;
-  const int64_t head = ElementsToCacheLine(out_ + tile.start * element_bytes_, element_bytes_);
-  Region middle = tile;
-  if (head != 0) {
-    kernel(JobFor({{1, head, head, Panel::kRows}, tile.start, 0}));
-    middle = {{tile.panel.lines - 1, length, length, Panel::kRows}, tile.start + head, head};
-  }
-  Job job = JobFor(middle);
-  job.stream = stream_;
-  kernel(job);
-  if (head != 0) {
-    const int64_t start = middle.start + middle.panel.lines * length;
-    kernel(JobFor({{1, length - head, length - head, Panel::kRows}, start, head}));
-  }
-}
-
-void Passes::MapRegion(Kernel kernel, const Region& region) const {
-  const Panel& panel = region.panel;
-  const bool align_rows = AlignsRows();
-  ForEachTile(region, [&](const Region& tile, int64_t /*place*/) {
-    if (align_rows) return MapAlignedRows(kernel, tile);
-    Job job = JobFor(tile);
-    job.stream = stream_ && panel.period != Panel::kRows;
-    kernel(job);
-  });
-}
-
-// Calls body(kernel, channels) for each stretch of groups that take the same kernel.
+// Calls body(kernel, channels) for each stretch of adjacent groups that take the same kernel.
 template <typename Body>
-void Passes::ForEachStretch(Kernel in_floats, Kernel in_doubles, const Body& body) const {
-  const double* needs_doubles = memory_.groups[kNeedsDoubles];
-  const int64_t groups = slab_.groups.size();
-  for (int64_t begin = 0, end = 0; begin < groups; begin = end) {
-    while (end < groups && needs_doubles[end] == needs_doubles[begin]) ++end;
-    body(needs_doubles[begin] == 0 ? in_floats : in_doubles,
+void Passes::ForEachStretch(Pass in_floats, Pass in_doubles, const Body& body) const {
+  const bool* needs_doubles = state_.group.needs_doubles;
+  for (int64_t begin = 0, end = 0; begin < state_.groups; begin = end) {
+    while (end < state_.groups && needs_doubles[end] == needs_doubles[begin]) ++end;
+    body(needs_doubles[begin] ? in_doubles : in_floats,
          Interval{slab_.channels.begin + begin * problem_.group_channels,
                   slab_.channels.begin + end * problem_.group_channels});
   }
 }
 
-// The stretches take turns on a few rows, which stay in cache meanwhile.
-void Passes::MapMixedRows(Kernel in_floats, Kernel in_doubles) const {
-  constexpr int64_t kRowsAtATime = 32;
-  ForEachTile(NarrowRows(slab_.channels), [&](const Region& tile, int64_t /*place*/) {
-    for (int64_t top = 0; top < tile.panel.lines; top += kRowsAtATime) {
-      ForEachStretch(in_floats, in_doubles, [&](Kernel kernel, Interval channels) {
-        Region piece = NarrowRows(channels);
-        piece.panel.lines = std::min(kRowsAtATime, tile.panel.lines - top);
-        piece.start = tile.start + top * tile.panel.stride + piece.column;
-        kernel(JobFor(piece));
-      });
-    }
-  });
+// The stretches take turns on a band of rows, which stays in cache meanwhile.
+void Passes::MapMixedRows(Pass in_floats, Pass in_doubles) const {
+  constexpr int64_t kBandRows = 32;
+  ForEachPanel(plan_, AsRows(slab_.channels), executor_,
+               [&](const Panel& panel, int64_t /*number*/) {
+                 for (int64_t top = 0; top < panel.lines; top += kBandRows) {
+                   ForEachStretch(in_floats, in_doubles, [&](Pass kernel, Interval channels) {
+                     Panel piece = AsRows(channels);
+                     piece.lines = std::min(kBandRows, panel.lines - top);
+                     piece.start = panel.start + top * panel.stride + piece.column;
+                     kernel(job_, piece);
+                   });
+                 }
+               });
 }
 
-// A block that two stretches share is written a few lanes at a time.
-void Passes::MapMixedRuns(Kernel in_floats, Kernel in_doubles) const {
-  ForEachStretch(in_floats, in_doubles, [&](Kernel kernel, Interval channels) {
+// Where a stretch begins or ends inside a block, its channels of that block are mapped as rows.
+void Passes::MapMixedRuns(Pass in_floats, Pass in_doubles) const {
+  ForEachStretch(in_floats, in_doubles, [&](Pass kernel, Interval channels) {
     const int64_t begin = std::min(RoundUp(channels.begin, plan_.period), channels.end);
     const int64_t end = std::max(channels.end / plan_.period * plan_.period, begin);
-    if (channels.begin < begin) MapRegion(kernel, NarrowRows({channels.begin, begin}));
-    if (begin < end) MapRegion(kernel, RegionOf({begin, end}));
-    if (end < channels.end) MapRegion(kernel, NarrowRows({end, channels.end}));
+    if (channels.begin < begin) MapPanels(kernel, AsRows({channels.begin, begin}));
+    if (begin < end) MapPanels(kernel, AsPlanned({begin, end}));
+    if (end < channels.end) MapPanels(kernel, AsRows({end, channels.end}));
   });
-  ClearUnusedLanes();
+  ZeroPaddingChannels();
 }
 
-void Passes::Map(Kernel in_floats, Kernel in_doubles, int64_t groups_in_doubles) const {
-  if (groups_in_doubles != 0 && groups_in_doubles != slab_.groups.size()) {
-    if (plan_.period == Panel::kRows) return MapMixedRows(in_floats, in_doubles);
-    return MapMixedRuns(in_floats, in_doubles);
+// A map of runs does this itself, but one of rows leaves the padding out.
+void Passes::ZeroPaddingChannels() const {
+  const int64_t padding = problem_.StoredChannels() - problem_.channels;
+  if (padding == 0 || slab_.groups.end != problem_.groups) return;
+  const int64_t bytes = ElementBytes(problem_.dtype);
+  auto* first = static_cast<uint8_t*>(job_.out) +
+                problem_.ChannelStart(slab_.sample, problem_.channels) * bytes;
+  for (int64_t i = 0; i < problem_.spatial; ++i) {
+    std::memset(first + i * kBlockChannels * bytes, 0, padding * bytes);
   }
-  const Kernel kernel = groups_in_doubles == 0 ? in_floats : in_doubles;
-  MapRegion(kernel, RegionOf(slab_.channels));
-  if (const Region last = LastFoldedRow(); last.panel.length != 0) kernel(JobFor(last));
 }
 
-}  // namespace fusenorm::internal
+}  // namespace fusenorm::internal::group_norm

@@ -3,9 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "dispatch/runtime/parallel.h"
-
-namespace fusenorm::internal {
+namespace fusenorm::internal::group_norm {
 namespace {
 
 // A slab of runs is large enough to hide the latency between its passes, and stays in the
@@ -13,69 +11,89 @@ namespace {
 constexpr int64_t kSlabElements = 32768;
 constexpr int64_t kSlabChannels = 1024;
 
-// Rows are read in order, and so are cut only when their coefficients would outgrow the caches.
+// Rows are best read whole, and so are cut only when their coefficients would outgrow the caches.
 constexpr int64_t kSlabRowLength = 4096;
 
 int64_t PeriodOf(const Problem& problem) {
-  if (problem.spatial == 1 || problem.layout == Layout::kNHWC) return Panel::kRows;
-  return problem.layout == Layout::kNC4HW4 ? kBlockChannels : 1;
+  if (problem.spatial == 1) return Panel::kRows;
+  switch (problem.layout) {
+    case Layout::kNCHW:
+    case Layout::kNC4HW4:
+      return problem.SpatialStride();
+    case Layout::kNHWC:
+      return Panel::kRows;
+  }
+  FUSENORM_UNREACHABLE();
 }
 
-// Folding multiplies the coefficients and sums, which enough rows must be left to pay for.
-int64_t FoldOf(const Problem& problem) {
-  int64_t fold = kMaxStep / std::gcd(problem.channels, kMaxStep);
-  for (; fold > 1; fold /= 2) {
-    const int64_t length = fold * problem.channels;
-    const int64_t least_rows = length <= 2 * kMaxStep ? 2 : 16;
-    if (length <= kSlabRowLength && problem.spatial >= least_rows * fold) break;
+// Joining rows multiplies the work on coefficients and sums, so enough rows must be left to repay
+// it.
+int64_t PositionsPerRow(const Problem& problem) {
+  int64_t positions = kWidestStrip / std::gcd(problem.channels, kWidestStrip);
+  for (; positions > 1; positions /= 2) {
+    const int64_t length = positions * problem.channels;
+    const int64_t least_rows = length <= 2 * kWidestStrip ? 2 : 16;
+    if (length <= kSlabRowLength && problem.spatial >= least_rows * positions) break;
   }
-  return fold;
+  return positions;
 }
 
 }  // namespace
 
-Plan::Plan(const Problem& problem_to_plan, int64_t samples, Part part, const Executor* executor)
-    : problem(problem_to_plan), period(PeriodOf(problem)) {
+Plan::Plan(const Problem& checked, Direction call_direction, int64_t samples, Part part,
+           const Executor* executor)
+    : problem(checked), direction(call_direction), period(PeriodOf(problem)) {
   const int64_t elements = problem.batch * problem.SampleElements();
   workers = WorkerCount(executor, elements / kElementsPerWorker / part.count);
+  // That needs groups that are contiguous and not tiny. The backward call needs each channel's
+  // sums.
+  sums_by_groups = direction == Direction::kForward &&
+                   (problem.spatial == 1 ? problem.group_channels >= 4 : period == 1);
 
-  bool tiles_share_work = true;
+  bool enough_panels = true;  // in one slab, for all the workers
   if (period == Panel::kRows) {
-    fold = FoldOf(problem);
-    const int64_t rows = problem.spatial / fold;
-    const int64_t least_rows = std::max<int64_t>(128, kTileElements / (fold * problem.channels));
-    tile_rows = RoundUp(std::max(least_rows, std::min<int64_t>(rows / 16, 1024)), 32);
-    tiles_share_work = rows >= workers * tile_rows;
-    // Slabs begin on whole steps, so that they seldom share a cache line.
-    grain = fold > 1 ? problem.groups : kMaxStep / std::gcd(problem.group_channels, kMaxStep);
+    positions_per_row = PositionsPerRow(problem);
+    const int64_t rows = problem.spatial / positions_per_row;
+    const int64_t length = positions_per_row * problem.channels;
+    // Sixteen panels, unless they would be very large, or so small that their sums cost much.
+    const int64_t least_rows = std::max<int64_t>(128, kPanelElements / length);
+    panel_rows = RoundUp(std::max(least_rows, std::min<int64_t>(rows / 16, 1024)), 32);
+    enough_panels = rows >= workers * panel_rows;
+    // Positions that do not fill a joined row are a panel of their own.
+    partial_sums =
+        DivideUp(rows, panel_rows) + (rows * positions_per_row < problem.spatial ? 1 : 0);
+    // Slabs begin on whole strips, so that they seldom share a cache line. Joined rows are not cut.
+    group_multiple = positions_per_row > 1
+                         ? problem.groups
+                         : kWidestStrip / std::gcd(problem.group_channels, kWidestStrip);
     slabs = DivideUp(problem.channels, problem.spatial == 1 ? kSlabChannels : kSlabRowLength);
+    aligns_rows = rows >= 16 && length % kWidestStrip == 0;
   } else {
-    grain = period / std::gcd(problem.group_channels, period);
+    partial_sums = DivideUp(problem.spatial * period, kPanelElements);
+    group_multiple = period / std::gcd(problem.group_channels, period);
     slabs = std::max(problem.SampleElements() / kSlabElements, problem.channels / kSlabChannels);
   }
+  if (sums_by_groups) partial_sums = DivideUp(problem.GroupElements(), kPanelElements);
 
-  const int64_t grains = DivideUp(problem.groups, grain);
-  const int64_t ways = part.count > 1 ? part.count : tiles_share_work ? 1 : workers;
-  slabs = std::clamp<int64_t>(slabs, 1, grains);
-  if (samples * slabs / 8 < ways) {
-    slabs = std::min(RoundUp(slabs, std::min(ways / std::gcd(samples, ways), grains)), grains);
+  // Parts take whole slabs, and so do workers that cannot share a slab's panels. If each would get
+  // fewer than eight, a few more slabs are cut so that all get the same number.
+  const int64_t takers = part.count > 1 ? part.count : enough_panels ? 1 : workers;
+  const int64_t most_slabs = DivideUp(problem.groups, group_multiple);
+  slabs = std::clamp<int64_t>(slabs, 1, most_slabs);
+  if (samples * slabs / 8 < takers) {
+    const int64_t multiple = std::min(takers / std::gcd(samples, takers), most_slabs);
+    slabs = std::min(RoundUp(slabs, multiple), most_slabs);
   }
-  most_slab_groups = std::min(DivideUp(grains, slabs) * grain, problem.groups);
+  most_slab_groups = std::min(DivideUp(most_slabs, slabs) * group_multiple, problem.groups);
+  if (slabs > 1) aligns_rows = false;  // a slab's rows are then not contiguous
 }
 
 Slab Plan::SlabAt(int64_t sample, int64_t index) const {
   if (slabs == 1) return {sample, {0, problem.groups}, {0, problem.channels}};
-  const Interval grains = ShareOf(DivideUp(problem.groups, grain), {index, slabs});
-  const Interval groups{grains.begin * grain, std::min(grains.end * grain, problem.groups)};
-  return {
-      sample, groups, {groups.begin * problem.group_channels, groups.end * problem.group_channels}};
+  const Interval share = ShareOf(DivideUp(problem.groups, group_multiple), {index, slabs});
+  const int64_t begin = share.begin * group_multiple;
+  const int64_t end = std::min(share.end * group_multiple, problem.groups);
+  return {sample, {begin, end}, {begin * problem.group_channels, end * problem.group_channels}};
 }
 
-int64_t Plan::TilesPerSum(bool by_groups) const {
-  if (by_groups) return DivideUp(problem.GroupElements(), kTileElements);
-  if (period != Panel::kRows) return DivideUp(problem.spatial * period, kTileElements);
-  // Positions that do not fill a folded row are a tile of their own.
-  return DivideUp(problem.spatial / fold, tile_rows) + (problem.spatial % fold != 0 ? 1 : 0);
-}
-
-}  // namespace fusenorm::internal
+}  // namespace fusenorm::internal::group_norm

@@ -3,11 +3,11 @@
 #ifndef FUSENORM_DISPATCH_GROUP_NORM_RUN_H_
 #define FUSENORM_DISPATCH_GROUP_NORM_RUN_H_
 
-#include "dispatch/group_norm/split.h"
+#include "dispatch/group_norm/shares.h"
 #include "kernels/group_norm/problem.h"
 #include "kernels/simd/targets.h"
 
-namespace fusenorm::internal {
+namespace fusenorm::internal::group_norm {
 
 Status RunVectorForward(Target target, const Problem& problem, const ForwardData& data, Part part,
                         Executor* executor);
@@ -19,6 +19,6 @@ void RunReferenceForward(const Problem& problem, const ForwardData& data, Part p
 Status RunReferenceBackward(const Problem& problem, const BackwardData& data, Part part,
                             Executor* executor);
 
-}  // namespace fusenorm::internal
+}  // namespace fusenorm::internal::group_norm
 
 #endif  // FUSENORM_DISPATCH_GROUP_NORM_RUN_H_

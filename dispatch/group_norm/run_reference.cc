@@ -1,10 +1,12 @@
+// The calls on the scalar target, whose unit of work is a group.
+
 #include "dispatch/group_norm/run.h"
 #include "dispatch/runtime/errors.h"
 #include "dispatch/runtime/parallel.h"
 #include "dispatch/runtime/scratch.h"
 #include "kernels/group_norm/reference.h"
 
-namespace fusenorm::internal {
+namespace fusenorm::internal::group_norm {
 namespace {
 
 int64_t WorkersFor(const Executor* executor, int64_t units, int64_t unit_elements) {
@@ -39,4 +41,4 @@ Status RunReferenceBackward(const Problem& problem, const BackwardData& data, Pa
   return {};
 }
 
-}  // namespace fusenorm::internal
+}  // namespace fusenorm::internal::group_norm

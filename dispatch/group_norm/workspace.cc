@@ -1,54 +1,87 @@
 #include "dispatch/group_norm/workspace.h"
 
-#include <algorithm>
-
 #include "dispatch/runtime/errors.h"
 
-namespace fusenorm::internal {
+namespace fusenorm::internal::group_norm {
 namespace {
 
-// Leaves room for the kernels to run over, and keeps arrays of floats on cache lines too.
-int64_t PitchFor(int64_t values) { return RoundUp(values, kMaxLanes) + kMaxLanes; }
+// Gives each of `arrays` room for `count` values, and for the kernels to run over by a vector.
+template <typename... T>
+void Take(Arena& arena, int64_t count, T*&... arrays) {
+  ((arrays = arena.Take<T>(count + kMaxLanes)), ...);
+}
+
+SharedArrays LayOutShared(const Plan& plan, int64_t stripes, Arena& arena) {
+  SharedArrays shared{};
+  Take(arena, plan.problem.channels, shared.weights.gamma, shared.weights.beta);
+  // One for each vector of doubles, and the narrowest holds two.
+  Take(arena, plan.most_slab_groups * plan.problem.group_channels / 2, shared.lane_groups);
+  if (stripes != 0)
+    Take(arena, stripes * PitchFor(plan.problem.channels), shared.dgamma, shared.dbeta);
+  return shared;
+}
+
+SlabState LayOutSlab(const Plan& plan, Arena& arena) {
+  SlabState slab{};
+  slab.problem = plan.problem;
+  slab.sums_by_groups = plan.sums_by_groups;
+  const int64_t groups = plan.most_slab_groups;
+  const int64_t channels = groups * plan.problem.group_channels;
+  // An aligned row begins up to a strip late, and ends in the columns of the next row.
+  const int64_t columns = channels * plan.positions_per_row + (plan.aligns_rows ? kWidestStrip : 0);
+  if (columns > channels) slab.repeat_up_to = columns;
+  const int64_t sums = plan.partial_sums * SumsPitch(plan);
+  GroupValues& group = slab.group;
+  Coefficients<float>& floats = slab.floats;
+  Coefficients<double>& doubles = slab.doubles;
+
+  Take(arena, groups, group.mean, group.variance, group.scale, group.pivot, group.sums.plain,
+       group.sums.times_x, group.needs_doubles);
+  Take(arena, sums, slab.sums.plain, slab.sums.times_x);
+  Take(arena, columns, doubles.anchor);
+  if (!slab.IsSingleRow()) {
+    Take(arena, columns, floats.anchor, floats.scale, floats.offset, doubles.scale, doubles.offset);
+  }
+  if (plan.direction == Direction::kForward) return slab;
+
+  Take(arena, groups, group.sums.squared, group.sums_gap, group.slope, group.shift);
+  if (!slab.IsSingleRow()) {
+    Take(arena, sums, slab.sums.squared);
+    Take(arena, channels, slab.float_sums.plain, slab.float_sums.times_x);
+    Take(arena, columns, floats.pivot, floats.slope, floats.shift, doubles.slope, doubles.shift);
+  }
+  return slab;
+}
 
 }  // namespace
 
-Status Workspace::Reserve(const Plan& plan, const ColumnKernels& kernels, const Needs& needs) {
-  const int64_t slab_channels = plan.most_slab_groups * plan.problem.group_channels;
-  const int64_t columns = slab_channels * plan.fold;
-  needs_ = needs;
-  shared_pitch_ = PitchFor(plan.problem.channels);
-  group_pitch_ = PitchFor(plan.most_slab_groups);
-  column_pitch_ = PitchFor(columns + kMaxStep);  // rows may begin up to a step late
-  sum_pitch_ = needs.sums_by_groups ? group_pitch_ : PitchFor(columns);
-  worker_doubles_ = kGroupValueCount * group_pitch_ + needs.floats * column_pitch_ / 2 +
-                    needs.doubles * column_pitch_ + needs.tile_sums * sum_pitch_;
-  // The reaches come last. The narrowest vectors need one, as large as a double, for two channels.
-  static_assert(sizeof(GroupReach) == sizeof(double));
-  int64_t doubles = 0;
-  if (__builtin_mul_overflow(worker_doubles_, plan.workers, &doubles) || doubles > INT64_MAX / 16) {
-    return OutOfMemory("cannot allocate scratch memory for %" PRId64 " channels", slab_channels);
-  }
-  doubles += needs.shared * shared_pitch_;
-  const int64_t count = doubles + PitchFor(slab_channels) / 2;
-  Arena measured;
-  measured.Take<double>(count);
-  FUSENORM_RETURN_IF_ERROR(scratch_.Reserve(measured.bytes(), 1));
-  doubles_ = scratch_.ForWorker(0).Take<double>(count);
-  reaches_ = reinterpret_cast<GroupReach*>(Doubles(doubles));
-  kernels.find_reaches(plan.problem.group_channels, plan.most_slab_groups, reaches_);
+Status Workspace::Reserve(const ArrayKernels& arrays, int64_t stripes) {
+  Arena measured_shared;
+  Arena measured_slab;
+  LayOutShared(plan_, stripes, measured_shared);
+  LayOutSlab(plan_, measured_slab);
+  FUSENORM_RETURN_IF_ERROR(
+      scratch_.Reserve(measured_slab.bytes(), plan_.workers, measured_shared.bytes()));
+  Arena arena = scratch_.Shared();
+  shared_ = LayOutShared(plan_, stripes, arena);
+  const int64_t size = plan_.problem.group_channels;
+  arrays.find_lane_groups(size, plan_.most_slab_groups * size, shared_.lane_groups);
   return {};
 }
 
-SlabMemory Workspace::ForWorker(int64_t worker) const {
-  double* groups = Doubles(needs_.shared * shared_pitch_ + worker * worker_doubles_);
-  double* doubles = groups + kGroupValueCount * group_pitch_;
-  double* tile_sums = doubles + needs_.doubles * column_pitch_;
-  auto* floats = reinterpret_cast<float*>(tile_sums + needs_.tile_sums * sum_pitch_);
-  return {{groups, group_pitch_},
-          reaches_,
-          {floats, column_pitch_},
-          {doubles, column_pitch_},
-          {tile_sums, sum_pitch_}};
+void Workspace::WidenWeights(const ArrayKernels& arrays, const void* gamma,
+                             const void* beta) const {
+  const Problem& problem = plan_.problem;
+  arrays.widen(problem.weight_dtype, gamma, problem.channels, /*absent=*/1, shared_.weights.gamma);
+  arrays.widen(problem.weight_dtype, beta, problem.channels, /*absent=*/0, shared_.weights.beta);
 }
 
-}  // namespace fusenorm::internal
+SlabState Workspace::ForWorker(int64_t worker, bool allows_floats) const {
+  Arena arena = scratch_.ForWorker(worker);
+  SlabState slab = LayOutSlab(plan_, arena);
+  slab.allows_floats = allows_floats;
+  slab.lane_groups = shared_.lane_groups;
+  return slab;
+}
+
+}  // namespace fusenorm::internal::group_norm

@@ -7,49 +7,46 @@
 
 #include "dispatch/group_norm/plan.h"
 #include "dispatch/runtime/scratch.h"
-#include "kernels/group_norm/column_kernels.h"
 
-namespace fusenorm::internal {
+namespace fusenorm::internal::group_norm {
 
-// What one worker needs for a slab.
-struct SlabMemory {
-  Table<double> groups;
-  const GroupReach* reaches;
-  Table<float> floats;
-  Table<double> doubles;
-  Table<double> tile_sums;  // each tile's sums in turn
+// The distance between arrays of `count` values that lie end to end. Threads that write whole
+// vectors to different ones then keep apart.
+inline int64_t PitchFor(int64_t count) { return RoundUp(count, kMaxLanes); }
+
+// The distance between a column's partial sums.
+inline int64_t SumsPitch(const Plan& plan) {
+  const int64_t per_group = plan.problem.group_channels * plan.positions_per_row;
+  return PitchFor(plan.most_slab_groups * (plan.sums_by_groups ? 1 : per_group));
+}
+
+// What all the workers use.
+struct SharedArrays {
+  Weights weights;
+  LaneGroups* lane_groups;
+  // For each stripe of the batch in turn, a sum for each channel.
+  double* dgamma;
+  double* dbeta;
 };
 
 class Workspace {
  public:
-  // How many arrays each table has.
-  struct Needs {
-    int64_t shared;  // of a value for each of the tensor's channels
-    int64_t floats;
-    int64_t doubles;
-    int64_t tile_sums;
-    bool sums_by_groups;
-  };
+  explicit Workspace(const Plan& plan) : plan_(plan) {}
 
-  Status Reserve(const Plan& plan, const ColumnKernels& kernels, const Needs& needs);
+  // Only the backward call has `stripes`.
+  Status Reserve(const ArrayKernels& arrays, int64_t stripes);
+  void WidenWeights(const ArrayKernels& arrays, const void* gamma, const void* beta) const;
 
-  Table<double> shared() const { return {Doubles(0), shared_pitch_}; }
-  SlabMemory ForWorker(int64_t worker) const;
+  const SharedArrays& shared() const { return shared_; }
+  // With its arrays laid out, but not yet at any slab.
+  SlabState ForWorker(int64_t worker, bool allows_floats) const;
 
  private:
-  double* Doubles(int64_t offset) const { return doubles_ + offset; }
-
+  const Plan& plan_;
   Scratch scratch_;
-  double* doubles_ = nullptr;
-  Needs needs_{};
-  int64_t shared_pitch_ = 0;
-  int64_t group_pitch_ = 0;
-  int64_t column_pitch_ = 0;
-  int64_t sum_pitch_ = 0;
-  int64_t worker_doubles_ = 0;
-  GroupReach* reaches_ = nullptr;
+  SharedArrays shared_{};
 };
 
-}  // namespace fusenorm::internal
+}  // namespace fusenorm::internal::group_norm
 
 #endif  // FUSENORM_DISPATCH_GROUP_NORM_WORKSPACE_H_

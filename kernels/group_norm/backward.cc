@@ -1,4 +1,14 @@
-// The arithmetic of GroupNorm's two backward passes.
+// The arithmetic of the backward call, in the order in which it runs on a slab. With r for a
+// group's scale, n for its number of elements, and dz for dy taken back through the activation:
+//
+//   dbeta  = sum(dz)                                    over a channel
+//   dgamma = sum(dz * (x - mean)) * r                   over a channel
+//   shift  = sum(gamma * dz) * r / n                    over a group
+//   slope  = sum(gamma * dz * (x - mean)) * r³ / n      over a group
+//   dx     = dz * gamma * r - ((x - mean) * slope + shift)
+//
+// In floats, x - mean would round. So the passes measure x from a pivot instead, and the kernels
+// between them make up for it: x - mean = (x - pivot) + gap, where gap = pivot - mean.
 
 #include "kernels/group_norm/kernels.h"
 #include "kernels/simd/config.h"
@@ -8,156 +18,270 @@
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
+#include <cmath>
+#include <cstring>
+
 #include "kernels/group_norm/activation-inl.h"
+#include "kernels/group_norm/coefficients-inl.h"
 #include "kernels/group_norm/map-inl.h"
-#include "kernels/group_norm/select-inl.h"
+#include "kernels/group_norm/precision-inl.h"
 #include "kernels/group_norm/sum-inl.h"
 
 #if FUSENORM_VECTOR_TARGET
 HWY_BEFORE_NAMESPACE();
-namespace fusenorm::internal::HWY_NAMESPACE {
+namespace fusenorm::internal::group_norm::HWY_NAMESPACE {
 namespace {
 
-HWY_INLINE Wide WideGradient(Activation activation, const DoubleAffine& affine, const Wide& x,
-                             const Wide& dy) {
-  if (activation == Activation::kNone) return dy;
-  const Wide y = affine(x);
-  return {ThroughActivation(activation, y.low, dy.low),
-          ThroughActivation(activation, y.high, dy.high)};
+// A pivot is near the mean, but has so few significant bits that x - pivot seldom rounds.
+void FindPivots(const SlabState& slab) {
+  for (int64_t i = 0; i < slab.groups; i += kDoubleLanes) {
+    // Adding a large number and taking it away again rounds the mean to a multiple of that number's
+    // last bit, which here is worth between a quarter and a half of the standard deviation.
+    const VD large = hn::Sqrt(Get(slab.group.variance + i)) * Splat(0x1p51);
+    const VD rounded = (Get(slab.group.mean + i) + large) - large;
+    Put(hn::PromoteTo(DD(), hn::DemoteTo(DHalf(), rounded)), slab.group.pivot + i);
+  }
 }
 
-template <Activation kActivation>
-struct ProjectInFloats {
-  template <typename T>
-  struct Op {
-    // The sums of a float32 tensor must stay accurate when they cancel. Those of dz² only tell
-    // whether float32 will do.
-    static constexpr bool kWide = std::is_same_v<T, float>;
-    using Element = T;
-    using Sums = SumsOf<3, std::conditional_t<kWide, Wide, VF>>;
-    static constexpr int kUnroll = 2;
-    static constexpr bool kReadsDy = true;
+// Every slab begins here, since this decides which groups take floats.
+void PrepareSumInFloats(SlabState& slab) {
+  FindScales(slab);
+  ChoosePrecisionByMoments(slab);
+  if (!slab.AnyInFloats()) return;
+  if (slab.problem.activation == Activation::kNone) {  // z is not needed, but dx needs the scale
+    SpreadToColumns(slab, slab.group.scale, slab.floats.scale, slab.weights.gamma);
+  } else {
+    WriteFloatAffine(slab, 1);
+  }
+  FindPivots(slab);
+  SpreadToColumns(slab, slab.group.pivot, slab.floats.pivot);
+}
 
-    template <class Columns>
-    static HWY_INLINE Op Load(const Columns& columns) {
-      return {FloatAffine::Load(columns), columns.Floats(kPivot)};
+template <typename T, Activation kActivation>
+struct SumInFloats {
+  using Sum = std::conditional_t<kAccumulatesInDoubles<T>, Wide, VF>;
+  static constexpr int kUnroll = 2;
+  static constexpr bool kReadsDy = true, kSumsSquares = true;
+
+  template <class Columns>
+  HWY_INLINE explicit SumInFloats(const Columns& at)
+      : z(at.FloatAffine()), pivot(at.Load(at.floats.pivot)) {}
+
+  template <class Access>
+  HWY_INLINE void Add(const Access& access, const T* x, const T* dy, Sums<Sum, VF>& sums) const {
+    const VF value = access.Floats(x);
+    const VF dz = ThroughActivation(kActivation, z(value), access.Floats(dy));
+    if constexpr (kAccumulatesInDoubles<T>) {
+      const Wide wide_dz = kActivation == Activation::kNone ? access.Doubles(dy) : Promote(dz);
+      sums.plain = AddOnMultiplier(sums.plain, wide_dz);
+      sums.times_x = MulAdd(wide_dz, access.Doubles(x), sums.times_x);
+    } else {
+      sums.plain = sums.plain + dz;
+      sums.times_x = hn::MulAdd(dz, value - pivot, sums.times_x);
     }
+    sums.squared = hn::MulAdd(dz, dz, sums.squared);
+  }
 
-    template <class Access>
-    HWY_INLINE void Add(Activation /*activation*/, const Access& access, const T* x, const T* dy,
-                        Sums& sums) const {
-      const VF value = access.Floats(x);
-      const VF dz = ThroughActivation(kActivation, affine(value), access.Floats(dy));
-      if constexpr (kWide) {
-        const Wide wide_dz = kActivation == Activation::kNone ? access.Doubles(dy) : Promote(dz);
-        sums.first = AddOnMultiplier(sums.first, wide_dz);
-        sums.second = MulAdd(wide_dz, access.Doubles(x), sums.second);
-      } else {
-        sums.first = sums.first + dz;
-        sums.second = hn::MulAdd(dz, value - pivot, sums.second);
-      }
-      sums.third = hn::MulAdd(dz, dz, sums.third);
-    }
-
-    FloatAffine affine;
-    VF pivot;
-  };
+  Affine<VF> z;
+  VF pivot;
 };
 
-template <typename T>
-struct ProjectInDoubles {
-  using Element = T;
-  using Sums = SumsOf<2, Wide>;
+void FindSlopesAndShifts(const SlabState& slab) {
+  const GroupValues group = slab.group;
+  SumEachGroup<1>(slab, slab.sums.plain, group.sums.plain);
+  SumEachGroup<1>(slab, slab.sums.times_x, group.sums.times_x);
+  const VD elements = Splat(static_cast<double>(slab.problem.GroupElements()));
+  for (int64_t i = 0; i < slab.groups; i += kDoubleLanes) {
+    const VD scale = Get(group.scale + i);
+    const VD plain = Get(group.sums.plain + i);
+    const VD about_mean = Get(group.sums.times_x + i) + Get(group.sums_gap + i) * plain;
+    Put(plain / elements * scale, group.shift + i);
+    Put(about_mean / elements * scale * scale * scale, group.slope + i);
+  }
+}
+
+// The slopes and shifts show which groups' dx cancels, and so may need a sum in doubles.
+void FinishSumInFloats(SlabState& slab) {
+  const bool about_zero = AccumulatesInDoubles(slab.problem.dtype);
+  for (int64_t i = 0; i < slab.groups; i += kDoubleLanes) {
+    const VD mean = Get(slab.group.mean + i);
+    Put(about_zero ? hn::Neg(mean) : Get(slab.group.pivot + i) - mean, slab.group.sums_gap + i);
+  }
+  FindSlopesAndShifts(slab);
+  SumEachGroup<2>(slab, slab.sums.squared, slab.group.sums.squared);
+  if (!FloatSumsSuffice(slab.problem)) RequireDoublesWhereDxCancels(slab);
+}
+
+// The pass in doubles covers the whole slab. The groups in floats must get their own sums back
+// after it, or their bits would depend on their neighbours.
+void PrepareSumInDoubles(SlabState& slab) {
+  WriteDoubleAffine(slab);
+  if (!slab.AnyInFloats()) return;
+  std::copy_n(slab.sums.plain, slab.channels, slab.float_sums.plain);
+  std::copy_n(slab.sums.times_x, slab.channels, slab.float_sums.times_x);
+}
+
+struct SumInDoubles {
+  using Sum = Wide;
   static constexpr int kUnroll = 1;
-  static constexpr bool kReadsDy = true;
+  static constexpr bool kReadsDy = true, kSumsSquares = false;
 
   template <class Columns>
-  static HWY_INLINE ProjectInDoubles Load(const Columns& columns) {
-    return {DoubleAffine::Load(columns)};
-  }
+  HWY_INLINE explicit SumInDoubles(const Columns& at)
+      : z(at.DoubleAffine()), activation(at.activation) {}
 
-  template <class Access>
-  HWY_INLINE void Add(Activation activation, const Access& access, const T* x, const T* dy,
-                      Sums& sums) const {
+  template <class Access, typename T>
+  HWY_INLINE void Add(const Access& access, const T* x, const T* dy, Sums<Sum, VF>& sums) const {
     const Wide value = access.Doubles(x);
-    const Wide dz = access.ZeroTheRest(WideGradient(activation, affine, value, access.Doubles(dy)));
-    sums.first = sums.first + dz;
-    sums.second = MulAdd(dz, value - affine.anchor, sums.second);
+    const Wide dz = access.ZeroTheRest(ThroughActivation(activation, z(value), access.Doubles(dy)));
+    sums.plain = sums.plain + dz;
+    sums.times_x = MulAdd(dz, value - z.anchor, sums.times_x);
   }
 
-  DoubleAffine affine;
+  Affine<Wide> z;
+  Activation activation;
 };
 
-template <Activation kActivation>
+void FinishSumInDoubles(SlabState& slab) {
+  if (!slab.AnyInFloats())
+    return std::fill(slab.group.sums_gap, slab.group.sums_gap + slab.groups, 0);
+  const int64_t size = slab.problem.group_channels;
+  for (int64_t i = 0; i < slab.groups; ++i) {
+    if (slab.group.needs_doubles[i]) {
+      slab.group.sums_gap[i] = 0;
+    } else {
+      std::copy_n(slab.float_sums.plain + i * size, size, slab.sums.plain + i * size);
+      std::copy_n(slab.float_sums.times_x + i * size, size, slab.sums.times_x + i * size);
+    }
+  }
+}
+
+void PrepareMap(SlabState& slab) {
+  const GroupValues& group = slab.group;
+  const bool summed_in_doubles = slab.AnyInDoubles();
+  if (summed_in_doubles) FindSlopesAndShifts(slab);
+  if (slab.IsSingleRow()) return;
+  // Left until now, this moves a group's map to doubles without moving its sum.
+  if (slab.AnyInFloats() && FloatSumsSuffice(slab.problem)) RequireDoublesWhereDxCancels(slab);
+  if (slab.AnyInDoubles()) {
+    if (!summed_in_doubles) WriteDoubleAffine(slab);
+    SpreadToColumns(slab, group.slope, slab.doubles.slope);
+    SpreadToColumns(slab, group.shift, slab.doubles.shift);
+  }
+  if (slab.AnyInFloats()) {
+    // (x - mean) * slope + shift = (x - pivot) * slope + (shift + gap * slope)
+    for (int64_t i = 0; i < slab.groups; i += kDoubleLanes) {
+      const VD gap = Get(group.pivot + i) - Get(group.mean + i);
+      Put(Get(group.shift + i) + gap * Get(group.slope + i), group.shift + i);
+    }
+    SpreadToColumns(slab, group.slope, slab.floats.slope);
+    SpreadToColumns(slab, group.shift, slab.floats.shift);
+  }
+}
+
+template <typename T, Activation kActivation>
 struct DxInFloats {
-  template <typename T>
-  struct Op {
-    using Element = T;
-    static constexpr bool kInFloats = true;
-    static constexpr bool kReadsDy = true;
-
-    template <class Columns>
-    static HWY_INLINE Op Load(const Columns& columns) {
-      return {FloatAffine::Load(columns), columns.Floats(kShift), columns.Floats(kSlope),
-              columns.Floats(kPivot)};
-    }
-
-    template <class Access>
-    HWY_INLINE VF operator()(Activation /*activation*/, const Access& access, const T* x,
-                             const T* dy) const {
-      const VF value = access.Floats(x);
-      const VF dz = ThroughActivation(kActivation, affine(value), access.Floats(dy));
-      return hn::MulSub(dz, affine.scale, hn::MulAdd(value - pivot, slope, shift));
-    }
-
-    FloatAffine affine;
-    VF shift;
-    VF slope;
-    VF pivot;
-  };
-};
-
-template <typename T>
-struct DxInDoubles {
-  using Element = T;
-  static constexpr bool kInFloats = false;
-  static constexpr bool kReadsDy = true;
+  static constexpr bool kReadsDy = true, kInFloats = true;
 
   template <class Columns>
-  static HWY_INLINE DxInDoubles Load(const Columns& columns) {
-    return {DoubleAffine::Load(columns), columns.Doubles(kShift), columns.Doubles(kSlope)};
-  }
+  HWY_INLINE explicit DxInFloats(const Columns& at)
+      : z(at.FloatAffine()),
+        pivot(at.Load(at.floats.pivot)),
+        slope(at.Load(at.floats.slope)),
+        shift(at.Load(at.floats.shift)) {}
 
   template <class Access>
-  HWY_INLINE VF operator()(Activation activation, const Access& access, const T* x,
-                           const T* dy) const {
-    const Wide value = access.Doubles(x);
-    const Wide dz = WideGradient(activation, affine, value, access.Doubles(dy));
-
-    return Demote(dz * affine.scale - MulAdd(value - affine.anchor, slope, shift));
+  HWY_INLINE VF operator()(const Access& access, const T* x, const T* dy) const {
+    const VF value = access.Floats(x);
+    const VF dz = ThroughActivation(kActivation, z(value), access.Floats(dy));
+    return hn::MulSub(dz, z.scale, hn::MulAdd(value - pivot, slope, shift));
   }
 
-  DoubleAffine affine;
-  Wide shift;
-  Wide slope;
+  Affine<VF> z;
+  VF pivot, slope, shift;
 };
 
-constexpr BackwardKernels kKernels = {
-    &ForActivationAndType<Summer, ProjectInFloats>,
-    &ForType<Summer, ProjectInDoubles>,
-    &SingleRowForType<Summer, ProjectInDoubles>,
-    &ForActivationAndType<Mapper, DxInFloats>,
-    &ForType<Mapper, DxInDoubles>,
-    &SingleRowForType<Mapper, DxInDoubles>,
+struct DxInDoubles {
+  static constexpr bool kReadsDy = true, kInFloats = false;
+
+  template <class Columns>
+  HWY_INLINE explicit DxInDoubles(const Columns& at)
+      : z(at.DoubleAffine()),
+        slope(at.DoubleSlope()),
+        shift(at.DoubleShift()),
+        activation(at.activation) {}
+
+  template <class Access, typename T>
+  HWY_INLINE VF operator()(const Access& access, const T* x, const T* dy) const {
+    const Wide value = access.Doubles(x);
+    const Wide dz = ThroughActivation(activation, z(value), access.Doubles(dy));
+    return Demote(dz * z.scale - MulAdd(value - z.anchor, slope, shift));
+  }
+
+  Affine<Wide> z;
+  Wide slope, shift;
+  Activation activation;
 };
+
+void MapInDoubles(const Job& job, const Panel& panel) {
+  const SlabState& slab = job.slab;
+  if (slab.problem.GroupElements() > 1) return PassInDoubles<Mapper, DxInDoubles>(job, panel);
+  // In a group of one element, y does not depend on x. So dx is 0, where the formula would leave a
+  // rounding error, unless the formula's terms are not finite.
+  const int64_t bytes = ElementBytes(slab.problem.dtype);
+  std::memset(static_cast<uint8_t*>(job.out) + panel.start * bytes, 0, panel.length * bytes);
+  for (int64_t i = 0; i < panel.length; ++i) {
+    if (!std::isfinite(slab.group.shift[i]))
+      StoreElement(slab.problem.dtype, job.out, panel.start + i, NAN);
+  }
+}
+
+// Adds the slab's share to each array that is not null. Nothing after the slab's channels is
+// touched, since another thread may be adding to it.
+void AddWeightGradients(const SlabState& slab, double* dgamma, double* dbeta) {
+  const int64_t count = slab.channels;
+  if (dbeta != nullptr) AddArray(slab.sums.plain, count, dbeta);
+  if (dgamma == nullptr) return;
+  const GroupValues group = slab.group;
+  const Sums<double*> sums = slab.sums;
+  const LaneGroups* lanes = slab.lane_groups;
+  for (int64_t i = 0; i < count; i += kDoubleLanes, ++lanes) {
+    const VD gap = Spread(group.sums_gap, *lanes);
+    const VD terms =
+        (Get(sums.times_x + i) + gap * Get(sums.plain + i)) * Spread(group.scale, *lanes);
+    if (i + kDoubleLanes <= count) {
+      Put(Get(dgamma + i) + terms, dgamma + i);
+    } else {
+      double last[kDoubleLanes];
+      Put(terms, last);
+      AddArray(last, count - i, dgamma + i);
+    }
+  }
+}
+
+constexpr BackwardKernels kKernels = [] {
+  BackwardKernels kernels{};
+  kernels.allows_floats = &BackwardAllowsFloats;
+  kernels.prepare_sum_floats = &PrepareSumInFloats;
+  kernels.sum_floats = &PassInFloats<Summer, SumInFloats>;
+  kernels.finish_sum_floats = &FinishSumInFloats;
+  kernels.prepare_sum_doubles = &PrepareSumInDoubles;
+  kernels.sum_doubles = &PassInDoubles<Summer, SumInDoubles>;
+  kernels.finish_sum_doubles = &FinishSumInDoubles;
+  kernels.prepare_map = &PrepareMap;
+  kernels.map_floats = &PassInFloats<Mapper, DxInFloats>;
+  kernels.map_doubles = &MapInDoubles;
+  kernels.add_weight_gradients = &AddWeightGradients;
+  return kernels;
+}();
 
 }  // namespace
-}  // namespace fusenorm::internal::HWY_NAMESPACE
+}  // namespace fusenorm::internal::group_norm::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 #endif  // FUSENORM_VECTOR_TARGET
 
 #if HWY_ONCE
-namespace fusenorm::internal {
+namespace fusenorm::internal::group_norm {
 const PerTarget<const BackwardKernels*> kBackwardKernels = FUSENORM_PER_TARGET(kKernels, nullptr);
-}  // namespace fusenorm::internal
+}  // namespace fusenorm::internal::group_norm
 #endif

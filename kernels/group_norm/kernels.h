@@ -1,156 +1,107 @@
-// GroupNorm's vector kernels. Each pass over a tensor either sums it or maps it to another, a panel
-// at a time. Between the passes, the kernels in column_kernels.h turn sums into coefficients.
+// GroupNorm's vector kernels. A pass over a slab either sums it or maps it to the output, a panel
+// at a time. The other kernels run between the passes, and turn sums into coefficients.
 
 #ifndef FUSENORM_KERNELS_GROUP_NORM_KERNELS_H_
 #define FUSENORM_KERNELS_GROUP_NORM_KERNELS_H_
 
 #include <cstdint>
 
-#include "kernels/group_norm/problem.h"
+#include "kernels/group_norm/slab_state.h"
 #include "kernels/simd/targets.h"
 
-namespace fusenorm::internal {
-
-// The floats in the widest vector. The kernels may read, and write, this many values past the end
-// of a scratch array.
-inline constexpr int64_t kMaxLanes = 16;
-
-// Twice that is the most that a loop takes at a time.
-inline constexpr int64_t kMaxStep = 2 * kMaxLanes;
+namespace fusenorm::internal::group_norm {
 
 inline constexpr int64_t kCacheLineBytes = 64;
 
-// A map aligns the stores of runs this long, and can then stream them. Shorter runs would lose more
-// to an extra partial vector than they gain.
+// A map aligns its stores to cache lines in runs this long, and can then stream them. Shorter runs
+// would lose more to the extra partial vector than they gain.
 inline constexpr int64_t kLeastAlignedRun = 512;
 
 inline int64_t ElementsToCacheLine(const void* from, int64_t element_bytes) {
   return static_cast<int64_t>(-reinterpret_cast<uintptr_t>(from) % kCacheLineBytes) / element_bytes;
 }
 
-// A piece of one sample, as lines of equal length. Every element belongs to a column (a channel, as
-// a rule), which has its own coefficients and sums.
+// A piece of a slab, as lines of equal length. Every element belongs to a column, which has its own
+// coefficients and sums. As a rule, a column is a channel.
 struct Panel {
-  // In rows, element i of every line belongs to column i.
+  // The lines are rows: element i of every line belongs to column i.
   static constexpr int64_t kRows = 0;
 
+  int64_t start;   // the index of its first element in the tensor
+  int64_t column;  // that element's column in the slab
   int64_t lines;
   int64_t length;
   int64_t stride;
-  // kRows, or else each line is a run that cycles through this many columns of its own: 1 or 4.
+  // kRows, or else the lines are runs: each cycles through this many columns of its own, 1 or 4.
   int64_t period;
-  // With a period of 4, the last line's final columns that a map fills with +0.
-  int64_t unused_lanes = 0;
+  int64_t padding_channels = 0;   // at the end of the last line's cycle; a map writes +0 to them
+  bool rows_are_aligned = false;  // each begins a cache line of the output
+  int64_t sums_offset = 0;  // where its partial sums begin in SlabState::sums, before `column`
+
+  // How many elements may be read from `index` in a line on. Other threads may be writing between
+  // the lines, and after the last.
+  int64_t Readable(int64_t line, int64_t index) const {
+    return (stride == length ? lines - line : 1) * length - index;
+  }
 };
 
-// The coefficients, each an array with an entry for every column:
-//
-//   y  = (x - anchor) * scale + offset, before the activation
-//   dx = dz * scale - shift - (x - pivot) * slope, where dz is dy taken back through the activation
-//
-// In float64, the anchor is the mean and serves as the pivot.
-enum Coefficient { kAnchor, kScale, kOffset, kShift, kSlope, kPivot };
-inline constexpr int kForwardCoefficients = kOffset + 1;
-inline constexpr int kBackwardCoefficients = kPivot + 1;
-
-// SiLU needs e^-y, which is 2^t for t = y * kToPowerOfTwo. So that the forward map in floats has
-// t at once, its scale and offset are multiplied by this when the activation is SiLU.
-inline constexpr double kToPowerOfTwo = -1.4426950408889634;
-
-// Arrays that lie `pitch` values apart.
-template <typename T>
-struct Table {
-  T* data;
-  int64_t pitch;
-
-  T* operator[](int array) const { return data + array * pitch; }
-  Table From(int64_t column) const { return {data + column, pitch}; }
-};
-
-// The arrays of Groups::values.
-enum GroupValue {
-  kFirstSum,
-  kSecondSum,
-  kThirdSum,
-  kMean,
-  kVariance,
-  kGroupScale,    // 1 / sqrt(variance + epsilon)
-  kNeedsDoubles,  // 1 if float32 arithmetic is not accurate enough, or else 0
-  kGroupPivot,
-  kPivotGap,  // pivot - mean
-  kSumGap,    // the same for the pivot that the channels' sums were taken about
-  kGroupShift,
-  kGroupSlope,
-  kGroupValueCount
-};
-
-// Which groups a vector of doubles, one for each of a slab's channels, reaches into.
-struct GroupReach {
-  uint32_t first_group;
-  uint32_t pattern;  // how its lanes fall among that group and the next ones
-};
-
-// Adjacent groups of one sample.
-struct Groups {
-  int64_t count;
-  int64_t channels;  // of each
-  double elements;   // of each
-  double epsilon;
-  Table<double> values;
-  const GroupReach* reaches;
-};
-
-// What a job on a single row takes in place of `doubles`, which would be longer than the row.
-struct RowSource {
-  Groups groups;
-  const double* gamma;
-  const double* beta;
+// None of these changes a result. dispatch/group_norm/cache_hints.h chooses them.
+struct CacheHints {
+  bool stream = false;         // a map writes around the cache where it can
+  bool prefetch_out = false;   // a sum of runs fetches the output, for the map that follows
+  bool prefetch_rows = false;  // a map of rows fetches the rows that come next
 };
 
 struct Job {
-  Panel panel;
-  DType dtype;
-  Activation activation;
+  const SlabState& slab;
   const void* x;
-  const void* dy;  // backward only
-  Table<float> floats;
-  Table<double> doubles;
-  const RowSource* source;
-
-  Table<double> sums;  // what a sum overwrites
-  void* out;           // what a map writes
-  // Write around the cache. Every line of rows must then begin a cache line.
-  bool stream;
-  // A sum of runs has time to spare for fetching `out`, which the map will then find in cache.
-  bool prefetch_out;
-  // For a map of rows that are not in a near cache.
-  bool prefetch_rows;
+  const void* dy;  // forward, it is x again and is not read
+  void* out;       // y or dx
+  CacheHints cache;
 };
 
-using Kernel = void (*)(const Job& job);
+using Pass = void (*)(const Job& job, const Panel& panel);
 
+// Both tables list their kernels in the order in which they run. forward.cc and backward.cc say
+// what each does.
 struct ForwardKernels {
-  Kernel sum;               // of x and x², in float64
-  Kernel sum_about_anchor;  // the same of x - anchor, from `doubles`
-  Kernel map_floats;
-  Kernel map_doubles;
-  Kernel map_single_row;
+  bool (*allows_floats)(const Problem& problem, Weights weights);
+  Pass sum;
+  bool (*find_moments)(SlabState& slab);
+  Pass sum_about_pivot;
+  void (*refine_moments)(SlabState& slab);
+  void (*prepare_map)(SlabState& slab);
+  Pass map_floats;
+  Pass map_doubles;
 };
 
 struct BackwardKernels {
-  // Of dz, dz * (x - pivot) and dz². A float32 tensor is summed in float64, about a pivot of 0.
-  Kernel sum_floats;
-  Kernel sum_doubles;  // the first two only
-  Kernel sum_single_row;
-  Kernel map_floats;
-  Kernel map_doubles;
-  Kernel map_single_row;
+  bool (*allows_floats)(const Problem& problem, Weights weights);
+  void (*prepare_sum_floats)(SlabState& slab);
+  Pass sum_floats;
+  void (*finish_sum_floats)(SlabState& slab);
+  void (*prepare_sum_doubles)(SlabState& slab);
+  Pass sum_doubles;
+  void (*finish_sum_doubles)(SlabState& slab);
+  void (*prepare_map)(SlabState& slab);
+  Pass map_floats;
+  Pass map_doubles;
+  void (*add_weight_gradients)(const SlabState& slab, double* dgamma, double* dbeta);
 };
 
-// Null for the scalar target.
+// What both directions do to plain arrays; see arrays.cc.
+struct ArrayKernels {
+  void (*widen)(DType dtype, const void* from, int64_t count, double absent, double* to);
+  void (*narrow)(const double* from, int64_t count, DType dtype, void* to);
+  void (*add_in_pairs)(double* arrays, int64_t count, int64_t size);
+  void (*find_lane_groups)(int64_t group_channels, int64_t channels, LaneGroups* to);
+};
+
+// Null for the scalar target, which runs reference.h instead.
 extern const PerTarget<const ForwardKernels*> kForwardKernels;
 extern const PerTarget<const BackwardKernels*> kBackwardKernels;
+extern const PerTarget<const ArrayKernels*> kArrayKernels;
 
-}  // namespace fusenorm::internal
+}  // namespace fusenorm::internal::group_norm
 
 #endif  // FUSENORM_KERNELS_GROUP_NORM_KERNELS_H_

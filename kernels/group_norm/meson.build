@@ -1,1 +1,1 @@
-library_sources += files('backward.cc', 'column_kernels.cc', 'forward.cc', 'reference.cc')
+library_sources += files('arrays.cc', 'backward.cc', 'forward.cc', 'reference.cc')

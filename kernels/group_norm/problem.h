@@ -8,9 +8,9 @@
 #include "fusenorm/group_norm.h"
 #include "kernels/elements.h"
 
-namespace fusenorm::internal {
+namespace fusenorm::internal::group_norm {
 
-// The channels in a block of Layout::kNC4HW4.
+// The channels in a block of Layout::kNC4HW4. Padding channels fill the last block up.
 inline constexpr int64_t kBlockChannels = 4;
 
 struct Problem {
@@ -27,21 +27,36 @@ struct Problem {
 
   bool Empty() const { return batch == 0 || GroupElements() == 0; }
   int64_t GroupElements() const { return group_channels * spatial; }
-  int64_t StoredChannels() const {
-    return layout == Layout::kNC4HW4 ? RoundUp(channels, kBlockChannels) : channels;
-  }
   int64_t SampleElements() const { return StoredChannels() * spatial; }
 
-  // The index of a channel's first element, and the distance between its elements.
-  int64_t ChannelStart(int64_t sample, int64_t channel) const {
-    const int64_t start = sample * SampleElements();
-    if (layout == Layout::kNHWC) return start + channel;
-    const int64_t lane = layout == Layout::kNC4HW4 ? channel % kBlockChannels : 0;
-    return start + (channel - lane) * spatial + lane;
+  int64_t StoredChannels() const {
+    switch (layout) {
+      case Layout::kNCHW:
+      case Layout::kNHWC:
+        return channels;
+      case Layout::kNC4HW4:
+        return RoundUp(channels, kBlockChannels);
+    }
+    FUSENORM_UNREACHABLE();
   }
+
+  // The distance between a channel's elements: how many channels are interleaved.
   int64_t SpatialStride() const {
-    if (layout == Layout::kNHWC) return channels;
-    return layout == Layout::kNC4HW4 ? kBlockChannels : 1;
+    switch (layout) {
+      case Layout::kNCHW:
+        return 1;
+      case Layout::kNHWC:
+        return channels;
+      case Layout::kNC4HW4:
+        return kBlockChannels;
+    }
+    FUSENORM_UNREACHABLE();
+  }
+
+  // The index of a channel's first element.
+  int64_t ChannelStart(int64_t sample, int64_t channel) const {
+    const int64_t within = channel < SpatialStride() ? channel : channel % SpatialStride();
+    return sample * SampleElements() + (channel - within) * spatial + within;
   }
 };
 
@@ -66,6 +81,6 @@ struct BackwardData {
   void* dbeta;
 };
 
-}  // namespace fusenorm::internal
+}  // namespace fusenorm::internal::group_norm
 
 #endif  // FUSENORM_KERNELS_GROUP_NORM_PROBLEM_H_

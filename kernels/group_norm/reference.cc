@@ -2,15 +2,16 @@
 
 #include <memory>
 
-namespace fusenorm::internal {
+namespace fusenorm::internal::group_norm {
 namespace {
 
-struct Weights {
+struct ChannelWeights {
   double gamma;
   double beta;
 };
 
-Weights WeightsOf(const Problem& problem, const void* gamma, const void* beta, int64_t channel) {
+ChannelWeights WeightsOf(const Problem& problem, const void* gamma, const void* beta,
+                         int64_t channel) {
   return {gamma != nullptr ? LoadElement(problem.weight_dtype, gamma, channel) : 1.0,
           beta != nullptr ? LoadElement(problem.weight_dtype, beta, channel) : 0.0};
 }
@@ -22,6 +23,13 @@ void ForEachElement(const Problem& problem, int64_t sample, int64_t channel, con
   const int64_t stride = problem.SpatialStride();
   for (int64_t position = 0; position < problem.spatial; ++position) {
     visit(start + position * stride);
+  }
+}
+
+void ZeroPaddingChannels(const Problem& problem, void* tensor, int64_t sample) {
+  for (int64_t channel = problem.channels; channel < problem.StoredChannels(); ++channel) {
+    ForEachElement(problem, sample, channel,
+                   [&](int64_t index) { StoreElement(problem.dtype, tensor, index, 0); });
   }
 }
 
@@ -41,18 +49,30 @@ Moments MomentsOf(const Problem& problem, const void* x, int64_t sample, int64_t
 
 double Sigmoid(double value) { return 1 / (1 + std::exp(-value)); }
 
-double Activate(Activation activation, double value) {
-  if (activation == Activation::kSilu) return value * Sigmoid(value);
-  return activation == Activation::kRelu && value < 0 ? 0 : value;
+double Activate(Activation activation, double z) {
+  switch (activation) {
+    case Activation::kNone:
+      return z;
+    case Activation::kSilu:
+      return z * Sigmoid(z);
+    case Activation::kRelu:
+      return z < 0 ? 0 : z;
+  }
+  FUSENORM_UNREACHABLE();
 }
 
 // The gradient before the activation, from the one after it.
-double ThroughActivation(Activation activation, double value, double gradient) {
-  if (activation == Activation::kSilu) {
-    const double sigmoid = Sigmoid(value);
-    return gradient * sigmoid * (1 + value * (1 - sigmoid));
+double ThroughActivation(Activation activation, double z, double dy) {
+  switch (activation) {
+    case Activation::kNone:
+      return dy;
+    case Activation::kRelu:
+      return z <= 0 ? 0 : dy;
+    case Activation::kSilu:
+      const double sigmoid = Sigmoid(z);
+      return dy * sigmoid * (1 + z * (1 - sigmoid));
   }
-  return activation == Activation::kRelu && value <= 0 ? 0 : gradient;
+  FUSENORM_UNREACHABLE();
 }
 
 void BackwardOfSample(const Problem& problem, const BackwardData& data, int64_t sample,
@@ -63,7 +83,7 @@ void BackwardOfSample(const Problem& problem, const BackwardData& data, int64_t 
   const auto for_each = [&](const auto& visit) {
     for (int64_t i = 0; i < problem.group_channels; ++i) {
       const int64_t channel = group * problem.group_channels + i;
-      const Weights weights = WeightsOf(problem, data.gamma, data.beta, channel);
+      const ChannelWeights weights = WeightsOf(problem, data.gamma, data.beta, channel);
       ForEachElement(problem, sample, channel, [&](int64_t index) {
         const double normal =
             (LoadElement(problem.dtype, data.x, index) - moments.mean) / deviation;
@@ -90,7 +110,7 @@ void BackwardOfSample(const Problem& problem, const BackwardData& data, int64_t 
     StoreElement(problem.dtype, data.dx, index,
                  (gamma * gradient - shift - slope * normal) / deviation);
   });
-  if (group == problem.groups - 1) ZeroUnusedLanes(problem, data.dx, sample);
+  if (group == problem.groups - 1) ZeroPaddingChannels(problem, data.dx, sample);
 }
 
 }  // namespace
@@ -106,14 +126,14 @@ void ReferenceForward(const Problem& problem, const ForwardData& data, int64_t s
   const double deviation = std::sqrt(moments.variance + problem.epsilon);
   for (int64_t i = 0; i < problem.group_channels; ++i) {
     const int64_t channel = group * problem.group_channels + i;
-    const Weights weights = WeightsOf(problem, data.gamma, data.beta, channel);
+    const ChannelWeights weights = WeightsOf(problem, data.gamma, data.beta, channel);
     ForEachElement(problem, sample, channel, [&](int64_t index) {
       const double normal = (LoadElement(problem.dtype, data.x, index) - moments.mean) / deviation;
       StoreElement(problem.dtype, data.y, index,
                    Activate(problem.activation, normal * weights.gamma + weights.beta));
     });
   }
-  if (group == problem.groups - 1) ZeroUnusedLanes(problem, data.y, sample);
+  if (group == problem.groups - 1) ZeroPaddingChannels(problem, data.y, sample);
 }
 
 void ReferenceBackward(const Problem& problem, const BackwardData& data, int64_t group,
@@ -133,11 +153,4 @@ void ReferenceBackward(const Problem& problem, const BackwardData& data, int64_t
   }
 }
 
-void ZeroUnusedLanes(const Problem& problem, void* tensor, int64_t sample) {
-  for (int64_t channel = problem.channels; channel < problem.StoredChannels(); ++channel) {
-    ForEachElement(problem, sample, channel,
-                   [&](int64_t index) { StoreElement(problem.dtype, tensor, index, 0); });
-  }
-}
-
-}  // namespace fusenorm::internal
+}  // namespace fusenorm::internal::group_norm

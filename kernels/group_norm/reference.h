@@ -8,7 +8,7 @@
 
 #include "kernels/group_norm/problem.h"
 
-namespace fusenorm::internal {
+namespace fusenorm::internal::group_norm {
 
 // Neumaier's summation, whose error does not grow with the number of terms.
 class CompensatedSum {
@@ -38,9 +38,6 @@ void ReferenceForward(const Problem& problem, const ForwardData& data, int64_t s
 void ReferenceBackward(const Problem& problem, const BackwardData& data, int64_t group,
                        WeightGradientSums* scratch);
 
-// Writes +0 to the unused lanes of a Layout::kNC4HW4 sample, if it has any.
-void ZeroUnusedLanes(const Problem& problem, void* tensor, int64_t sample);
-
-}  // namespace fusenorm::internal
+}  // namespace fusenorm::internal::group_norm
 
 #endif  // FUSENORM_KERNELS_GROUP_NORM_REFERENCE_H_

@@ -1,11 +1,9 @@
-// The loops that sum a panel's columns. An Op gives the terms:
+// The loops that sum a panel's columns into SlabState::sums. Their Op has:
 //
-//   using Element = ...;
-//   using Sums = SumsOf<...>;
-//   static constexpr int kUnroll;  // vectors at a time
-//   static constexpr bool kReadsDy;
-//   static Op Load(columns);       // the coefficients of one vector
-//   void Add(activation, access, x, dy, sums) const;
+//   using Sum = ...;               // VF or Wide
+//   static constexpr int kUnroll;  // 1 or 2 vectors at a time
+//   static constexpr bool kReadsDy, kSumsSquares;
+//   void Add(access, x, dy, sums) const;
 //
 // The order of a column's additions depends on the panel's lines and, for a run, its length. It
 // does not depend on addresses or on the other columns.
@@ -17,232 +15,196 @@
 #define FUSENORM_KERNELS_GROUP_NORM_SUM_INL_H_
 #endif
 
-#include "kernels/group_norm/access-inl.h"
-#include "kernels/group_norm/columns-inl.h"
-#include "kernels/simd/totals-inl.h"
+#include "kernels/group_norm/loops-inl.h"
 
 #if FUSENORM_VECTOR_TARGET
 HWY_BEFORE_NAMESPACE();
-namespace fusenorm::internal::HWY_NAMESPACE {
+namespace fusenorm::internal::group_norm::HWY_NAMESPACE {
 
-// Two or three running sums, each a VF or a Wide.
-template <int kSums, class FirstTwo, class Third = VF>
-struct SumsOf {
-  static constexpr int kCount = kSums;
-  // How many terms a lane takes before they go to a float64 total. Rounding errors grow with it.
-  static constexpr int64_t kChain = std::is_same_v<FirstTwo, VF> ? 32 : 128;
-
-  FirstTwo first;
-  FirstTwo second;
-  Third third;
-};
-
-HWY_INLINE void Clear(VF& v) { v = hn::Zero(DF()); }
-HWY_INLINE void Clear(Wide& v) { v = {hn::Zero(DD()), hn::Zero(DD())}; }
-template <class Op>
+template <typename T, class Op>
 class Summer {
  public:
-  static void Run(const Job& job) {
-    if (job.panel.period == Panel::kRows) {
-      SumRows(job);
-    } else if (job.panel.length <= kLongestShortRun) {
-      SumShortRuns(job);
-    } else {
-      SumRuns(job);
-    }
+  static void Run(const Job& job, const Panel& panel) {
+    if (panel.period == Panel::kRows) return SumRows(job, panel);
+    panel.length <= 16 * kLanes ? SumShortRuns(job, panel) : SumRuns(job, panel);
   }
 
-  static void RunSingleRow(const Job& job) {
-    const Summer self(job);
-    const int64_t length = job.panel.length;
-    const Table<double> totals = job.sums;
-    SourceColumns columns(*job.source);
+  static void RunSingleRow(const Job& job, const Panel& panel) {
+    const Summer self(job, panel);
+    const int64_t length = panel.length;
+    SingleRowColumns columns(job.slab);
     for (int64_t i = 0; i < length; i += kLanes, columns.Advance()) {
-      const Op op = Op::Load(columns);
-      Sums sums = Zeros();
+      const Op op(columns);
+      LaneSums sums = Zeros();
       if (HWY_LIKELY(i + kLanes <= length)) {
         self.Add(op, Whole(), i, sums);
       } else {
         self.Add(op, Partial(length - i, length - i), i, sums);
       }
-      AddTo(totals, i, /*fresh=*/true, sums);
+      self.AddToColumns(i, /*first=*/true, sums);
     }
   }
 
  private:
-  using T = typename Op::Element;
-  using Sums = typename Op::Sums;
-  static constexpr int64_t kStep = Op::kUnroll * kLanes;
-  static constexpr int64_t kLongestShortRun = 16 * kLanes;
+  using Sum = typename Op::Sum;
+  using LaneSums = Sums<Sum, VF>;
+  static constexpr bool kInFloats = std::is_same_v<Sum, VF>;
+  static constexpr int64_t kWidth = Op::kUnroll * kLanes;
+  // Rounding errors grow with the length of a sum, so a run is added up in chains of this many
+  // elements, whose results go to float64 totals.
+  static constexpr int64_t kChain = (kInFloats ? 32 : 128) * kWidth;
 
-  HWY_INLINE explicit Summer(const Job& job)
-      : x_(static_cast<const T*>(job.x)),
-        dy_(Op::kReadsDy ? static_cast<const T*>(job.dy) : x_),
-        activation_(job.activation) {}
+  HWY_INLINE Summer(const Job& job, const Panel& panel)
+      : in_(job, panel),
+        to_prefetch_(job.cache.prefetch_out ? static_cast<const T*>(job.out) + panel.start : in_.x),
+        totals_(job.slab.sums),
+        first_total_(panel.sums_offset + panel.column) {}
 
-  static HWY_INLINE Sums Zeros() {
-    Sums sums;
-    Clear(sums.first);
-    Clear(sums.second);
-    Clear(sums.third);
-    return sums;
+  static HWY_INLINE LaneSums Zeros() {
+    if constexpr (kInFloats) {
+      return {hn::Zero(DF()), hn::Zero(DF()), hn::Zero(DF())};
+    } else {
+      return {{Splat(0), Splat(0)}, {Splat(0), Splat(0)}, hn::Zero(DF())};
+    }
   }
 
   template <class Access>
-  HWY_INLINE void Add(const Op& op, const Access& access, int64_t at, Sums& sums) const {
-    op.Add(activation_, access, x_ + at, dy_ + at, sums);
+  HWY_INLINE void Add(const Op& op, const Access& access, int64_t at, LaneSums& sums) const {
+    op.Add(access, in_.x + at, in_.dy + at, sums);
   }
 
-  HWY_INLINE Sums SumChain(const Op& op, const Panel& panel, int64_t line, int64_t begin,
-                           const T* to_prefetch) const {
+  // `totals` are FourTotals of one line, or ManyTotals of `count` lines.
+  template <class Totals>
+  HWY_INLINE void Store(Totals&& totals, int64_t count, int64_t column) const {
+    const int64_t at = first_total_ + column;
+    totals.plain.Store(count, totals_.plain + at);
+    totals.times_x.Store(count, totals_.times_x + at);
+    if constexpr (Op::kSumsSquares) totals.squared.Store(count, totals_.squared + at);
+  }
+
+  static HWY_INLINE Sums<FourTotals> TotalsOf(const LaneSums& sums) {
+    return {FourTotals(sums.plain), FourTotals(sums.times_x), FourTotals(sums.squared)};
+  }
+
+  HWY_INLINE LaneSums SumChain(const Op& op, const Panel& panel, int64_t line, int64_t i) const {
     const int64_t start = line * panel.stride;
-    const int64_t end = HWY_MIN(begin + Sums::kChain * kStep, panel.length);
-    Sums even = Zeros();
-    Sums odd = Zeros();
-    int64_t i = begin;
-    for (; i + kStep <= end; i += kStep) {
-      Prefetch<kStep>(to_prefetch, start + i);
+    const int64_t end = HWY_MIN(i + kChain, panel.length);
+    LaneSums even = Zeros();
+    LaneSums odd = Zeros();
+    for (; i + kWidth <= end; i += kWidth) {
+      Prefetch<kWidth>(to_prefetch_, start + i);
       Add(op, Whole(), start + i, even);
       if constexpr (Op::kUnroll == 2) Add(op, Whole(), start + i + kLanes, odd);
     }
     for (; i < end; i += kLanes)
-      Add(op, Partial(end - i, Readable(panel, line, i)), start + i, even);
+      Add(op, Partial(end - i, panel.Readable(line, i)), start + i, even);
     if constexpr (Op::kUnroll == 1) return even;
-    return {even.first + odd.first, even.second + odd.second, even.third + odd.third};
+    return {even.plain + odd.plain, even.times_x + odd.times_x, even.squared + odd.squared};
   }
 
-  static HWY_INLINE void StoreQuads(const FourTotals& first, const FourTotals& second,
-                                    const FourTotals& third, const Table<double>& totals,
-                                    const RunColumns& columns) {
-    first.Store(columns.period, totals[0] + columns.column);
-    second.Store(columns.period, totals[1] + columns.column);
-    if constexpr (Sums::kCount == 3) third.Store(columns.period, totals[2] + columns.column);
-  }
-
-  static HWY_NOINLINE void SumRuns(const Job& job) {
-    const Summer self(job);
-    const Panel panel = job.panel;
-    const Table<double> totals = job.sums;
-    const T* to_prefetch = job.prefetch_out ? static_cast<const T*>(job.out) : self.x_;
-    RunColumns columns{job.floats, job.doubles, 0, panel.period};
+  static HWY_NOINLINE void SumRuns(const Job& job, const Panel panel) {
+    const Summer self(job, panel);
+    RunColumns columns(job.slab, panel.column, panel.period);
     for (int64_t line = 0; line < panel.lines; ++line, columns.column += panel.period) {
-      const Op op = Op::Load(columns);
-      FourTotals first(hn::Zero(DF()));
-      FourTotals second = first;
-      FourTotals third = first;
-      for (int64_t begin = 0; begin < panel.length; begin += Sums::kChain * kStep) {
-        const Sums sums = self.SumChain(op, panel, line, begin, to_prefetch);
-        first.Add(FourTotals(sums.first));
-        second.Add(FourTotals(sums.second));
-        third.Add(FourTotals(sums.third));
+      const Op op(columns);
+      Sums<FourTotals> totals = TotalsOf(Zeros());
+      for (int64_t begin = 0; begin < panel.length; begin += kChain) {
+        const Sums<FourTotals> chain = TotalsOf(self.SumChain(op, panel, line, begin));
+        totals.plain.Add(chain.plain);
+        totals.times_x.Add(chain.times_x);
+        totals.squared.Add(chain.squared);
       }
-      StoreQuads(first, second, third, totals, columns);
+      self.Store(totals, panel.period, line * panel.period);
     }
   }
 
-  // Adding up a line's lanes would take longer than the line, so many lines' are added together.
-  static HWY_NOINLINE void SumShortRuns(const Job& job) {
-    const Summer self(job);
-    const Panel panel = job.panel;
-    const Table<double> totals = job.sums;
-    const T* to_prefetch = job.prefetch_out ? static_cast<const T*>(job.out) : self.x_;
+  // Adding up a short line's lanes would take longer than the line, so that is done for many lines
+  // at once. On Zen 5 it makes the backward call on 7x7 or 8x8 maps 1.1 to 1.5 times as fast.
+  static HWY_NOINLINE void SumShortRuns(const Job& job, const Panel panel) {
+    const Summer self(job, panel);
     const int64_t whole = panel.length & -kLanes;
-    RunColumns columns{job.floats, job.doubles, 0, panel.period};
-    ManyTotals<decltype(Sums::first)> first;
-    ManyTotals<decltype(Sums::second)> second;
-    ManyTotals<decltype(Sums::third)> third;
+    Sums<ManyTotals<Sum>, ManyTotals<VF>> totals;
+    RunColumns columns(job.slab, panel.column, panel.period);
     for (int64_t top = 0; top < panel.lines; top += kLanes) {
-      const int64_t lines = HWY_MIN(kLanes, panel.lines - top);
-      for (int64_t line = 0; line < lines; ++line, columns.column += panel.period) {
-        const Op op = Op::Load(columns);
-        const int64_t start = (top + line) * panel.stride;
-        Sums sums = Zeros();
+      const int64_t bottom = HWY_MIN(top + kLanes, panel.lines);
+      for (int64_t line = top; line < bottom; ++line, columns.column += panel.period) {
+        const Op op(columns);
+        const int64_t start = line * panel.stride;
+        LaneSums sums = Zeros();
         for (int64_t i = start; i < start + whole; i += kLanes) {
-          Prefetch<kLanes>(to_prefetch, i);
+          Prefetch<kLanes>(self.to_prefetch_, i);
           self.Add(op, Whole(), i, sums);
         }
         if (whole != panel.length) {
-          const Partial part(panel.length - whole, Readable(panel, top + line, whole));
-          self.Add(op, part, start + whole, sums);
+          self.Add(op, Partial(panel.length - whole, panel.Readable(line, whole)), start + whole,
+                   sums);
         }
         if (panel.period == 1) {
-          first.Set(line, sums.first);
-          second.Set(line, sums.second);
-          if constexpr (Sums::kCount == 3) third.Set(line, sums.third);
+          totals.plain.Set(line - top, sums.plain);
+          totals.times_x.Set(line - top, sums.times_x);
+          if constexpr (Op::kSumsSquares) totals.squared.Set(line - top, sums.squared);
         } else {
-          StoreQuads(FourTotals(sums.first), FourTotals(sums.second), FourTotals(sums.third),
-                     totals, columns);
+          self.Store(TotalsOf(sums), panel.period, line * panel.period);
         }
       }
-      if (panel.period == 1) {
-        first.Store(lines, totals[0] + top);
-        second.Store(lines, totals[1] + top);
-        if constexpr (Sums::kCount == 3) third.Store(lines, totals[2] + top);
-      }
+      if (panel.period == 1) self.Store(totals, bottom - top, top);
     }
   }
 
-  static HWY_INLINE void AddTo(double* totals, bool fresh, const Wide& sum) {
-    Put(fresh ? sum : sum + GetWide(totals), totals);
+  static HWY_INLINE void AddTo(double* totals, bool first, const Wide& sum) {
+    Put(first ? sum : sum + GetWide(totals), totals);
   }
 
-  static HWY_INLINE void AddTo(double* totals, bool fresh, VF sum) {
-    AddTo(totals, fresh, Promote(sum));
+  // In rows, each lane is a column. The `first` sums overwrite the totals.
+  HWY_INLINE void AddToColumns(int64_t column, bool first, const LaneSums& sums) const {
+    const int64_t at = first_total_ + column;
+    AddTo(totals_.plain + at, first, Promote(sums.plain));
+    AddTo(totals_.times_x + at, first, Promote(sums.times_x));
+    if constexpr (Op::kSumsSquares) AddTo(totals_.squared + at, first, Promote(sums.squared));
   }
 
-  static HWY_INLINE void AddTo(const Table<double>& totals, int64_t column, bool fresh,
-                               const Sums& sums) {
-    AddTo(totals[0] + column, fresh, sums.first);
-    AddTo(totals[1] + column, fresh, sums.second);
-    if constexpr (Sums::kCount == 3) AddTo(totals[2] + column, fresh, sums.third);
-  }
-
-  // Goes down a block of rows with each strip of columns, whose sums stay in registers, and
-  // meanwhile prefetches the next block.
-  static HWY_NOINLINE void SumRows(const Job& job) {
-    constexpr int64_t kBlockRows = 64 / sizeof(T);
-    const Summer self(job);
-    const Panel panel = job.panel;
-    const Table<double> totals = job.sums;
-    const Table<float> floats = job.floats;
-    const Table<double> doubles = job.doubles;
-    for (int64_t top = 0; top < panel.lines; top += kBlockRows) {
-      const int64_t bottom = HWY_MIN(top + kBlockRows, panel.lines);
+  // A strip's sums stay in registers while the loop goes down a band.
+  static HWY_NOINLINE void SumRows(const Job& job, const Panel panel) {
+    constexpr int64_t kBandRows = 64 / sizeof(T);
+    const Summer self(job, panel);
+    for (int64_t top = 0; top < panel.lines; top += kBandRows) {
+      const int64_t bottom = HWY_MIN(top + kBandRows, panel.lines);
       int64_t column = 0;
-      for (; column + kStep <= panel.length; column += kStep) {
-        const Op even_op = Op::Load(RowColumns{floats, doubles, column});
-        const Op odd_op = Op::Load(RowColumns{floats, doubles, column + kStep - kLanes});
-        Sums even = Zeros();
-        Sums odd = Zeros();
-        NextBlock<kStep> next(panel, top, bottom, column);
-        for (int64_t row = top; row < bottom; ++row, next.Advance()) {
+      for (; column + kWidth <= panel.length; column += kWidth) {
+        const Op left_op(RowColumns{job.slab, panel.column + column});
+        const Op right_op(RowColumns{job.slab, panel.column + column + kWidth - kLanes});
+        LaneSums left = Zeros();
+        LaneSums right = Zeros();
+        NextBand<kWidth> next(panel, top, bottom, column);
+        for (int64_t row = top; row < bottom; ++row, next.index += next.per_row) {
           const int64_t at = row * panel.stride + column;
-          next.Fetch(self.x_);
-          if constexpr (Op::kReadsDy) next.Fetch(self.dy_);
-          self.Add(even_op, Whole(), at, even);
-          if constexpr (Op::kUnroll == 2) self.Add(odd_op, Whole(), at + kLanes, odd);
+          Prefetch<kWidth>(self.in_.x, next.index);
+          if constexpr (Op::kReadsDy) Prefetch<kWidth>(self.in_.dy, next.index);
+          self.Add(left_op, Whole(), at, left);
+          if constexpr (Op::kUnroll == 2) self.Add(right_op, Whole(), at + kLanes, right);
         }
-        AddTo(totals, column, top == 0, even);
-        if constexpr (Op::kUnroll == 2) AddTo(totals, column + kLanes, top == 0, odd);
+        self.AddToColumns(column, top == 0, left);
+        if constexpr (Op::kUnroll == 2) self.AddToColumns(column + kLanes, top == 0, right);
       }
       for (; column < panel.length; column += kLanes) {
-        const Op op = Op::Load(RowColumns{floats, doubles, column});
-        Sums sums = Zeros();
+        const Op op(RowColumns{job.slab, panel.column + column});
+        LaneSums sums = Zeros();
         for (int64_t row = top; row < bottom; ++row) {
-          const Partial part(panel.length - column, Readable(panel, row, column));
+          const Partial part(panel.length - column, panel.Readable(row, column));
           self.Add(op, part, row * panel.stride + column, sums);
         }
-        AddTo(totals, column, top == 0, sums);
+        self.AddToColumns(column, top == 0, sums);
       }
     }
   }
 
-  const T* x_;
-  const T* dy_;
-  Activation activation_;
+  Inputs<T> in_;
+  const T* to_prefetch_;  // x itself if there is nothing to prefetch, which saves a branch
+  Sums<double*> totals_;
+  int64_t first_total_;
 };
 
-}  // namespace fusenorm::internal::HWY_NAMESPACE
+}  // namespace fusenorm::internal::group_norm::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 #endif  // FUSENORM_VECTOR_TARGET
 

@@ -1,0 +1,95 @@
+// What the kernels know about the slab that they are working on. A slab is some adjacent groups of
+// one sample; docs/architecture.md has the method and its other terms.
+
+#ifndef FUSENORM_KERNELS_GROUP_NORM_SLAB_STATE_H_
+#define FUSENORM_KERNELS_GROUP_NORM_SLAB_STATE_H_
+
+#include <cstdint>
+
+#include "kernels/group_norm/problem.h"
+
+namespace fusenorm::internal::group_norm {
+
+// The floats in the widest vector. Kernels may read and write this many values past the end of each
+// array here, so that their loops need no partial vectors.
+inline constexpr int64_t kMaxLanes = 16;
+
+// Sums over elements of a term u. Forward, u is x - pivot. Backward it is dz, which is dy taken
+// back through the activation.
+template <typename T, typename Squared = T>
+struct Sums {
+  T plain;          // of u
+  T times_x;        // of u * (x - pivot)
+  Squared squared;  // of u², which only the backward pass in floats takes
+};
+
+// Arrays with a value for each column, from which the passes compute
+//
+//   z  = (x - anchor) * scale + offset, and y = activation(z)
+//   dx = dz * scale - ((x - pivot) * slope + shift)
+template <typename F>
+struct Coefficients {
+  F* anchor;
+  F* scale;
+  F* offset;
+  F* pivot;  // in floats only; in doubles, the anchor serves as the pivot
+  F* slope;
+  F* shift;
+};
+
+// Arrays with a value for each group.
+struct GroupValues {
+  double* mean;
+  double* variance;
+  double* scale;        // 1 / sqrt(variance + epsilon)
+  double* pivot;        // a value near the mean, to measure x from
+  Sums<double*> sums;   // backward, with dz * gamma as the term
+  bool* needs_doubles;  // see precision-inl.h
+
+  // Backward only.
+  double* sums_gap;  // the pivot that the group's sums were taken about, minus the mean
+  double* slope;
+  double* shift;
+};
+
+// Which groups the lanes of a vector of doubles belong to, where each lane is a channel.
+struct LaneGroups {
+  uint32_t first_group;
+  uint32_t pattern;  // how the lanes fall among that group and the next ones; see groups-inl.h
+};
+
+// Gamma and beta in float64, with a value for each channel.
+struct Weights {
+  double* gamma;
+  double* beta;
+};
+
+struct SlabState {
+  Problem problem;
+  bool allows_floats;   // or else every group takes doubles
+  bool sums_by_groups;  // the sums have a value for each group, not for each channel
+  // If not 0, the coefficients recur up to this many columns, for rows that hold several positions.
+  int64_t repeat_up_to;
+  const LaneGroups* lane_groups;
+
+  int64_t groups;
+  int64_t channels;
+  int64_t groups_in_doubles;
+  Weights weights;  // from the slab's first channel on
+  GroupValues group;
+  Coefficients<float> floats;
+  Coefficients<double> doubles;
+  Sums<double*> sums;        // what the last sum pass found
+  Sums<double*> float_sums;  // backward: the pass in floats' sums, during the one in doubles
+
+  bool AnyInFloats() const { return groups_in_doubles != groups; }
+  bool AnyInDoubles() const { return groups_in_doubles != 0; }
+  // Such a slab has one element for each channel, so arrays of coefficients would be larger than
+  // the data. Making them in registers instead is 1.4 to 1.5 times as fast (Zen 5, AVX-512 or
+  // AVX2).
+  bool IsSingleRow() const { return problem.spatial == 1; }
+};
+
+}  // namespace fusenorm::internal::group_norm
+
+#endif  // FUSENORM_KERNELS_GROUP_NORM_SLAB_STATE_H_
