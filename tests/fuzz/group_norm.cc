@@ -63,6 +63,11 @@ bool IsSmallAndGood(const GroupNormSpec& spec) {
          elements <= kMaxElements && spec.part.count == 1;
 }
 
+double Activate(Activation activation, double z) {
+  if (activation == Activation::kSilu) return z / (1 + std::exp(-z));
+  return activation == Activation::kRelu && z < 0 ? 0 : z;
+}
+
 // How far a target may be from the reference, as a share of the size of the result.
 double Tolerance(DType dtype) {
   return dtype == DType::kF32 ? 0x1p-18 : dtype == DType::kF16 ? 0x1p-9 : 0x1p-6;
@@ -230,11 +235,15 @@ class Trial {
       const double reach = 1 + std::abs(moments.mean) / deviation + std::abs(normal);
       const double noise = 1e-14 * (std::abs(gamma) * reach + std::abs(beta));
       const double y = at(want.y, index);
+      const double z = normal * gamma + beta;
+      // The reference shares the library's indexing, which only the formula can check.
+      FUZZ_CHECK(Agree(spec_.dtype, y, Activate(spec_.activation, z),
+                       Tolerance(spec_.dtype) * std::abs(y) + noise));
       FUZZ_CHECK(Agree(spec_.dtype, at(got.y, index), y,
                        Tolerance(spec_.dtype) * std::abs(y) + noise + 1e-8));
 
       // ReLU's derivative is as sure as the forward result, which may cancel or underflow to 0.
-      const double size = std::abs(normal * gamma + beta);
+      const double size = std::abs(z);
       if ((beta != 0 && size < noise) || (size != 0 && size < 1e-37)) relu_is_in_doubt = true;
       dx_noise[group] += 1e-13 * std::abs(gamma * at(dy_, index)) * reach / deviation;
       largest_dx[group] = std::max(largest_dx[group], std::abs(at(want.dx, index)));
