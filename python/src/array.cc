@@ -1,7 +1,6 @@
 // NumPy's and DLPack's descriptions are read here by hand, since nb::ndarray refuses arrays of
-// bfloat16 and those whose strides are not whole elements. It is no quicker either: with nanobind
-// 3.1 on an AMD EPYC, a call with one array took 0.10 us both ways, and with one tensor 2.2 us
-// against 1.4.
+// bfloat16 and those whose strides are not whole elements. Nor is it quicker: with nanobind 3.1
+// on an AMD EPYC, it reads an array in the same 0.1 us, and a tensor in 2.2 us rather than 1.4.
 
 #include "array.h"
 

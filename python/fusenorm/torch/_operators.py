@@ -16,6 +16,10 @@ from .._arrays import empty_like
 from .._threads import executor
 from ._threads import torch_executor
 
+# On an axis of size 1, nn.GroupNorm's gradient has the input's stride in PyTorch 2.16, and the
+# usual stride in 2.13.
+_GRADIENT_COPIES_STRIDES = torch.__version__ >= "2.16"
+
 
 def forward(
     input: Tensor,
@@ -55,7 +59,7 @@ def backward(
 ) -> list[Tensor]:
     """Those of the gradients for the input, the weight and the bias that are wanted."""
     input = _arranged(input, channels_last)
-    outputs = _backward_outputs(input, weight, bias, wanted)
+    outputs = _backward_outputs(input, weight, bias, channels_last, wanted)
     _core.group_norm_backward(
         _core.GroupNormInputs(input, num_groups, weight, bias, eps, activation),
         _arranged(grad_output, channels_last),
@@ -98,11 +102,19 @@ def _forward_outputs(
 
 
 def _backward_outputs(
-    arranged: Tensor, weight: Tensor | None, bias: Tensor | None, wanted: list[bool]
+    arranged: Tensor,
+    weight: Tensor | None,
+    bias: Tensor | None,
+    channels_last: bool,
+    wanted: list[bool],
 ) -> list[Tensor]:
-    """As in PyTorch, the input's gradient has its strides even on axes of size 1."""
     sources: tuple[Any, ...] = (arranged, weight, bias)
-    return [torch.empty_like(source) for source in itertools.compress(sources, wanted)]
+    return [
+        torch.empty_like(source)
+        if _GRADIENT_COPIES_STRIDES
+        else empty_like(source, channels_last and source is arranged)
+        for source in itertools.compress(sources, wanted)
+    ]
 
 
 # Older versions of PyTorch cannot infer a schema from these annotations.
@@ -134,4 +146,4 @@ def _(input: Tensor, *arguments: Any) -> list[Tensor]:
 @backward_operator.register_fake
 def _(grad_output: Tensor, input: Tensor, *arguments: Any) -> list[Tensor]:
     weight, bias, _, _, _, _, channels_last, _, wanted = arguments
-    return _backward_outputs(_arranged(input, channels_last), weight, bias, wanted)
+    return _backward_outputs(_arranged(input, channels_last), weight, bias, channels_last, wanted)
