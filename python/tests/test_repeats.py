@@ -2,6 +2,7 @@
 
 import copy
 import functools
+import multiprocessing
 import warnings
 
 import pytest
@@ -77,9 +78,31 @@ def test_proper_use(dataset, make_loader, warned):
         dataset.set_epoch(epoch)
         dataset[0]
         assert len(list(loader)) == 4
-        if epoch == 1:
+        if epoch in (1, 2):
             next(iter(loader))  # workers go on with what they prefetched, into the next epoch
     assert not warned()
+
+
+def test_an_old_pass_that_ends_in_the_next_epoch(train, image, warned):
+    class Gated:
+        """Holds its second sample back until the next epoch has begun."""
+
+        def __len__(self):
+            return 2
+
+        def __getitem__(self, index):
+            assert index == 0 or gate.wait(300)
+            return image
+
+    gate = multiprocessing.get_context("fork").Event()
+    dataset = PipelineDataset(Gated(), train)
+    loader = DataLoader(dataset, **{**LOADERS["persistent"], "num_workers": 1})
+    next(iter(loader))
+    dataset.set_epoch(1)
+    gate.set()
+    for expected in 0, 0, 1:
+        list(loader)
+        assert len(warned()) == expected
 
 
 @pytest.mark.parametrize(

@@ -22,9 +22,9 @@ from ._shared import SharedIntegers
 
 _MAX_WATCHED = 1 << 18  # of a longer dataset, evenly spaced indices are watched
 
-# The record has these two values, and then one for each watched index. That holds the last pass
+# The record has these three values, and then one for each watched index. That holds the last pass
 # to load the index in its upper bits, and the number of passes that have in its lowest two.
-_HAS_WARNED, _DIRECT_LOADS, _FIRST_INDEX = range(3)
+_HAS_WARNED, _EPOCHS_STARTED, _DIRECT_LOADS, _FIRST_INDEX = range(4)
 
 _NO_EPOCH = (
     "PipelineDataset is repeating its augmentation, because its epoch has not changed. Call the "
@@ -42,11 +42,15 @@ class RepeatWatch:
 
     def __init__(self, length: int) -> None:
         self._length = length
+        self._epochs_started = 0  # in a worker, it stays as it was when the worker started
         self._spacing = length // _MAX_WATCHED + 1
         self._record = SharedIntegers(_FIRST_INDEX + length // self._spacing + 1)
 
     def start_epoch(self) -> None:
-        self._record.owned_view()[_DIRECT_LOADS:] = 0
+        record = self._record.owned_view()
+        self._epochs_started += 1
+        record[_EPOCHS_STARTED] = self._epochs_started
+        record[_DIRECT_LOADS:] = 0
 
     def note_load(self, index: int) -> None:
         record = self._record.view()
@@ -62,9 +66,11 @@ class RepeatWatch:
             slot = _FIRST_INDEX + index // self._spacing
             last_pass, passes = divmod(int(record[slot]), 4)
             record[slot] = 4 * this_pass + min(passes + 1, 3)
+            # Workers from before this epoch may have finished an old pass in it, which is one more.
+            allowed = 2 if self._epochs_started == record[_EPOCHS_STARTED] else 3
             if passes > 0 and last_pass == this_pass:
                 message = _OVERSAMPLED.format(index)
-            elif passes >= 2:
+            elif passes >= allowed:
                 message = _NO_EPOCH
         if message is not None and not record[_HAS_WARNED]:
             record[_HAS_WARNED] = 1
