@@ -77,14 +77,18 @@ class Mapper {
     if constexpr (kTiesAway) {
       const auto both = RoundPairTiesAway(first, second);
       stream ? hn::Stream(both, d, to) : hn::StoreU(both, d, to);
-    } else if (!stream) {
-      Whole().Store(Round(first), out_ + at);
-      Whole().Store(Round(second), out_ + at + kLanes);
-    } else if constexpr (std::is_same_v<T, float>) {
-      hn::Stream(first, d, to);
-      hn::Stream(second, d, to + kLanes);
     } else {
-      hn::Stream(hn::Combine(d, Round(second), Round(first)), d, to);
+      const VRaw<T> low = Round(first);
+      const VRaw<T> high = Round(second);
+      if (!stream) {
+        Whole().Store(low, out_ + at);
+        Whole().Store(high, out_ + at + kLanes);
+      } else if constexpr (std::is_same_v<T, float>) {
+        hn::Stream(low, d, to);
+        hn::Stream(high, d, to + kLanes);
+      } else {
+        hn::Stream(hn::Combine(d, high, low), d, to);
+      }
     }
   }
 
