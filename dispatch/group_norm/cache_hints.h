@@ -25,8 +25,9 @@ inline CacheHints ChooseCacheHints(const Plan& plan, bool writes_apart) {
 
   // An output this large would not stay in the last-level cache anyway. It gains 20% on average.
   hints.stream = call_bytes >= (14 << 20);
-  // This gains 15 to 25% on float32 with AVX2, or when the output is not in cache, and little
-  // otherwise. It loses as much if a slab's input and output overflow the second-level cache.
+  // Without an activation, this gains 10 to 27% on a large batch, and up to 24% in cache for
+  // float32 with AVX2. SiLU gains little, and in cache loses up to 15% for float32 with AVX-512. A
+  // slab whose input and output overflow the second-level cache together would lose up to 27%.
   const bool runs_stream = hints.stream && problem.spatial * plan.period >= kLeastAlignedRun;
   const int64_t slab_bytes = plan.most_slab_groups * problem.GroupElements() * element_bytes;
   hints.prefetch_out = !runs_stream && slab_bytes <= (256 << 10);

@@ -30,7 +30,7 @@ struct Slab {
 
 struct Plan {
   // The threads, or else the parts, are to share the slabs of this many `samples`.
-  Plan(const Problem& problem, Direction direction, int64_t samples, Part part,
+  Plan(const Problem& checked, Direction call_direction, int64_t samples, Part part,
        const Executor* executor);
 
   Slab SlabAt(int64_t sample, int64_t index) const;
