@@ -1,7 +1,5 @@
 #include "dispatch/image/checks.h"
 
-#include <cstdlib>
-
 #include "dispatch/runtime/checks.h"
 #include "kernels/image/pixels.h"
 
@@ -24,20 +22,6 @@ const char* NameOf(PixelFormat format) {
   return nullptr;
 }
 
-// The gaps between rows are not the image's, so an output may lie in one.
-bool OverlapsRows(ConstBuffer output, const ImageView& given) {
-  ImageView image = WithStride(given);
-  if (image.row_stride < 0) image = UpsideDown(image);
-  const auto row_bytes = static_cast<size_t>(image.width * PixelBytes(image.format));
-  const auto stride = static_cast<size_t>(image.row_stride);
-  const auto last_row = static_cast<size_t>(image.height - 1);
-  if (!Overlap(output, {image.pixels, last_row * stride + row_bytes})) return false;
-  for (size_t row = 0; row <= last_row; ++row) {
-    if (Overlap(output, {image.pixels + row * stride, row_bytes})) return true;
-  }
-  return false;
-}
-
 }  // namespace
 
 Status CheckSize(const char* name, Size size, int64_t max_side) {
@@ -51,32 +35,6 @@ Status CheckSize(const char* name, Size size, int64_t max_side) {
 
 Status CheckPixelFormat(PixelFormat format) {
   return CheckEnum("image format", format, NameOf, "kGray, kRGB, kBGR, kRGBA or kBGRA");
-}
-
-Status CheckImage(const ImageView& image) {
-  FUSENORM_RETURN_IF_ERROR(CheckSize("image", SizeOf(image)));
-  FUSENORM_RETURN_IF_ERROR(CheckPixelFormat(image.format));
-  if (image.pixels == nullptr) return Invalid("image pixels is null; expected the top row");
-
-  const int64_t row_bytes = image.width * PixelBytes(image.format);
-  const int64_t stride = WithStride(image).row_stride;
-  if (stride > -row_bytes && stride < row_bytes) {
-    return Invalid("image row_stride is %" PRId64 "; expected 0, or at least the %" PRId64
-                   " bytes of a row",
-                   stride, row_bytes);
-  }
-  // The margin lets kernels look a few rows ahead without overflow.
-  constexpr int64_t kMaxStride = INT64_MAX / (4 * kMaxSide);
-  if (stride >= -kMaxStride && stride <= kMaxStride) {
-    const auto top = uint64_t{reinterpret_cast<uintptr_t>(image.pixels)};
-    const auto to_last_row = static_cast<uint64_t>((image.height - 1) * std::abs(stride));
-    const uint64_t above = (stride > 0 ? to_last_row : 0) + static_cast<uint64_t>(row_bytes);
-    if (above <= UINTPTR_MAX - top && (stride > 0 || to_last_row < top)) return {};
-  }
-  return Invalid("image row_stride is %" PRId64 ", so %" PRId64
-                 " rows from %p overflow the "
-                 "address space",
-                 stride, image.height, static_cast<const void*>(image.pixels));
 }
 
 Status CheckFormatFits(PixelFormat format, int channel_count) {
@@ -111,21 +69,15 @@ size_t TensorBytes(const TensorFormat& format, Size size) {
   return bytes <= PTRDIFF_MAX ? static_cast<size_t>(bytes) : 0;
 }
 
-Status CheckOutput(Buffer output, const TensorFormat& format, Size size,
-                   Span<const ImageView> images) {
+Result<size_t> CheckOutputRoom(Buffer output, const TensorFormat& format, Size size, size_t count) {
   size_t bytes = 0;
-  if (__builtin_mul_overflow(format.Bytes(size), images.size(), &bytes) || bytes > PTRDIFF_MAX) {
-    return Invalid("the output's size overflows: %zu images of %" PRId64 " bytes", images.size(),
+  if (__builtin_mul_overflow(format.Bytes(size), count, &bytes) || bytes > PTRDIFF_MAX) {
+    return Invalid("the output's size overflows: %zu images of %" PRId64 " bytes", count,
                    format.Bytes(size));
   }
   FUSENORM_RETURN_IF_ERROR(
       CheckBuffer("output", output, bytes, static_cast<size_t>(ElementBytes(format.dtype))));
-  for (size_t i = 0; i < images.size(); ++i) {
-    if (OverlapsRows({output.data, bytes}, images[i])) {
-      return Invalid("output overlaps the pixels of image %zu; expected separate memory", i);
-    }
-  }
-  return {};
+  return bytes;
 }
 
 Status CheckSameOutputSize(size_t index, Size size, Size first) {

@@ -4,8 +4,11 @@ library_sources += files(
   'normalizer.cc',
   'options.cc',
   'pipeline.cc',
+  'render/nearest_resizer.cc',
   'render/padding.cc',
   'render/renderer.cc',
+  'render/resizer.cc',
+  'render/source_chain.cc',
   'render/tensor_writer.cc',
   'steps/center_crop.cc',
   'steps/flips.cc',
@@ -17,4 +20,5 @@ library_sources += files(
   'steps/recipe_builder.cc',
   'steps/resize.cc',
   'steps/sampler.cc',
+  'views.cc',
 )

@@ -81,6 +81,10 @@ Status CheckOptions(const NormalizeOptions& options) {
   FUSENORM_RETURN_IF_ERROR(CheckLayout(options.layout));
   FUSENORM_RETURN_IF_ERROR(
       CheckEnum("stores", options.stores, NameOf, "kAuto, kStreaming or kCached"));
+  if (options.pillow && *options.pillow != 12 && *options.pillow != 13) {
+    return Invalid("pillow is %d; expected 12 or 13, the major version whose bits are wanted",
+                   *options.pillow);
+  }
   return CheckNormalization(options.normalization, options.dtype);
 }
 

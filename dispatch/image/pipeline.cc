@@ -18,6 +18,12 @@ namespace fusenorm {
 using namespace internal;         // NOLINT(google-build-using-namespace)
 using namespace internal::image;  // NOLINT(google-build-using-namespace)
 
+namespace {
+
+enum class Call { kOne, kBatch, kCheckBatch };
+
+}  // namespace
+
 struct Pipeline::State : SharedState::Base {
   State(Recipe&& built, const NormalizeOptions& options, const EraseFill& erase_fill)
       : recipe(std::move(built)), stores(options.stores), channel_count(ChannelCount(options)) {
@@ -37,74 +43,82 @@ struct Pipeline::State : SharedState::Base {
     return TensorBytes(PlanFor(format).format, size);
   }
 
-  Status CheckImageFits(const ImageView& image, const ImageView& first) const {
+  Status CheckImageFits(const Source& image, const Source& first) const {
     FUSENORM_RETURN_IF_ERROR(CheckImage(image));
-    if (channel_count != 0) return CheckFormatFits(image.format, channel_count);
-    const auto channels = static_cast<int>(PixelBytes(image.format));
-    if (channels != PixelBytes(first.format)) {
+    if (channel_count != 0) return CheckFormatFits(FormatOf(image), channel_count);
+    const auto channels = static_cast<int>(PixelBytes(FormatOf(image)));
+    if (channels != PixelBytes(FormatOf(first))) {
       return Invalid("it has %d channels, which dtype kU8 keeps; expected the %d of image 0",
-                     channels, static_cast<int>(PixelBytes(first.format)));
+                     channels, static_cast<int>(PixelBytes(FormatOf(first))));
     }
     FUSENORM_RETURN_IF_ERROR(
         CheckFillCount("the padding's fill", recipe.padding_fill_count, channels));
     return CheckFillCount("the erase fill", recipe.erase_fill_count, channels);
   }
 
-  Result<Draw> DrawFor(const ImageView& image, const SampleKey& key) const {
-    return recipe.Sample(SizeOf(image), key);
-  }
+  Result<Draw> DrawFor(Size image, const SampleKey& key) const { return recipe.Sample(image, key); }
 
-  Result<Draw> DrawFor(const ImageView& image, Draw draw) const {
-    FUSENORM_RETURN_IF_ERROR(CheckDraw(draw, SizeOf(image), recipe.erasing_step.has_value()));
+  Result<Draw> DrawFor(Size image, Draw draw) const {
+    FUSENORM_RETURN_IF_ERROR(CheckDraw(draw, image, recipe.erasing_step.has_value()));
     if (!recipe.erasing_step) draw.augment.erase = {};
     return draw;
   }
 
-  // `choices` are keys or draws; none means default keys. Errors name the image if `is_batch`.
-  template <typename Choice>
-  Status Run(Span<const ImageView> images, Span<const Choice> choices, bool is_batch, Buffer output,
-             Executor* executor, bool only_check = false) const {
+  Status CheckChoices(Span<const SampleKey> keys, size_t images) const {
+    return keys.empty() && !recipe.is_random ? Status() : CheckOneEach("keys", keys, images);
+  }
+
+  static Status CheckChoices(Span<const Draw> draws, size_t images) {
+    return CheckOneEach("draws", draws, images);
+  }
+
+  // An Image is an ImageView or a Source, and a Choice is a key or a draw.
+  template <typename Image, typename Choice>
+  Status Run(Call call, Span<const Image> images, Span<const Choice> choices, Buffer output,
+             Executor* executor) const {
+    FUSENORM_RETURN_IF_ERROR(CheckNotNull("images", images));
+    FUSENORM_RETURN_IF_ERROR(CheckChoices(choices, images.size()));
     const Result<Target> target = TargetForCall();
     if (!target.ok() || images.empty()) return target.status();
     const DefaultFloatMode mode;
     const auto draw_for = [&](size_t i) {
-      return DrawFor(images[i], choices.empty() ? Choice() : choices[i]);
-    };
-    const auto renderer_for = [&](size_t i, const Draw& draw, Interval rows) {
-      return Renderer(*target, WithStride(images[i]), draw, recipe.style,
-                      PlanFor(images[i].format).format.channel_count, rows);
+      return DrawFor(SizeOf(images[i]), choices.empty() ? Choice() : choices[i]);
     };
 
     // Draws are cheap, so all but the first are made again when they are used.
     Draw first;
-    size_t scratch_bytes = 0;
-    int64_t work = 0;
+    int64_t scratch_bytes = 0, work = 0;
+    bool cuts_images = true;
     for (size_t i = 0; i < images.size(); ++i) {
-      const Status fits = CheckImageFits(images[i], images[0]);
+      const Source& image = images[i];
+      const Status fits = CheckImageFits(image, images[0]);
       const Result<Draw> draw = fits.ok() ? draw_for(i) : fits;
-      if (!draw.ok()) return is_batch ? At(draw.status(), "image %zu", i) : draw.status();
+      if (!draw.ok()) return call == Call::kOne ? draw.status() : At(draw.status(), "image %zu", i);
       if (i == 0) first = *draw;
-      const Rect& window = draw->window;
-      FUSENORM_RETURN_IF_ERROR(CheckSameOutputSize(i, SizeOf(window), SizeOf(first.window)));
-      const Renderer renderer = renderer_for(i, *draw, {0, window.height});
-      scratch_bytes = std::max(scratch_bytes, renderer.ScratchBytes());
+      FUSENORM_RETURN_IF_ERROR(CheckSameOutputSize(i, SizeOf(draw->window), SizeOf(first.window)));
+      Arena measured;
+      const Renderer renderer(*target, image, *draw, recipe.style,
+                              PlanFor(FormatOf(image)).format.channel_count,
+                              {0, draw->window.height}, measured);
+      scratch_bytes = std::max(scratch_bytes, measured.bytes());
       work = std::min(work + renderer.Work(), INT64_MAX / 2);
+      cuts_images = cuts_images && !renderer.RepeatsRows();
     }
-    const NormalizePlan& plan = PlanFor(images[0].format);
+    const NormalizePlan& plan = PlanFor(FormatOf(images[0]));
     const Size size = SizeOf(first.window);
     FUSENORM_RETURN_IF_ERROR(CheckOutput(output, plan.format, size, images));
-    if (only_check) return {};
+    if (call == Call::kCheckBatch) return {};
 
-    const Schedule schedule(executor, output, plan.format, stores, size, images.size(), work);
+    const Schedule schedule(executor, output, plan.format, stores, size, images.size(), work,
+                            cuts_images);
     Scratch scratch;
-    Arena measured;
-    measured.Take<uint8_t>(scratch_bytes);
-    FUSENORM_RETURN_IF_ERROR(scratch.Reserve(measured.bytes(), schedule.workers()));
+    FUSENORM_RETURN_IF_ERROR(scratch.Reserve(scratch_bytes, schedule.workers()));
     schedule.ForEachBand([&](int64_t worker, size_t i, const Tensor& tensor, Interval rows) {
+      const Source& image = images[i];
       const Draw draw = i == 0 ? first : *draw_for(i);
-      renderer_for(i, draw, rows)
-          .Run({*target, plan, tensor, draw.augment, schedule.stream()},
-               scratch.ForWorker(worker).Take<uint8_t>(scratch_bytes));
+      Arena arena = scratch.ForWorker(worker);
+      Renderer(*target, image, draw, recipe.style, plan.format.channel_count, rows, arena)
+          .Run({*target, plan, tensor, draw.augment, schedule.stream()});
     });
     return {};
   }
@@ -158,51 +172,85 @@ Result<Draw> Pipeline::Sample(int64_t height, int64_t width, const SampleKey& ke
   return state().recipe.Sample({height, width}, key);
 }
 
+Status Pipeline::Run(const Source& image, const SampleKey& key, Buffer output,
+                     Executor* executor) const noexcept {
+  return state().Run<Source, SampleKey>(Call::kOne, {&image, 1}, {&key, 1}, output, executor);
+}
+
 Status Pipeline::Run(const ImageView& image, const SampleKey& key, Buffer output,
                      Executor* executor) const noexcept {
-  return state().Run<SampleKey>({&image, 1}, {&key, 1}, false, output, executor);
+  return Run(Source(image), key, output, executor);
+}
+
+Status Pipeline::Run(const Source& image, const Draw& draw, Buffer output,
+                     Executor* executor) const noexcept {
+  return state().Run<Source, Draw>(Call::kOne, {&image, 1}, {&draw, 1}, output, executor);
 }
 
 Status Pipeline::Run(const ImageView& image, const Draw& draw, Buffer output,
                      Executor* executor) const noexcept {
-  return state().Run<Draw>({&image, 1}, {&draw, 1}, false, output, executor);
+  return Run(Source(image), draw, output, executor);
+}
+
+Status Pipeline::Run(const Source& image, Buffer output, Executor* executor) const noexcept {
+  if (IsRandom()) return Invalid("this pipeline has random steps; expected a key or a draw");
+  return Run(image, SampleKey(), output, executor);
+}
+
+Status Pipeline::Run(const ImageView& image, Buffer output, Executor* executor) const noexcept {
+  return Run(Source(image), output, executor);
 }
 
 Status Pipeline::RunBatch(Span<const ImageView> images, Span<const SampleKey> keys, Buffer output,
                           Executor* executor) const noexcept {
-  FUSENORM_RETURN_IF_ERROR(CheckNotNull("images", images));
-  if (!keys.empty() || state().recipe.is_random) {
-    FUSENORM_RETURN_IF_ERROR(CheckOneEach("keys", keys, images.size()));
-  }
-  return state().Run(images, keys, true, output, executor);
-}
-
-Status Pipeline::RunBatch(Span<const ImageView> images, Span<const Draw> draws, Buffer output,
-                          Executor* executor) const noexcept {
-  FUSENORM_RETURN_IF_ERROR(CheckNotNull("images", images));
-  FUSENORM_RETURN_IF_ERROR(CheckOneEach("draws", draws, images.size()));
-  return state().Run(images, draws, true, output, executor);
+  return state().Run(Call::kBatch, images, keys, output, executor);
 }
 
 Status Pipeline::CheckBatch(Span<const ImageView> images, Span<const SampleKey> keys,
                             Buffer output) const noexcept {
-  FUSENORM_RETURN_IF_ERROR(CheckNotNull("images", images));
-  if (!keys.empty() || state().recipe.is_random) {
-    FUSENORM_RETURN_IF_ERROR(CheckOneEach("keys", keys, images.size()));
-  }
-  return state().Run(images, keys, true, output, nullptr, true);
+  return state().Run(Call::kCheckBatch, images, keys, output, nullptr);
+}
+
+Status Pipeline::RunBatch(Span<const ImageView> images, Span<const Draw> draws, Buffer output,
+                          Executor* executor) const noexcept {
+  return state().Run(Call::kBatch, images, draws, output, executor);
 }
 
 Status Pipeline::CheckBatch(Span<const ImageView> images, Span<const Draw> draws,
                             Buffer output) const noexcept {
-  FUSENORM_RETURN_IF_ERROR(CheckNotNull("images", images));
-  FUSENORM_RETURN_IF_ERROR(CheckOneEach("draws", draws, images.size()));
-  return state().Run(images, draws, true, output, nullptr, true);
+  return state().Run(Call::kCheckBatch, images, draws, output, nullptr);
 }
 
-Status Pipeline::Run(const ImageView& image, Buffer output, Executor* executor) const noexcept {
-  if (IsRandom()) return Invalid("this pipeline has random steps; expected a key or a draw");
-  return Run(image, SampleKey(), output, executor);
+template <typename>
+Status Pipeline::RunBatch(Span<const Source> images, Span<const SampleKey> keys, Buffer output,
+                          Executor* executor) const noexcept {
+  return state().Run(Call::kBatch, images, keys, output, executor);
 }
+
+template <typename>
+Status Pipeline::CheckBatch(Span<const Source> images, Span<const SampleKey> keys,
+                            Buffer output) const noexcept {
+  return state().Run(Call::kCheckBatch, images, keys, output, nullptr);
+}
+
+template <typename>
+Status Pipeline::RunBatch(Span<const Source> images, Span<const Draw> draws, Buffer output,
+                          Executor* executor) const noexcept {
+  return state().Run(Call::kBatch, images, draws, output, executor);
+}
+
+template <typename>
+Status Pipeline::CheckBatch(Span<const Source> images, Span<const Draw> draws,
+                            Buffer output) const noexcept {
+  return state().Run(Call::kCheckBatch, images, draws, output, nullptr);
+}
+
+template Status Pipeline::RunBatch(Span<const Source>, Span<const SampleKey>, Buffer,
+                                   Executor*) const noexcept;
+template Status Pipeline::CheckBatch(Span<const Source>, Span<const SampleKey>,
+                                     Buffer) const noexcept;
+template Status Pipeline::RunBatch(Span<const Source>, Span<const Draw>, Buffer,
+                                   Executor*) const noexcept;
+template Status Pipeline::CheckBatch(Span<const Source>, Span<const Draw>, Buffer) const noexcept;
 
 }  // namespace fusenorm

@@ -13,9 +13,10 @@ namespace fusenorm::internal::image {
 
 class Schedule {
  public:
-  // `work` is the time that all the images take, as a count of pixels normalized.
+  // `work` is the time that all the images take, as a count of pixels normalized. Unless
+  // `cuts_images`, each image goes to one thread.
   Schedule(Executor* executor, Buffer output, const TensorFormat& format, Stores stores, Size size,
-           size_t count, int64_t work)
+           size_t count, int64_t work, bool cuts_images = true)
       : executor_(executor),
         output_(static_cast<uint8_t*>(output.data)),
         size_(size),
@@ -24,7 +25,8 @@ class Schedule {
         stream_(stores == Stores::kAuto ? image_bytes_ * count_ >= kLeastStreamedBytes
                                         : stores == Stores::kStreaming) {
     if (executor == nullptr) return;
-    const auto worthwhile = std::min(work / kLeastUnitWork, count_ * size.height);
+    const auto worthwhile =
+        std::min(work / kLeastUnitWork, count_ * (cuts_images ? size.height : 1));
     workers_ = WorkerCount(executor, worthwhile);
     if (workers_ == 1) return;
     // Several units a worker even out their loads. But a cut through an image repeats some of its
@@ -32,6 +34,8 @@ class Schedule {
     const int64_t large_units = worthwhile / 16;
     units_ = std::min({worthwhile, workers_ * kUnitsPerWorker, std::max(count_, large_units)});
     units_ = std::max(units_ / workers_, int64_t{1}) * workers_;  // the same number for each
+    // With images to spare, cut only between them.
+    cuts_images_ = cuts_images && count_ < 4 * units_;
   }
 
   int64_t workers() const { return workers_; }
@@ -70,8 +74,7 @@ class Schedule {
     if (unit == units_) return {count_, 0};
     const int64_t rows = count_ * size_.height;
     const int64_t row = rows / units_ * unit + rows % units_ * unit / units_;
-    // With images to spare, cut between them.
-    return {row / size_.height, count_ >= 4 * units_ ? 0 : row % size_.height};
+    return {row / size_.height, cuts_images_ ? row % size_.height : 0};
   }
 
   Executor* executor_;
@@ -82,6 +85,7 @@ class Schedule {
   bool stream_;
   int64_t workers_ = 1;
   int64_t units_ = 1;
+  bool cuts_images_ = false;
 };
 
 }  // namespace fusenorm::internal::image

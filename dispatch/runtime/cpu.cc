@@ -38,6 +38,10 @@ CpuFeatures DetectCpuFeatures() {
   add(cpu::kAvx512Dq, x86.avx512dq);
   add(cpu::kAvx512Bw, x86.avx512bw);
   add(cpu::kAvx512Cd, x86.avx512cd);
+  // Older versions of cpu_features do not know GFNI.
+  const bool gfni = __get_cpuid_count(7, 0, &eax, &ebx, &ecx, &edx) != 0 && (ecx & bit_GFNI) != 0;
+  add(cpu::kAvx512Icl, x86.avx512vnni && x86.avx512vbmi && x86.avx512vbmi2 && x86.avx512bitalg &&
+                           x86.avx512vpopcntdq && x86.vaes && x86.vpclmulqdq && gfni);
 #elif defined(__aarch64__)
   // Every such CPU has it. Asking would do harm: cpu_features prints a line on some Arm cores.
   add(cpu::kNeon, true);

@@ -27,12 +27,15 @@ inline constexpr CpuFeatures kAvx512Dq = 1U << 12;
 inline constexpr CpuFeatures kAvx512Bw = 1U << 13;
 inline constexpr CpuFeatures kAvx512Cd = 1U << 14;
 inline constexpr CpuFeatures kNeon = 1U << 15;
+// VNNI, VBMI, VBMI2, BITALG, VPOPCNTDQ, VAES, VPCLMULQDQ and GFNI, which Highway asks for together.
+inline constexpr CpuFeatures kAvx512Icl = 1U << 16;
 
 // What the x86 targets need, by the first processor that had it all.
 inline constexpr CpuFeatures kNehalem = kSsse3 | kSse41 | kSse42 | kPopcnt;
 inline constexpr CpuFeatures kHaswell = kNehalem | kAvx | kAvx2 | kFma | kF16c | kBmi1 | kBmi2;
 inline constexpr CpuFeatures kSkylakeX =
     kHaswell | kAvx512F | kAvx512Vl | kAvx512Dq | kAvx512Bw | kAvx512Cd;
+inline constexpr CpuFeatures kIceLake = kSkylakeX | kAvx512Icl;
 }  // namespace cpu
 
 CpuFeatures DetectCpuFeatures();

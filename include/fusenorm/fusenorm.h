@@ -1,16 +1,17 @@
 // The whole public API.
 
-#ifndef FUSENORM_FUSENORM_H_
-#define FUSENORM_FUSENORM_H_
+#ifndef FUSENORM_INCLUDE_FUSENORM_FUSENORM_H_
+#define FUSENORM_INCLUDE_FUSENORM_FUSENORM_H_
 
 #include "fusenorm/executor.h"
 #include "fusenorm/group_norm.h"
 #include "fusenorm/image.h"
 #include "fusenorm/normalizer.h"
 #include "fusenorm/pipeline.h"
+#include "fusenorm/source.h"
 #include "fusenorm/status.h"
 #include "fusenorm/steps.h"
 #include "fusenorm/targets.h"
 #include "fusenorm/types.h"
 
-#endif  // FUSENORM_FUSENORM_H_
+#endif  // FUSENORM_INCLUDE_FUSENORM_FUSENORM_H_

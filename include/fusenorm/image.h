@@ -1,9 +1,10 @@
 // What Normalizer and Pipeline both take: the pixels, the augmentation and the options.
 
-#ifndef FUSENORM_IMAGE_H_
-#define FUSENORM_IMAGE_H_
+#ifndef FUSENORM_INCLUDE_FUSENORM_IMAGE_H_
+#define FUSENORM_INCLUDE_FUSENORM_IMAGE_H_
 
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "fusenorm/types.h"
@@ -81,8 +82,11 @@ struct NormalizeOptions {
   bool bgr_output = false;  // only reorders: constants and fills follow their colour
   Stores stores = Stores::kAuto;
   EraseFill erase_fill;  // a Pipeline may set RandomErasing::fill instead
+  // 12 or 13 asks a Pipeline for every bit of that version of Pillow, whose resizes differ. Unset
+  // is as 12, except that Filter::kNearest uses exact arithmetic.
+  std::optional<int> pillow = std::nullopt;
 };
 
 }  // namespace fusenorm
 
-#endif  // FUSENORM_IMAGE_H_
+#endif  // FUSENORM_INCLUDE_FUSENORM_IMAGE_H_

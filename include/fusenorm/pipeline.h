@@ -1,7 +1,7 @@
 // A whole training or validation recipe in one pass, from decoded pixels to the model's tensor.
 
-#ifndef FUSENORM_PIPELINE_H_
-#define FUSENORM_PIPELINE_H_
+#ifndef FUSENORM_INCLUDE_FUSENORM_PIPELINE_H_
+#define FUSENORM_INCLUDE_FUSENORM_PIPELINE_H_
 
 #include <cstddef>
 #include <cstdint>
@@ -11,6 +11,7 @@
 #include "fusenorm/executor.h"
 #include "fusenorm/image.h"
 #include "fusenorm/shared_state.h"
+#include "fusenorm/source.h"
 #include "fusenorm/status.h"
 #include "fusenorm/steps.h"
 #include "fusenorm/types.h"
@@ -119,6 +120,35 @@ class Pipeline {
   Status CheckBatch(Span<const ImageView> images, Span<const Draw> draws,
                     Buffer output) const noexcept;
 
+  // The same calls for any Source. The batch calls are templates only so that a braced list of
+  // ImageViews, which fits both, takes those above.
+  Status Run(const Source& image, const SampleKey& key, Buffer output,
+             Executor* executor = nullptr) const noexcept;
+  Status Run(const Source& image, const Draw& draw, Buffer output,
+             Executor* executor = nullptr) const noexcept;
+  Status Run(const Source& image, Buffer output, Executor* executor = nullptr) const noexcept;
+  Status Run(const Source& image, NoKey, Buffer output,
+             Executor* executor = nullptr) const noexcept {
+    return Run(image, output, executor);
+  }
+  template <typename = void>
+  Status RunBatch(Span<const Source> images, Span<const SampleKey> keys, Buffer output,
+                  Executor* executor = nullptr) const noexcept;
+  template <typename = void>
+  Status RunBatch(Span<const Source> images, Span<const Draw> draws, Buffer output,
+                  Executor* executor = nullptr) const noexcept;
+  template <typename = void>
+  Status RunBatch(Span<const Source> images, Buffer output,
+                  Executor* executor = nullptr) const noexcept {
+    return RunBatch(images, Span<const SampleKey>(), output, executor);
+  }
+  template <typename = void>
+  Status CheckBatch(Span<const Source> images, Span<const SampleKey> keys,
+                    Buffer output) const noexcept;
+  template <typename = void>
+  Status CheckBatch(Span<const Source> images, Span<const Draw> draws,
+                    Buffer output) const noexcept;
+
  private:
   struct State;
   explicit Pipeline(State* state) noexcept;
@@ -129,4 +159,4 @@ class Pipeline {
 
 }  // namespace fusenorm
 
-#endif  // FUSENORM_PIPELINE_H_
+#endif  // FUSENORM_INCLUDE_FUSENORM_PIPELINE_H_

@@ -20,7 +20,7 @@ struct Range {
   double max = 0;
 };
 
-enum class Filter { kBilinear, kBicubic, kNearest };
+enum class Filter { kBilinear, kBicubic, kNearest, kLanczos };
 
 // For the row 1 2 3 padded by two on the left: fill fill, 1 1, 3 2 and 2 1.
 enum class PaddingMode { kConstant, kEdge, kReflect, kSymmetric };

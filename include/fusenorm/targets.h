@@ -1,7 +1,8 @@
-// Which instruction set the kernels use: "avx512", "avx2", "sse4", "neon" or "scalar".
+// Which instruction set the kernels use: "avx512_icl", "avx512", "avx2", "sse4", "neon" or
+// "scalar".
 
-#ifndef FUSENORM_TARGETS_H_
-#define FUSENORM_TARGETS_H_
+#ifndef FUSENORM_INCLUDE_FUSENORM_TARGETS_H_
+#define FUSENORM_INCLUDE_FUSENORM_TARGETS_H_
 
 #include "fusenorm/status.h"
 #include "fusenorm/types.h"
@@ -27,4 +28,4 @@ Status SetTarget(const char* name) noexcept;
 
 }  // namespace fusenorm
 
-#endif  // FUSENORM_TARGETS_H_
+#endif  // FUSENORM_INCLUDE_FUSENORM_TARGETS_H_

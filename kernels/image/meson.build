@@ -8,6 +8,9 @@ library_sources += files(
   'normalize/shuffle_table.cc',
   'normalize/sweep.cc',
   'resize/nearest.cc',
+  'resize/nearest_reference.cc',
   'resize/reference.cc',
   'resize/resize.cc',
+  'sources/planes.cc',
+  'sources/planes_reference.cc',
 )

@@ -21,6 +21,10 @@
 // One instruction permutes the 16-bit lanes of a whole vector, or of two.
 #define FUSENORM_HAS_WORD_PERMUTES (HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3)
 
+// One instruction permutes the bytes of a whole vector, and one multiplies four pairs of bytes in
+// each lane and adds them up. See FUSENORM_USES_BYTE_DOTS in config.h.
+#define FUSENORM_HAS_BYTE_DOTS (HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3_DL)
+
 // Loads can split interleaved channels, and stores can join them.
 #define FUSENORM_HAS_INTERLEAVING HWY_ARCH_ARM_A64
 

@@ -34,6 +34,17 @@
 // Highway's assertions call into libhwy, which users do not link.
 #define HWY_IS_DEBUG_BUILD 0
 
+// Most kernels gain nothing from avx512_icl, and run their avx512 code there. A file that does gain
+// defines FUSENORM_USES_BYTE_DOTS before it includes this one.
+#if defined(FUSENORM_USES_BYTE_DOTS)
+#define HWY_WANT_AVX3_DL
+#define HWY_OPTIONAL_AVX3_DL HWY_AVX3_DL
+#define HWY_CHOOSE_OPTIONAL_AVX3_DL HWY_CHOOSE_AVX3_DL
+#else
+#define HWY_OPTIONAL_AVX3_DL 0
+#define HWY_CHOOSE_OPTIONAL_AVX3_DL HWY_CHOOSE_AVX3
+#endif
+
 // Highway itself drops the targets of other architectures. The kernels assume little-endian lanes.
 #if defined(__x86_64__) || (defined(__aarch64__) && defined(__AARCH64EL__))
 #define FUSENORM_HWY_BIT(target, name, highway, needs, unused) HWY_##highway |

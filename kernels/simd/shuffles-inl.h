@@ -30,6 +30,129 @@ HWY_INLINE VB LoadBlocks(const uint8_t* const* from, int64_t offset) {
 #endif
 }
 
+// The even 16-bit words of one vector, and the odd ones of another.
+HWY_INLINE VW EvenAndOddWords(VI even, VI odd) {
+#if HWY_ARCH_X86 && FUSENORM_VECTOR_BYTES == 64
+  return VW{_mm512_mask_blend_epi16(0xAAAAAAAA, even.raw, odd.raw)};
+#else
+  return hn::OddEven(hn::BitCast(DW(), odd), hn::BitCast(DW(), even));
+#endif
+}
+
+// In each block, leaves the even lanes of both vectors in the first, and the odd ones in the
+// second.
+HWY_INLINE void SplitEvenAndOddInBlocks(VI& first, VI& second) {
+  const VF a = hn::BitCast(DF(), first), b = hn::BitCast(DF(), second);
+#if FUSENORM_VECTOR_BYTES == 64
+  const VF even{_mm512_shuffle_ps(a.raw, b.raw, 0x88)}, odd{_mm512_shuffle_ps(a.raw, b.raw, 0xDD)};
+#elif FUSENORM_VECTOR_BYTES == 32
+  const VF even{_mm256_shuffle_ps(a.raw, b.raw, 0x88)}, odd{_mm256_shuffle_ps(a.raw, b.raw, 0xDD)};
+#else
+  const VF even = hn::ConcatEven(DF(), b, a), odd = hn::ConcatOdd(DF(), b, a);
+#endif
+  first = hn::BitCast(DI(), even);
+  second = hn::BitCast(DI(), odd);
+}
+
+// Transposes the 4 by 4 matrix that each block of the four vectors makes.
+HWY_INLINE void TransposeInBlocks(VI (&v)[4]) {
+  const DI di;
+  const hn::Repartition<int64_t, DI> d64;
+  const auto low01 = hn::BitCast(d64, hn::InterleaveLower(di, v[0], v[1]));
+  const auto low23 = hn::BitCast(d64, hn::InterleaveLower(di, v[2], v[3]));
+  const auto high01 = hn::BitCast(d64, hn::InterleaveUpper(di, v[0], v[1]));
+  const auto high23 = hn::BitCast(d64, hn::InterleaveUpper(di, v[2], v[3]));
+  v[0] = hn::BitCast(di, hn::InterleaveLower(d64, low01, low23));
+  v[1] = hn::BitCast(di, hn::InterleaveUpper(d64, low01, low23));
+  v[2] = hn::BitCast(di, hn::InterleaveLower(d64, high01, high23));
+  v[3] = hn::BitCast(di, hn::InterleaveUpper(d64, high01, high23));
+}
+
+// Each block of the result has the lanes of `first`'s block as words, and then those of `second`'s.
+// They must fit.
+HWY_INLINE VW PackInBlocks(VI first, VI second) {
+#if HWY_ARCH_X86
+  return hn::ReorderDemote2To(DW(), first, second);
+#else
+  return hn::ConcatEven(DW(), hn::BitCast(DW(), second), hn::BitCast(DW(), first));
+#endif
+}
+
+// The same, with the upper half of each lane.
+HWY_INLINE VW PackUpperHalvesInBlocks(VI first, VI second) {
+#if HWY_ARCH_X86
+  return PackInBlocks(hn::ShiftRight<16>(first), hn::ShiftRight<16>(second));
+#else
+  return hn::ConcatOdd(DW(), hn::BitCast(DW(), second), hn::BitCast(DW(), first));
+#endif
+}
+
+// The same, from words to bytes, clamped to 0..255.
+HWY_INLINE VB PackInBlocks(VW first, VW second) {
+#if HWY_ARCH_ARM
+  const hn::Half<DB> half;
+  return hn::Combine(DB(), hn::DemoteTo(half, second), hn::DemoteTo(half, first));
+#elif FUSENORM_VECTOR_BYTES == 64
+  return VB{_mm512_packus_epi16(first.raw, second.raw)};
+#elif FUSENORM_VECTOR_BYTES == 32
+  return VB{_mm256_packus_epi16(first.raw, second.raw)};
+#else
+  return VB{_mm_packus_epi16(first.raw, second.raw)};
+#endif
+}
+
+// Four vectors that were packed to words and then to bytes, with their values back in order.
+HWY_INLINE VB InOrderAfterPacking(VB packed) {
+  if constexpr (kBlocks == 1) return packed;
+  const VI lane = hn::Iota(DI(), 0);
+  const VI from =
+      hn::ShiftLeft<2>(lane & hn::Set(DI(), kBlocks - 1)) | hn::ShiftRight<kBlocks / 2>(lane);
+  return hn::BitCast(
+      DB(), hn::TableLookupLanes(hn::BitCast(DI(), packed), hn::IndicesFromVec(DI(), from)));
+}
+
+#if FUSENORM_VECTOR_BYTES == 64
+template <class Half>
+HWY_INLINE VB JoinHalves(Half low, Half high) {
+  return VB{_mm512_inserti64x4(_mm512_castsi256_si512(low.raw), high.raw, 1)};
+}
+
+// Leaves the even blocks of both vectors in the first, and the odd ones in the second.
+HWY_INLINE void SplitEvenAndOddBlocks(VI& first, VI& second) {
+  const __m512i even = _mm512_shuffle_i32x4(first.raw, second.raw, 0x88);
+  second.raw = _mm512_shuffle_i32x4(first.raw, second.raw, 0xDD);
+  first.raw = even;
+}
+#endif
+
+// Transposes the square matrix of blocks that these vectors make.
+HWY_INLINE void TransposeBlocks([[maybe_unused]] VI (&v)[kBlocks]) {
+#if FUSENORM_VECTOR_BYTES == 64
+  SplitEvenAndOddBlocks(v[0], v[1]);
+  SplitEvenAndOddBlocks(v[2], v[3]);
+  SplitEvenAndOddBlocks(v[0], v[2]);
+  SplitEvenAndOddBlocks(v[1], v[3]);
+#elif FUSENORM_VECTOR_BYTES == 32
+  const VI lower = hn::ConcatLowerLower(DI(), v[1], v[0]);
+  v[1] = hn::ConcatUpperUpper(DI(), v[1], v[0]);
+  v[0] = lower;
+#endif
+}
+
+#if FUSENORM_HAS_BYTE_DOTS
+// Each byte of the result is the one of `v` that `indexes` names, modulo 64.
+HWY_INLINE VB PermuteBytes(VB v, VB indexes) {
+  return VB{_mm512_permutexvar_epi8(indexes.raw, v.raw)};
+}
+
+// Adds the dot product of four unsigned and four signed bytes to each lane. The intrinsic cannot be
+// used: Highway 1.0.3 enables AVX-VNNI for this target in place of AVX-512 VNNI.
+HWY_INLINE VI AddByteDots(VI sums, VI unsigned_bytes, VI signed_bytes) {
+  asm("vpdpbusd %2, %1, %0" : "+v"(sums.raw) : "v"(unsigned_bytes.raw), "v"(signed_bytes.raw));
+  return sums;
+}
+#endif
+
 // The upper 16 bits of each lane.
 HWY_INLINE hn::Vec<hn::Rebind<uint16_t, DU>> UpperHalves(VU v) {
   const hn::Rebind<uint16_t, DU> d16;

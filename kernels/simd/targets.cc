@@ -2,6 +2,7 @@
 
 #include <cstdint>
 
+#define FUSENORM_USES_BYTE_DOTS
 #include "kernels/simd/config.h"
 
 namespace fusenorm::internal {

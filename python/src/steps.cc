@@ -39,6 +39,8 @@ const char* FilterName(Filter filter) {
       return "bicubic";
     case Filter::kNearest:
       return "nearest";
+    case Filter::kLanczos:
+      return "lanczos";
   }
   return nullptr;
 }

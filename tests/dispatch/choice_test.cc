@@ -20,6 +20,7 @@ constexpr CpuFeatures kHaswellWithoutXsave = kNehalem | cpu::kBmi1 | cpu::kBmi2;
 constexpr CpuFeatures kKnightsLanding = kHaswell | cpu::kAvx512F | cpu::kAvx512Cd;
 constexpr CpuFeatures kSkylakeX =
     kKnightsLanding | cpu::kAvx512Vl | cpu::kAvx512Dq | cpu::kAvx512Bw;
+constexpr CpuFeatures kIceLake = kSkylakeX | cpu::kAvx512Icl;
 
 PerTarget<bool> Compiled(std::initializer_list<Target> targets) {
   PerTarget<bool> compiled{};
@@ -28,8 +29,8 @@ PerTarget<bool> Compiled(std::initializer_list<Target> targets) {
 }
 
 std::string OnX86(CpuFeatures features) {
-  return BestTarget(features,
-                    Compiled({Target::kAvx512, Target::kAvx2, Target::kSse4, Target::kScalar}))
+  return BestTarget(features, Compiled({Target::kAvx512Icl, Target::kAvx512, Target::kAvx2,
+                                        Target::kSse4, Target::kScalar}))
       .name;
 }
 
@@ -44,16 +45,18 @@ TEST(Choice, FollowsTheGenerationsOfX86) {
   EXPECT_EQ(OnX86(kHaswell), "avx2");
   EXPECT_EQ(OnX86(kKnightsLanding), "avx2");
   EXPECT_EQ(OnX86(kSkylakeX), "avx512");
+  EXPECT_EQ(OnX86(kIceLake), "avx512_icl");
 }
 
 // A hypervisor may mask any feature, so every subset counts.
 TEST(Choice, ATargetNeedsAllItsFeaturesAndThoseBelow) {
-  for (CpuFeatures features = kSkylakeX; features != 0; features = (features - 1) & kSkylakeX) {
+  for (CpuFeatures features = kIceLake; features != 0; features = (features - 1) & kIceLake) {
     const auto has = [features](CpuFeatures all) { return (features & all) == all; };
-    const char* expected = has(kSkylakeX)  ? "avx512"
-                           : has(kHaswell) ? "avx2"
-                           : has(kNehalem) ? "sse4"
-                                           : "scalar";
+    const char* expected = has(kIceLake)    ? "avx512_icl"
+                           : has(kSkylakeX) ? "avx512"
+                           : has(kHaswell)  ? "avx2"
+                           : has(kNehalem)  ? "sse4"
+                                            : "scalar";
     ASSERT_EQ(OnX86(features), expected) << "features " << features;
   }
 }

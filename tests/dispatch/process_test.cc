@@ -121,7 +121,7 @@ void ExpectEveryKernelToRefuse(const std::string& name) {
 }
 
 TEST(TargetVariable, ANameIsEitherUsedOrRefused) {
-  for (const char* name : {"avx512", "avx2", "sse4", "neon", "AVX2", " "}) {
+  for (const char* name : {"avx512_icl", "avx512", "avx2", "sse4", "neon", "AVX2", " "}) {
     EXPECT_TRUE(PassesInChild([name] {
       SetVariable(name);
       for (const TargetInfo& target : Targets()) {

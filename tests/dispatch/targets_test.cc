@@ -21,7 +21,7 @@ const char* BestSupported() {
 
 TEST(Targets, ListsThisArchitecturesBestFirst) {
 #if defined(__x86_64__)
-  const std::vector<std::string> expected = {"avx512", "avx2", "sse4", "scalar"};
+  const std::vector<std::string> expected = {"avx512_icl", "avx512", "avx2", "sse4", "scalar"};
 #elif defined(__aarch64__)
   const std::vector<std::string> expected = {"neon", "scalar"};
 #else
@@ -47,7 +47,7 @@ TEST(Targets, TheBestIsTheOneThisCpuIsKnownToHave) {
 
 TEST(Targets, SettingSucceedsExactlyWhereSupported) {
   const ScopedTarget restore("scalar");
-  for (const std::string name : {"avx512", "avx2", "sse4", "neon", "scalar"}) {
+  for (const std::string name : {"avx512_icl", "avx512", "avx2", "sse4", "neon", "scalar"}) {
     const Span<const TargetInfo> targets = Targets();
     const bool supported = std::any_of(targets.begin(), targets.end(), [&](const TargetInfo& t) {
       return t.name == name && t.supported;

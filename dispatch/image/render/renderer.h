@@ -1,57 +1,50 @@
-// Carries a draw out. A few rows at a time are resized, padded and normalized, so no image is ever
-// held whole between the stages.
+// Carries a draw out. A few rows at a time are fetched from the chain of row sources, padded to the
+// window and written, so no image is held whole between the stages.
 
 #ifndef FUSENORM_DISPATCH_IMAGE_RENDER_RENDERER_H_
 #define FUSENORM_DISPATCH_IMAGE_RENDER_RENDERER_H_
 
-#include <cstddef>
 #include <cstdint>
 
 #include "dispatch/image/render/padding.h"
-#include "dispatch/image/render/style.h"
+#include "dispatch/image/render/source_chain.h"
 #include "dispatch/image/render/tensor_writer.h"
-#include "fusenorm/pipeline.h"
-#include "kernels/image/resize/resize.h"
 
 namespace fusenorm::internal::image {
 
 // Renders some rows of the window, counted from its top.
 class Renderer {
  public:
-  Renderer(Target target, const ImageView& image, const Draw& draw, const RenderStyle& style,
-           int channel_count, Interval rows);
+  // It takes its memory from `arena`, and never more for a part of the rows than for all of them.
+  Renderer(Target target, const Source& image, const Draw& draw, const RenderStyle& style,
+           int channel_count, Interval rows, Arena& arena);
 
-  // Enough for any part of these rows too, and a multiple of 64.
-  size_t ScratchBytes() const;
   // Roughly the time it takes, as a count of pixels normalized.
   int64_t Work() const;
-  void Run(const TensorWriter& writer, uint8_t* scratch) const;
+  // Whether the window shows the resized rows several times over. Threads that shared such a window
+  // would each resize them all.
+  bool RepeatsRows() const;
+
+  void Run(const TensorWriter& writer) const;
 
  private:
-  struct Buffers {
-    uint8_t* resizer;
-    uint8_t* resized;
-    uint8_t* padded;
-  };
-
-  int64_t ResizedStride() const;
-  int64_t PaddedStride() const;
-  int64_t ResizedBytes() const;
-  int64_t PaddedBytes() const;
-
-  // These rows of the resized image, in the columns that the window shows.
-  ImageView Fetch(Interval rows, const Buffers& buffers) const;
-  ImageView PadColumns(const ImageView& rows, uint8_t* to) const;
+  void WriteFill(const TensorWriter& writer) const;
+  // `rows` are those of the resized image from `first` on. The window may show each many times.
+  void WriteWhereShown(const ImageView& rows, int64_t first, const TensorWriter& writer) const;
+  ImageView PadColumns(const ImageView& rows) const;
   void PaintFill(uint8_t* to, int64_t pixels) const;
 
+  const Draw& draw_;
   const RenderStyle& style_;
-  const int64_t window_top_;
   const PaddedAxis rows_;
   const PaddedAxis columns_;
-  ResizeJob job_;
-  const ResizeKernels* resize_ = nullptr;  // null if nothing is resized
+  const Interval shown_rows_;
+  const Interval shown_columns_;
+  SourceChain chain_;
+  RowSource* source_ = nullptr;  // null if the window shows only padding
   PixelFormat padded_format_;
   int64_t band_rows_;
+  uint8_t* padded_ = nullptr;
 };
 
 }  // namespace fusenorm::internal::image

@@ -5,6 +5,7 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 
 #include "fusenorm/steps.h"
 
@@ -13,6 +14,7 @@ namespace fusenorm::internal::image {
 struct RenderStyle {
   Filter filter = Filter::kBilinear;
   bool antialias = true;
+  std::optional<int> pillow;
   PaddingMode padding_mode = PaddingMode::kConstant;
   std::array<uint8_t, 4> fill = {};  // by colour
 };

@@ -23,6 +23,8 @@ const char* NameOf(Filter filter) {
       return "kBicubic";
     case Filter::kNearest:
       return "kNearest";
+    case Filter::kLanczos:
+      return "kLanczos";
   }
   return nullptr;
 }
@@ -50,6 +52,8 @@ Status RecipeBuilder::AddAll(Span<const Step> steps) {
   FUSENORM_RETURN_IF_ERROR(CheckNotNull("steps", steps));
   FUSENORM_RETURN_IF_ERROR(CheckEraseFill("erase_fill", options_.erase_fill, options_));
 
+  recipe_.style.pillow = options_.pillow;
+
   uint32_t seen[std::variant_size_v<StepAccess::Kinds>] = {};
   for (const Step& step : steps) {
     const StepAccess::Kinds& kind = StepAccess::KindOf(step);
@@ -69,7 +73,8 @@ Status RecipeBuilder::DeclareChance(double p) {
 }
 
 Status RecipeBuilder::DeclareResize(Filter filter, bool antialias, std::optional<Size> size) {
-  FUSENORM_RETURN_IF_ERROR(CheckEnum("filter", filter, NameOf, "kBilinear, kBicubic or kNearest"));
+  FUSENORM_RETURN_IF_ERROR(
+      CheckEnum("filter", filter, NameOf, "kBilinear, kBicubic, kNearest or kLanczos"));
   if (recipe_.resizing_step) return Invalid("a second resize; the steps must reduce to one");
   if (has_padding_) return Invalid("a resize after padding; pad after the resize instead");
   recipe_.resizing_step = index();

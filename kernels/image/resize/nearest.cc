@@ -1,10 +1,11 @@
 // Nearest-neighbour resizing: load each pixel with its surroundings, and shuffle those away.
 
+#include "kernels/image/resize/nearest.h"
+
 #include <algorithm>
 #include <cstring>
 
-#include "kernels/elements.h"
-#include "kernels/image/resize/resize.h"
+#include "kernels/numbers.h"
 #include "kernels/simd/config.h"
 
 #undef HWY_TARGET_INCLUDE
@@ -20,71 +21,45 @@ namespace {
 
 using namespace simd::HWY_NAMESPACE;
 
-// The scratch memory has one for each vector of output pixels.
-struct Picks {
-  int32_t offsets[kLanes];      // a window for each block, or a word for each lane
-  uint8_t shuffle[4 * kLanes];  // moves each block's pixels to its start
+// How to make one vector of output pixels.
+struct Shuffle {
+  int32_t offsets[kLanes];    // of a load for each lane, or for each block's first lane
+  uint8_t bytes[4 * kLanes];  // moves each block's pixels to its start
 };
+static_assert(sizeof(Shuffle) == kNearestWorkBytes * kLanes);
 
-// The bytes of a source row that the job's columns come from.
-class SourceSpan {
- public:
-  explicit SourceSpan(const ResizeJob& job)
-      : job_(job),
-        pixel_bytes_(PixelBytes(job.source.format)),
-        bytes_{Start(0), Start(job.columns.size()) + pixel_bytes_} {}
+int64_t RowBytes(const NearestJob& job) { return (job.picks[job.columns - 1] + 1) * job.pixel_bytes; }
 
-  int64_t begin() const { return bytes_.begin; }
-  int64_t size() const { return bytes_.size(); }
-
-  // Of an output pixel's source, from the span's beginning. Those past the last repeat it.
-  int64_t Offset(int64_t index) const { return Start(index) - bytes_.begin; }
-
-  // Whether one load of 16 bytes holds any four neighbours, which is far quicker than a gather.
-  bool HasWindows() const {
-    const int64_t spread = DivideUp(3 * job_.source.width, job_.resized.width) + 1;
-    return size() >= 16 && spread * pixel_bytes_ <= 16;
+// Whether one load of 16 bytes holds any four neighbours, which is far quicker than a load for each.
+bool LoadsBlocks(const NearestJob& job) {
+  bool fits = RowBytes(job) >= 16;
+  for (int64_t i = 0; i < job.columns; i += 4) {
+    fits = fits && (job.picks[std::min(i + 3, job.columns - 1)] - job.picks[i] + 1) * job.pixel_bytes <= 16;
   }
-
- private:
-  int64_t Start(int64_t index) const {
-    const int64_t column = std::min(job_.columns.begin + index, job_.columns.end - 1);
-    return NearestIndex(column, job_.source.width, job_.resized.width) * pixel_bytes_;
-  }
-
-  const ResizeJob& job_;
-  int64_t pixel_bytes_;
-  Interval bytes_;
-};
-
-size_t ScratchBytes(const ResizeJob& job) {
-  return static_cast<size_t>(DivideUp(job.columns.size(), kLanes)) * sizeof(Picks);
+  return fits;
 }
 
-void Start(const ResizeJob& job, uint8_t* scratch) {
-  const SourceSpan span(job);
-  const bool windows = span.HasWindows();
-  const int64_t channels = PixelBytes(job.format);
-  const int64_t last_load = std::max<int64_t>(span.size() - (windows ? 16 : 4), 0);
-  std::memset(scratch, 0, ScratchBytes(job));
-  for (int64_t i = 0; i < RoundUp(job.columns.size(), kLanes); ++i) {
-    Picks& picks = reinterpret_cast<Picks*>(scratch)[i / kLanes];
-    const int64_t lane = i % kLanes, offset = span.Offset(i);
-    picks.offsets[lane] = static_cast<int32_t>(std::min(offset, last_load));
-    const int64_t in_block = windows ? offset - picks.offsets[lane / 4 * 4]
-                                     : offset - picks.offsets[lane] + lane % 4 * 4;
-    for (int colour = 0; colour < channels; ++colour) {
-      picks.shuffle[lane / 4 * 16 + lane % 4 * channels + colour] =
-          static_cast<uint8_t>(in_block + ColourByte(job.source.format, colour));
+void Start(NearestJob& job) {
+  job.loads_blocks = LoadsBlocks(job);
+  const int64_t last_load = std::max<int64_t>(RowBytes(job) - (job.loads_blocks ? 16 : 4), 0);
+  std::memset(job.work, 0, static_cast<size_t>(RoundUp(job.columns, kLanes) * kNearestWorkBytes));
+  for (int64_t i = 0; i < RoundUp(job.columns, kLanes); ++i) {
+    Shuffle& shuffle = reinterpret_cast<Shuffle*>(job.work)[i / kLanes];
+    const int64_t lane = i % kLanes, offset = job.picks[std::min(i, job.columns - 1)] * job.pixel_bytes;
+    shuffle.offsets[lane] = static_cast<int32_t>(std::min(offset, last_load));
+    const int64_t in_block = job.loads_blocks ? offset - shuffle.offsets[lane / 4 * 4]
+                                              : offset - shuffle.offsets[lane] + lane % 4 * 4;
+    for (int64_t c = 0; c < job.channels; ++c) {
+      shuffle.bytes[lane / 4 * 16 + lane % 4 * job.channels + c] = static_cast<uint8_t>(in_block + c);
     }
   }
 }
 
-HWY_INLINE VB LoadWindows(const uint8_t* row, const int32_t* offsets) {
-  const uint8_t* windows[kBlocks];
+HWY_INLINE VB GatherBlocks(const uint8_t* row, const int32_t* offsets) {
+  const uint8_t* blocks[kBlocks];
   FUSENORM_UNROLL
-  for (size_t block = 0; block < kBlocks; ++block) windows[block] = row + offsets[4 * block];
-  return LoadBlocks(windows, 0);
+  for (size_t block = 0; block < kBlocks; ++block) blocks[block] = row + offsets[4 * block];
+  return LoadBlocks(blocks, 0);
 }
 
 // Single loads are quicker than the gather instructions of AMD's CPUs, and need no alignment.
@@ -106,48 +81,32 @@ HWY_INLINE hn::Vec<D> GatherWords(D d, const uint8_t* row, const int32_t* offset
   }
 }
 
-template <bool kWindows>
-HWY_INLINE void PickRow(const uint8_t* from, const Picks* picks, const int32_t* filled_words,
-                        int64_t channels, int64_t bytes, uint8_t* to) {
-  const auto join_blocks = hn::SetTableIndices(DI(), filled_words);
-  for (int64_t i = 0; i < bytes; i += kLanes * channels, ++picks) {
-    const VB loaded = kWindows ? LoadWindows(from, picks->offsets)
-                               : hn::BitCast(DB(), GatherWords(DI(), from, picks->offsets));
-    VI pixels = hn::BitCast(DI(), hn::TableLookupBytes(loaded, hn::Load(DB(), picks->shuffle)));
+template <bool kLoadsBlocks>
+HWY_INLINE void PickRowWith(const NearestJob& job, const uint8_t* from, uint8_t* to) {
+  // Each block's four pixels fill `channels` of its lanes. This brings those lanes together.
+  const auto channels = static_cast<int32_t>(job.channels);
+  const VI lane = hn::Iota(DI(), 0), block = hn::ShiftRight<16>(lane * hn::Set(DI(), 65536 / channels + 1));
+  const auto join_blocks = hn::IndicesFromVec(
+      DI(), (lane + block * hn::Set(DI(), 4 - channels)) & hn::Set(DI(), kLanes - 1));
+
+  const auto* shuffle = reinterpret_cast<const Shuffle*>(job.work);
+  for (int64_t i = 0, bytes = job.columns * channels; i < bytes; i += kLanes * job.channels, ++shuffle) {
+    const VB loaded = kLoadsBlocks ? GatherBlocks(from, shuffle->offsets)
+                                   : hn::BitCast(DB(), GatherWords(DI(), from, shuffle->offsets));
+    VI pixels = hn::BitCast(DI(), hn::TableLookupBytes(loaded, hn::Load(DB(), shuffle->bytes)));
     if (kBlocks > 1) pixels = hn::TableLookupLanes(pixels, join_blocks);
     hn::StoreU(hn::BitCast(DB(), pixels), DB(), to + i);
   }
 }
 
-void MakeRows(const ResizeJob& job, uint8_t* scratch, Interval rows, uint8_t* to, int64_t stride) {
-  const SourceSpan span(job);
-  const bool windows = span.HasWindows();
-  const auto* picks = reinterpret_cast<const Picks*>(scratch);
-  const int64_t channels = PixelBytes(job.format), bytes = job.columns.size() * channels;
-  int32_t filled_words[kLanes] = {};
-  for (int block = 0; block < kBlocks; ++block) {
-    for (int word = 0; word < channels; ++word) {
-      filled_words[block * channels + word] = 4 * block + word;
-    }
-  }
-
-  for (int64_t row = rows.begin, previous = -1; row < rows.end; ++row, to += stride) {
-    const int64_t y = NearestIndex(row, job.source.height, job.resized.height);
-    const uint8_t* from = job.source.pixels + y * job.source.row_stride + span.begin();
-    if (y == previous) {
-      CopyShort(to, to - stride, bytes);
-    } else if (windows) {
-      PickRow<true>(from, picks, filled_words, channels, bytes, to);
-    } else {
-      uint8_t word[4] = {};
-      if (span.size() < 4) std::memcpy(word, from, static_cast<size_t>(span.size()));
-      PickRow<false>(span.size() < 4 ? word : from, picks, filled_words, channels, bytes, to);
-    }
-    previous = y;
-  }
+void PickRow(const NearestJob& job, const uint8_t* from, uint8_t* to) {
+  if (job.loads_blocks) return PickRowWith<true>(job, from, to);
+  uint8_t short_row[4] = {};
+  if (RowBytes(job) < 4) std::memcpy(short_row, from, static_cast<size_t>(RowBytes(job)));
+  PickRowWith<false>(job, RowBytes(job) < 4 ? short_row : from, to);
 }
 
-constexpr ResizeKernels kKernels = {&ScratchBytes, &Start, &MakeRows};
+constexpr NearestKernels kKernels = {&Start, &PickRow};
 
 }  // namespace
 }  // namespace fusenorm::internal::image::HWY_NAMESPACE
@@ -157,7 +116,7 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace fusenorm::internal::image {
 
-const PerTarget<const ResizeKernels*> kNearestKernels =
+const PerTarget<const NearestKernels*> kNearestKernels =
     FUSENORM_PER_TARGET(kKernels, &kNearestReference);
 
 }  // namespace fusenorm::internal::image

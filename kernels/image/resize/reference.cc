@@ -1,5 +1,4 @@
-// The definition, a value at a time. It keeps no rows, so it filters a source row again for each
-// output row that uses it.
+// The definition, a value at a time. A bundle is one tap, and a weight has one part.
 
 #include <algorithm>
 #include <cmath>
@@ -9,100 +8,94 @@
 namespace fusenorm::internal::image {
 namespace {
 
-double FilterAt(Filter filter, double distance) {
-  const double x = std::fabs(distance);
-  if (filter == Filter::kBilinear) return x < 1 ? 1 - x : 0;
-  if (x < 1) return (1.5 * x - 2.5) * x * x + 1;
-  return x < 2 ? (((x - 5) * x + 8) * x - 4) * -0.5 : 0;
+// sinc(x) * sinc(x / 3), for x from 0 to 3.
+double Lanczos(double x) {
+  if (x == 0) return 1;
+  const double angle = std::min(x, 3 - x) * (kPi / 3);
+  double series = 0;
+  for (const double term : kLanczosSineSeries) series = series * (angle * angle) + term;
+  const double third = angle * series;  // sin(pi * x / 3), from which sin(pi * x) follows
+  return (3 - 4 * (third * third)) * (third * third) / (x * x * (kPi * kPi / 3));
 }
 
-void MakeWeights(const Axis& axis, Filter filter, int64_t index, int32_t* weights) {
-  const Interval taps = axis.Taps(index);
-  const auto raw = [&](int64_t tap) {
-    return FilterAt(filter,
-                    (static_cast<double>(tap) - axis.Centre(index) + 0.5) * (1 / axis.stretch));
-  };
-  double sum = 0;
-  for (int64_t tap = taps.begin; tap < taps.end; ++tap) sum += raw(tap);
-  for (int64_t tap = taps.begin; tap < taps.end; ++tap) {
-    const double weight = raw(tap) / sum * (1 << kWeightBits);
-    weights[tap - taps.begin] = static_cast<int32_t>(weight < 0 ? weight - 0.5 : weight + 0.5);
+double FilterAt(Filter filter, double x) {
+  if (x >= RadiusOf(filter)) return 0;
+  switch (filter) {
+    case Filter::kNearest:
+      return 1;
+    case Filter::kBilinear:
+      return 1 - x;
+    case Filter::kBicubic:
+      return x < 1 ? (1.5 * x - 2.5) * x * x + 1 : (((x - 5) * x + 8) * x - 4) * -0.5;
+    case Filter::kLanczos:
+      return Lanczos(x);
   }
+  FUSENORM_UNREACHABLE();
 }
 
-int32_t RoundToPixel(int32_t sum) {
-  return std::clamp((sum + (1 << (kWeightBits - 1))) >> kWeightBits, 0, 255);
-}
+void FillWeights(const WeightTable& table) {
+  const Axis& axis = table.axis;
+  const int64_t origin = axis.Taps(table.outputs.begin).begin;
+  for (int64_t i = 0; i < table.outputs.size(); ++i) {
+    const double centre = axis.Centre(table.outputs.begin + i);
+    const Interval taps = axis.Taps(table.outputs.begin + i);
+    const auto unscaled = [&](int64_t tap) {
+      const double distance = (static_cast<double>(tap) - centre + 0.5) * (1 / axis.stretch);
+      return FilterAt(axis.filter, std::fabs(distance));
+    };
+    double sum = 0;
+    for (int64_t tap = taps.begin; tap < taps.end; ++tap) sum += unscaled(tap);
 
-// The scratch memory holds one row's weights, and then each column's.
-size_t ScratchBytes(const ResizeJob& job) {
-  const int64_t weights =
-      job.Vertical().MostTaps() + job.columns.size() * job.Horizontal().MostTaps();
-  return static_cast<size_t>(weights) * sizeof(int32_t);
-}
-
-int32_t* ColumnWeights(const ResizeJob& job, uint8_t* scratch) {
-  return reinterpret_cast<int32_t*>(scratch) + job.Vertical().MostTaps();
-}
-
-void Start(const ResizeJob& job, uint8_t* scratch) {
-  const Axis axis = job.Horizontal();
-  int32_t* weights = ColumnWeights(job, scratch);
-  for (int64_t column = job.columns.begin; column < job.columns.end; ++column) {
-    MakeWeights(axis, job.filter, column, weights);
-    weights += axis.MostTaps();
-  }
-}
-
-void MakeRows(const ResizeJob& job, uint8_t* scratch, Interval rows, uint8_t* to, int64_t stride) {
-  const Axis vertical = job.Vertical(), horizontal = job.Horizontal();
-  const int64_t source_bytes = PixelBytes(job.source.format);
-  auto* row_weights = reinterpret_cast<int32_t*>(scratch);
-  for (int64_t row = rows.begin; row < rows.end; ++row) {
-    MakeWeights(vertical, job.filter, row, row_weights);
-    const Interval ys = vertical.Taps(row);
-    const int32_t* column_weights = ColumnWeights(job, scratch);
-    uint8_t* out = to + (row - rows.begin) * stride;
-    for (int64_t column = job.columns.begin; column < job.columns.end; ++column) {
-      const Interval xs = horizontal.Taps(column);
-      for (int colour = 0; colour < PixelBytes(job.format); ++colour) {
-        const uint8_t* plane = job.source.pixels + ColourByte(job.source.format, colour);
-        int32_t sum = 0;
-        for (int64_t y = ys.begin; y < ys.end; ++y) {
-          int32_t row_sum = 0;
-          for (int64_t x = xs.begin; x < xs.end; ++x) {
-            row_sum +=
-                column_weights[x - xs.begin] * plane[y * job.source.row_stride + x * source_bytes];
-          }
-          sum += row_weights[y - ys.begin] * RoundToPixel(row_sum);
-        }
-        *out++ = static_cast<uint8_t>(RoundToPixel(sum));
-      }
-      column_weights += horizontal.MostTaps();
+    const int64_t count = std::min(taps.size(), axis.MostTaps());
+    const bool skips = table.bundling == Bundling::kSkipping;
+    table.Field(i, WeightTable::kFirstField) =
+        static_cast<int32_t>(skips ? i * axis.MostTaps() : taps.begin - origin);
+    table.Field(i, WeightTable::kCountField) = static_cast<int32_t>(count);
+    for (int64_t tap = 0; tap < count; ++tap) {
+      const double weight = unscaled(taps.begin + tap) / sum * (1 << kWeightBits);
+      table.Field(i, WeightTable::kWeightFields + tap) =
+          static_cast<int32_t>(weight < 0 ? weight - 0.5 : weight + 0.5);
     }
   }
 }
 
-void MakeNearestRows(const ResizeJob& job, uint8_t* /*scratch*/, Interval rows, uint8_t* to,
-                     int64_t stride) {
-  const ImageView& source = job.source;
-  for (int64_t row = rows.begin; row < rows.end; ++row) {
-    const int64_t y = NearestIndex(row, source.height, job.resized.height);
-    uint8_t* out = to + (row - rows.begin) * stride;
-    for (int64_t column = job.columns.begin; column < job.columns.end; ++column) {
-      const int64_t x = NearestIndex(column, source.width, job.resized.width);
-      const uint8_t* pixel = Cropped(source, {y, x, 1, 1}).pixels;
-      for (int colour = 0; colour < PixelBytes(job.format); ++colour) {
-        *out++ = pixel[ColourByte(source.format, colour)];
-      }
+// pixel_at(tap) gives the pixels.
+template <typename PixelAt>
+uint8_t WeightedSum(const WeightTable& table, int64_t index, const PixelAt& pixel_at) {
+  const Interval taps = table.Bundles(index);
+  const int32_t* weights = &table.Field(index, WeightTable::kWeightFields);
+  int32_t sum = 1 << (kWeightBits - 1);
+  for (int64_t i = 0; i < taps.size(); ++i) sum += weights[i] * pixel_at(taps.begin + i);
+  return static_cast<uint8_t>(std::clamp(sum >> kWeightBits, 0, 255));
+}
+
+void FilterHorizontally(const HorizontalPass& pass, const Band& band, Interval columns) {
+  int32_t* to = band.slots[0];
+  for (int64_t column = columns.begin; column < columns.end; ++column) {
+    for (int64_t c = 0; c < pass.job.channels; ++c) {
+      *to++ = WeightedSum(pass.weights, column,
+                          [&](int64_t tap) { return band.rows[0][tap * pass.job.pixel_bytes + c]; });
+    }
+  }
+}
+
+void FilterVertically(const WeightTable& weights, Interval rows, const Ring& ring, int64_t values,
+                      uint8_t* to, int64_t stride) {
+  for (int64_t row = rows.begin; row < rows.end; ++row, to += stride) {
+    for (int64_t i = 0; i < values; ++i) {
+      to[i] = WeightedSum(weights, row, [&](int64_t tap) { return ring.Slot(tap)[i]; });
     }
   }
 }
 
 }  // namespace
 
-const ResizeKernels kResizeReference = {&ScratchBytes, &Start, &MakeRows};
-const ResizeKernels kNearestReference = {[](const ResizeJob&) { return size_t{0}; },
-                                         [](const ResizeJob&, uint8_t*) {}, &MakeNearestRows};
+const ResizeKernels kResizeReference = {
+    {1, 1, 0},
+    &FillWeights,
+    [](const HorizontalJob&) { return HorizontalPlan{Bundling::kShared, 1, 0}; },
+    [](const HorizontalPass&) {},
+    &FilterHorizontally,
+    &FilterVertically};
 
 }  // namespace fusenorm::internal::image

@@ -1,84 +1,84 @@
-// Resizing with Pillow's arithmetic: weights in 22-bit fixed point, the horizontal pass first, and
-// each pass rounded to uint8.
+// The two passes of a resize, with Pillow's bits: each sums pixels times 22-bit weights, and rounds
+// to uint8.
+//
+// The horizontal pass takes a band of source rows, and leaves its result in a ring. A slot of the
+// ring holds one bundle of rows (see weight_table.h): a lane for each value of a row, with that
+// value from each of the bundle's rows in it. So the vertical pass multiplies slots as they are.
 
 #ifndef FUSENORM_KERNELS_IMAGE_RESIZE_RESIZE_H_
 #define FUSENORM_KERNELS_IMAGE_RESIZE_RESIZE_H_
 
-#include <algorithm>
-#include <cstddef>
 #include <cstdint>
 
-#include "fusenorm/steps.h"
-#include "kernels/image/pixels.h"
+#include "kernels/image/resize/weight_table.h"
 #include "kernels/simd/targets.h"
 
 namespace fusenorm::internal::image {
 
-inline constexpr int kWeightBits = 22;
-
 // Kernels may write this many bytes past the end of an output row.
 inline constexpr int64_t kResizeOverrun = 64;
+inline constexpr int kMostBandRows = 16;
+// The horizontal pass starts at a multiple of this many columns, and may fill its slots up to one.
+inline constexpr int64_t kColumnUnit = 64;
 
-// How one axis maps output pixels to source pixels.
-struct Axis {
-  Axis(int64_t source_length, int64_t resized_length, Filter filter, bool antialias)
-      : length(source_length),
-        scale(static_cast<double>(source_length) / static_cast<double>(resized_length)),
-        stretch(antialias ? std::max(scale, 1.0) : 1.0),
-        support((filter == Filter::kBicubic ? 2 : 1) * stretch) {}
-
-  double Centre(int64_t index) const { return (static_cast<double>(index) + 0.5) * scale; }
-
-  // The source pixels that an output pixel is made from.
-  Interval Taps(int64_t index) const {
-    return {std::max<int64_t>(static_cast<int64_t>(Centre(index) - support + 0.5), 0),
-            std::min(static_cast<int64_t>(Centre(index) + support + 0.5), length)};
-  }
-  Interval Taps(Interval outputs) const {
-    return {Taps(outputs.begin).begin, Taps(outputs.end - 1).end};
-  }
-  int64_t MostTaps() const { return std::min(static_cast<int64_t>(2 * support) + 2, length); }
-
-  int64_t length;
-  double scale;
-  double stretch;
-  double support;
+struct HorizontalJob {
+  Axis axis;
+  Interval columns;     // of the resized image
+  int64_t pixel_bytes;  // of the source
+  int64_t channels;     // how many of a pixel's bytes are resized, from the first on
 };
 
-struct ResizeJob {
-  Axis Vertical() const { return {source.height, resized.height, filter, antialias}; }
-  Axis Horizontal() const { return {source.width, resized.width, filter, antialias}; }
-
-  ImageView source;
-  Size resized;
-  Filter filter;
-  bool antialias;
-  Interval rows;  // the part of the resized image that will be asked for
-  Interval columns;
-  PixelFormat format;  // of the result: kGray for grey, otherwise kRGB or kRGBA
+// How a target will do a job.
+struct HorizontalPlan {
+  Bundling bundling;   // of the weights that it needs
+  int64_t band_rows;   // a whole number of bundles
+  int64_t work_bytes;  // of memory for its own use
 };
 
-// A resize keeps its weights and its latest rows in scratch memory, aligned to 64 bytes.
+struct HorizontalPass {
+  HorizontalJob job;
+  int64_t row_bytes;  // of the source, from the first tap to the last
+  WeightTable weights;
+  int64_t work_bytes;
+  uint8_t* work;
+};
+
+struct Band {
+  const uint8_t* rows[kMostBandRows];  // at the first tap. Past the image's end, any of its rows.
+  int32_t* slots[kMostBandRows];       // for each bundle of them
+  int64_t ahead;                       // about how far on the next band's rows lie, in bytes
+};
+
+struct Ring {
+  // `bundle` is at least `origin`, and less than two turns further.
+  int32_t* Slot(int64_t bundle) const {
+    const int64_t slot = bundle - origin;
+    return lanes + (slot < slots ? slot : slot - slots) * slot_lanes;
+  }
+
+  int32_t* lanes;
+  int64_t slots;
+  int64_t slot_lanes;
+  int64_t origin;  // a bundle that belongs in the first slot
+};
+
 struct ResizeKernels {
-  // Enough for the job, and for any job with fewer of its rows.
-  size_t (*scratch_bytes)(const ResizeJob& job);
-  void (*start)(const ResizeJob& job, uint8_t* scratch);
-  // Makes `rows`, in the job's columns. Asking in rising order is quickest.
-  void (*make_rows)(const ResizeJob& job, uint8_t* scratch, Interval rows, uint8_t* to,
-                    int64_t stride);
+  WeightFormat weight_format;
+  void (*fill_weights)(const WeightTable& table);
+
+  HorizontalPlan (*plan_horizontal)(const HorizontalJob& job);
+  // Once, after the weights are filled.
+  void (*start_horizontal)(const HorizontalPass& pass);
+  // `columns` count from the job's first, and go to the start of the slots.
+  void (*filter_horizontally)(const HorizontalPass& pass, const Band& band, Interval columns);
+
+  // Makes the first `values` of each of the table's `rows`, whose bundles are all in the ring.
+  void (*filter_vertically)(const WeightTable& weights, Interval rows, const Ring& ring,
+                            int64_t values, uint8_t* to, int64_t stride);
 };
 
-// For bilinear and bicubic.
 extern const ResizeKernels kResizeReference;
 extern const PerTarget<const ResizeKernels*> kResizeKernels;
-
-extern const ResizeKernels kNearestReference;
-extern const PerTarget<const ResizeKernels*> kNearestKernels;
-
-// The source pixel under an output pixel's centre.
-constexpr int64_t NearestIndex(int64_t index, int64_t source_length, int64_t resized_length) {
-  return (2 * index + 1) * source_length / (2 * resized_length);
-}
 
 }  // namespace fusenorm::internal::image
 

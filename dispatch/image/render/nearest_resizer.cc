@@ -1,0 +1,39 @@
+#include "dispatch/image/render/nearest_resizer.h"
+
+namespace fusenorm::internal::image {
+
+NearestResizer::NearestResizer(Target target, const ResizeRequest& request, NearestAxis::Rule rule,
+                               Arena& arena)
+    : kernels_(*kNearestKernels[target]),
+      down_(request.from.height, request.to.height, rule),
+      across_(request.from.width, request.to.width, rule),
+      rows_(request.rows),
+      columns_(request.columns),
+      buffer_(request.held_rows, columns_.size(), request.format, arena),
+      row_picks_(arena.Take<int32_t>(rows_.size())),
+      column_picks_(arena.Take<int32_t>(columns_.size())),
+      job_{columns_.size(), column_picks_, PixelBytes(request.source_format),
+           PixelBytes(request.format),
+           arena.Take<uint8_t>(RoundUp(columns_.size(), kColumnUnit) * kNearestWorkBytes)} {}
+
+ImageView NearestResizer::Fetch(Interval rows, int64_t place) {
+  if (first_source_row_ < 0) {
+    first_source_row_ = down_.SourceOf(rows_.begin);
+    down_.ListSources(rows_, row_picks_);
+    across_.ListSources(columns_, column_picks_);
+    kernels_.start(job_);
+  }
+  const int32_t* picks = row_picks_ + (rows.begin - rows_.begin);
+  for (int64_t i = 0; i < rows.size(); ++i) {
+    uint8_t* to = buffer_.Row(place + i);
+    if (i > 0 && picks[i] == picks[i - 1]) {
+      CopyShort(to, to - buffer_.stride(), buffer_.stride());
+    } else {
+      const int64_t row = first_source_row_ + picks[i];
+      kernels_.pick_row(job_, source_->Fetch({row, row + 1}, 0).pixels, to);
+    }
+  }
+  return buffer_.View(place, rows.size());
+}
+
+}  // namespace fusenorm::internal::image

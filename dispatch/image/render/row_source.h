@@ -1,0 +1,65 @@
+// The seam between the stages before the window. Each stage is a RowSource, and most pull their own
+// rows from another.
+
+#ifndef FUSENORM_DISPATCH_IMAGE_RENDER_ROW_SOURCE_H_
+#define FUSENORM_DISPATCH_IMAGE_RENDER_ROW_SOURCE_H_
+
+#include <cstdint>
+
+#include "dispatch/runtime/scratch.h"
+#include "kernels/image/pixels.h"
+#include "kernels/image/resize/resize.h"
+
+namespace fusenorm::internal::image {
+
+// Gives rows of an image as interleaved pixels, in a span of columns that is fixed when it is made.
+class RowSource {
+ public:
+  // Gives the first of `rows`, and perhaps some or all of the others. Asking in rising order is
+  // quickest.
+  //
+  // A source that has to make its rows is told how many its reader holds at once. It writes these
+  // from number `place` on in its buffer, and keeps the rows before that place as they are.
+  virtual ImageView Fetch(Interval rows, int64_t place) = 0;
+
+ protected:
+  ~RowSource() = default;
+};
+
+// The buffer of a source that makes its rows. They lie end to end, which suits the fused kernel.
+class RowBuffer {
+ public:
+  RowBuffer(int64_t rows, int64_t width, PixelFormat format, Arena& arena)
+      : width_(width),
+        format_(format),
+        stride_(width * PixelBytes(format)),
+        bytes_(arena.Take<uint8_t>(rows * stride_ + kResizeOverrun)) {}
+
+  int64_t width() const { return width_; }
+  int64_t stride() const { return stride_; }
+  uint8_t* Row(int64_t place) const { return bytes_ + place * stride_; }
+  ImageView View(int64_t place, int64_t rows) const {
+    return {Row(place), rows, width_, format_, stride_};
+  }
+
+ private:
+  int64_t width_;
+  PixelFormat format_;
+  int64_t stride_;
+  uint8_t* bytes_;
+};
+
+// What a reader asks of a stage that resizes.
+struct ResizeRequest {
+  Size from;
+  Size to;
+  PixelFormat source_format;
+  PixelFormat format;  // the source's, or that without its alpha
+  Interval rows;       // the part of the resized image that may be fetched
+  Interval columns;
+  int64_t held_rows;
+};
+
+}  // namespace fusenorm::internal::image
+
+#endif  // FUSENORM_DISPATCH_IMAGE_RENDER_ROW_SOURCE_H_

@@ -1,0 +1,131 @@
+#include "dispatch/image/render/source_chain.h"
+
+#include <algorithm>
+
+#include "dispatch/image/checks.h"
+
+namespace fusenorm::internal::image {
+namespace {
+
+PixelFormat WithoutAlpha(PixelFormat format) {
+  if (PixelBytes(format) != 4) return format;
+  return LayoutOf(format).blue_first ? PixelFormat::kBGR : PixelFormat::kRGB;
+}
+
+// Each pass rounds to uint8, so their order shows in the result. These are Pillow's rules.
+bool IsVerticalFirst(Size from, Size to, std::optional<int> pillow) {
+  const int64_t lost_rows = from.height - to.height, lost_columns = from.width - to.width;
+  if (lost_rows <= 0 || lost_columns == 0) return false;
+  return pillow == 13 ? lost_rows > 2 * lost_columns : from.height > 100 * from.width;
+}
+
+}  // namespace
+
+SourceChain::SourceChain(Target target, const Source& image, const Draw& draw,
+                         const RenderStyle& style, int channel_count, Arena& arena)
+    : target_(target),
+      image_(image),
+      draw_(draw),
+      style_(style),
+      keeps_alpha_(channel_count == 4),
+      resizes_(SizeOf(draw.crop) != draw.resized),
+      arena_(arena) {
+  WithView(image, [this](const auto& view) { Describe(view); });
+  format_ = resizes_ && !keeps_alpha_ ? WithoutAlpha(read_format_) : read_format_;
+}
+
+void SourceChain::Describe(const ImageView& view) { read_format_ = view.format; }
+
+void SourceChain::Describe(const PlanarView& view) {
+  read_format_ = keeps_alpha_ ? view.format : WithoutAlpha(view.format);
+  const int64_t channels = PixelBytes(read_format_);
+  const bool are_packed = std::all_of(view.planes, view.planes + channels,
+                                      [](const Plane& plane) { return plane.pixel_stride == 1; });
+  interleaves_ = channels > 1 || !are_packed;
+  resizes_planes_ = resizes_ && channels > 1 && are_packed;
+}
+
+void SourceChain::Describe(const RowsView& view) {
+  read_format_ = view.format;
+  if (!view.has_padded_pixels) return;
+  // Padding is skipped as an unwanted alpha is, but no format has grey in four bytes.
+  interleaves_ = view.format == PixelFormat::kGray;
+  if (!interleaves_)
+    read_format_ = LayoutOf(view.format).blue_first ? PixelFormat::kBGRA : PixelFormat::kRGBA;
+}
+
+RowSource& SourceChain::Build(Interval rows, Interval columns, int64_t held_rows) {
+  if (!resizes_) return Read(kAllPlanes, columns, held_rows);
+  ResizeRequest request = {SizeOf(draw_.crop), draw_.resized, read_format_, format_, rows, columns,
+                           held_rows};
+  if (!resizes_planes_) return Resize(kAllPlanes, request);
+  request.source_format = request.format = PixelFormat::kGray;
+  Interleaver& joined = interleavers_.Add(target_, columns.size(), format_, held_rows, arena_);
+  for (int plane = 0; plane < PixelBytes(format_); ++plane)
+    joined.AddPlane(Resize(plane, request), 1);
+  return joined;
+}
+
+RowSource& SourceChain::Resize(int plane, const ResizeRequest& request) {
+  if (style_.filter == Filter::kNearest) {
+    const auto rule = style_.pillow ? NearestAxis::Rule::kPillow : NearestAxis::Rule::kExact;
+    NearestResizer& resizer = nearest_resizers_.Add(target_, request, rule, arena_);
+    resizer.SetSource(Read(plane, resizer.SourceColumns(), 1));
+    return resizer;
+  }
+  if (!IsVerticalFirst(request.from, request.to, style_.pillow)) {
+    Resizer& resizer = resizers_.Add(target_, request, style_.filter, style_.antialias, arena_);
+    resizer.SetSource(Read(plane, resizer.SourceColumns(), resizer.HeldSourceRows()));
+    return resizer;
+  }
+  // A Resizer filters horizontally first. So one changes only the height, and the next the width.
+  const Size between = {request.to.height, request.from.width};
+  ResizeRequest second = request;
+  second.from = between;
+  second.source_format = request.format;
+  Resizer& resizer = resizers_.Add(target_, second, style_.filter, style_.antialias, arena_);
+  resizer.SetSource(
+      Resize(plane, {request.from, between, request.source_format, request.format,
+                     resizer.SourceRows(), resizer.SourceColumns(), resizer.HeldSourceRows()}));
+  return resizer;
+}
+
+RowSource& SourceChain::Read(int plane, Interval columns, int64_t held_rows) {
+  const Rect box = {draw_.crop.top, draw_.crop.left + columns.begin, draw_.crop.height,
+                    columns.size()};
+  return *WithView(image_, [&](const auto& view) { return &Read(view, plane, box, held_rows); });
+}
+
+RowSource& SourceChain::Read(const ImageView& view, int /*plane*/, const Rect& box,
+                             int64_t /*held_rows*/) {
+  return strided_readers_.Add(Cropped(WithStride(view), box));
+}
+
+RowSource& SourceChain::Read(const PlanarView& view, int plane, const Rect& box,
+                             int64_t held_rows) {
+  const auto read_plane = [&](int c) -> RowSource& {
+    ImageView rows =
+        Cropped(RowsOf(view.planes[c], SizeOf(view)), {box.top, 0, box.height, box.width});
+    rows.pixels += box.left * view.planes[c].pixel_stride;
+    return strided_readers_.Add(rows);
+  };
+  if (plane != kAllPlanes) return read_plane(plane);
+  if (!interleaves_) return read_plane(0);
+  Interleaver& joined = interleavers_.Add(target_, box.width, read_format_, held_rows, arena_);
+  for (int c = 0; c < PixelBytes(read_format_); ++c)
+    joined.AddPlane(read_plane(c), view.planes[c].pixel_stride);
+  return joined;
+}
+
+RowSource& SourceChain::Read(const RowsView& view, int /*plane*/, const Rect& box,
+                             int64_t held_rows) {
+  const int64_t pixel_bytes = view.has_padded_pixels ? 4 : PixelBytes(view.format);
+  RowSource& rows = pointer_readers_.Add(view.rows.data() + box.top, box.left * pixel_bytes,
+                                         box.width, read_format_);
+  if (!interleaves_) return rows;
+  Interleaver& grey = interleavers_.Add(target_, box.width, read_format_, held_rows, arena_);
+  grey.AddPlane(rows, pixel_bytes);
+  return grey;
+}
+
+}  // namespace fusenorm::internal::image

@@ -1,0 +1,150 @@
+#include "dispatch/image/views.h"
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "dispatch/image/checks.h"
+#include "dispatch/runtime/checks.h"
+#include "kernels/image/pixels.h"
+
+namespace fusenorm::internal::image {
+namespace {
+
+// The margin lets kernels look a few rows ahead without overflow.
+constexpr int64_t kMaxStride = INT64_MAX / (4 * kMaxSide);
+
+template <typename View>
+Status CheckSizeAndFormat(const View& image) {
+  FUSENORM_RETURN_IF_ERROR(CheckSize("image", SizeOf(image)));
+  return CheckPixelFormat(image.format);
+}
+
+int64_t RowStrideOf(const Plane& plane, Size size) {
+  return plane.row_stride.value_or(size.width * std::abs(plane.pixel_stride));
+}
+
+// From the lowest of its bytes to the highest.
+size_t BytesOf(const Plane& plane, Size size) {
+  const int64_t bytes = (size.height - 1) * std::abs(RowStrideOf(plane, size)) +
+                        (size.width - 1) * std::abs(plane.pixel_stride) + 1;
+  return static_cast<size_t>(std::min<int64_t>(bytes, PTRDIFF_MAX));
+}
+
+Status CheckStride(const char* name, int64_t stride) {
+  if (stride >= -kMaxStride && stride <= kMaxStride) return {};
+  return Invalid("%s is %" PRId64 "; expected it within %" PRId64 " of 0", name, stride,
+                 kMaxStride);
+}
+
+Status CheckPlane(const Plane& plane, Size size) {
+  FUSENORM_RETURN_IF_ERROR(CheckStride("pixel_stride", plane.pixel_stride));
+  FUSENORM_RETURN_IF_ERROR(CheckStride("row_stride", RowStrideOf(plane, size)));
+  return CheckBuffer("memory", plane.memory, BytesOf(plane, size), 1);
+}
+
+Status CheckView(const ImageView& image) { return CheckImage(image); }
+
+Status CheckView(const PlanarView& image) {
+  FUSENORM_RETURN_IF_ERROR(CheckSizeAndFormat(image));
+  for (int c = 0; c < PixelBytes(image.format); ++c) {
+    const Status status = CheckPlane(image.planes[c], SizeOf(image));
+    if (!status.ok()) return At(status, "plane %d", c);
+  }
+  return {};
+}
+
+Status CheckView(const RowsView& image) {
+  FUSENORM_RETURN_IF_ERROR(CheckSizeAndFormat(image));
+  FUSENORM_RETURN_IF_ERROR(CheckNotNull("image rows", image.rows));
+  const auto* missing = std::find(image.rows.begin(), image.rows.end(), nullptr);
+  if (missing == image.rows.end()) return {};
+  return Invalid("image row %td is null; expected its pixels", missing - image.rows.begin());
+}
+
+bool OverlapsView(ConstBuffer output, const ImageView& image) { return Overlaps(output, image); }
+
+bool OverlapsView(ConstBuffer output, const PlanarView& image) {
+  return std::any_of(image.planes, image.planes + PixelBytes(image.format),
+                     [&](const Plane& plane) {
+                       return Overlap(output, {plane.memory.data, BytesOf(plane, SizeOf(image))});
+                     });
+}
+
+bool OverlapsView(ConstBuffer output, const RowsView& image) {
+  const auto bytes =
+      static_cast<size_t>(image.width * (image.has_padded_pixels ? 4 : PixelBytes(image.format)));
+  return std::any_of(image.rows.begin(), image.rows.end(), [&](const uint8_t* row) {
+    return Overlap(output, {row, bytes});
+  });
+}
+
+}  // namespace
+
+Status CheckImage(const ImageView& image) {
+  FUSENORM_RETURN_IF_ERROR(CheckSizeAndFormat(image));
+  if (image.pixels == nullptr) return Invalid("image pixels is null; expected the top row");
+
+  const int64_t row_bytes = image.width * PixelBytes(image.format);
+  const int64_t stride = WithStride(image).row_stride;
+  if (stride > -row_bytes && stride < row_bytes) {
+    return Invalid("image row_stride is %" PRId64 "; expected 0, or at least the %" PRId64
+                   " bytes of a row",
+                   stride, row_bytes);
+  }
+  if (stride >= -kMaxStride && stride <= kMaxStride) {
+    const auto top = uint64_t{reinterpret_cast<uintptr_t>(image.pixels)};
+    const auto to_last_row = static_cast<uint64_t>((image.height - 1) * std::abs(stride));
+    const uint64_t above = (stride > 0 ? to_last_row : 0) + static_cast<uint64_t>(row_bytes);
+    if (above <= UINTPTR_MAX - top && (stride > 0 || to_last_row < top)) return {};
+  }
+  return Invalid("image row_stride is %" PRId64 ", so %" PRId64
+                 " rows from %p overflow the "
+                 "address space",
+                 stride, image.height, static_cast<const void*>(image.pixels));
+}
+
+Status CheckImage(const Source& image) {
+  return WithView(image, [](const auto& view) { return CheckView(view); });
+}
+
+// The gaps between rows are not the image's, so an output may lie in one.
+bool Overlaps(ConstBuffer output, const ImageView& image) {
+  ImageView rows = WithStride(image);
+  if (rows.row_stride < 0) rows = UpsideDown(rows);
+  const auto row_bytes = static_cast<size_t>(rows.width * PixelBytes(rows.format));
+  const auto stride = static_cast<size_t>(rows.row_stride);
+  const auto last_row = static_cast<size_t>(rows.height - 1);
+  if (!Overlap(output, {rows.pixels, last_row * stride + row_bytes})) return false;
+  for (size_t row = 0; row <= last_row; ++row) {
+    if (Overlap(output, {rows.pixels + row * stride, row_bytes})) return true;
+  }
+  return false;
+}
+
+bool Overlaps(ConstBuffer output, const Source& image) {
+  return WithView(image, [&](const auto& view) { return OverlapsView(output, view); });
+}
+
+ImageView RowsOf(const Plane& plane, Size size) {
+  const int64_t row_stride = RowStrideOf(plane, size);
+  const int64_t to_top_left = (size.height - 1) * std::max<int64_t>(-row_stride, 0) +
+                              (size.width - 1) * std::max<int64_t>(-plane.pixel_stride, 0);
+  return {static_cast<const uint8_t*>(plane.memory.data) + to_top_left, size.height, size.width,
+          PixelFormat::kGray, row_stride};
+}
+
+}  // namespace fusenorm::internal::image
+
+fusenorm::PlanarView fusenorm::PlanarView::Contiguous(ConstBuffer memory, int64_t height,
+                                                      int64_t width, PixelFormat format) noexcept {
+  // Run reports a bad size, and memory that is too short for the later planes.
+  PlanarView view = {{}, height, width, format};
+  const size_t plane_bytes = static_cast<size_t>(height) * static_cast<size_t>(width);
+  for (Plane& plane : view.planes) {
+    plane.memory = {memory.data, std::min(plane_bytes, memory.bytes)};
+    if (memory.data == nullptr) continue;
+    memory = {static_cast<const uint8_t*>(memory.data) + plane.memory.bytes,
+              memory.bytes - plane.memory.bytes};
+  }
+  return view;
+}

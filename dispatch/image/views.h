@@ -1,0 +1,50 @@
+// What the library asks of each kind of view: its size and format, whether it is valid, and whether
+// it overlaps an output. The functions for a Source pass the question on to its view.
+
+#ifndef FUSENORM_DISPATCH_IMAGE_VIEWS_H_
+#define FUSENORM_DISPATCH_IMAGE_VIEWS_H_
+
+#include <cstdint>
+#include <variant>
+
+#include "fusenorm/source.h"
+#include "fusenorm/status.h"
+
+struct fusenorm::internal::SourceAccess {
+  static const auto& ViewOf(const Source& source) { return source.view_; }
+};
+
+namespace fusenorm::internal::image {
+
+template <typename Function>
+auto WithView(const Source& source, const Function& function) {
+  return std::visit(function, SourceAccess::ViewOf(source));
+}
+
+inline Size SizeOf(const ImageView& image) { return {image.height, image.width}; }
+inline Size SizeOf(const PlanarView& image) { return {image.height, image.width}; }
+inline Size SizeOf(const RowsView& image) {
+  return {static_cast<int64_t>(image.rows.size()), image.width};
+}
+inline Size SizeOf(const Source& image) {
+  return WithView(image, [](const auto& view) { return SizeOf(view); });
+}
+
+inline PixelFormat FormatOf(const ImageView& image) { return image.format; }
+inline PixelFormat FormatOf(const Source& image) {
+  return WithView(image, [](const auto& view) { return view.format; });
+}
+
+Status CheckImage(const ImageView& image);
+Status CheckImage(const Source& image);
+
+// The image has been checked.
+bool Overlaps(ConstBuffer output, const ImageView& image);
+bool Overlaps(ConstBuffer output, const Source& image);
+
+// A checked plane as a grey image, whose pixels are nevertheless Plane::pixel_stride apart.
+ImageView RowsOf(const Plane& plane, Size size);
+
+}  // namespace fusenorm::internal::image
+
+#endif  // FUSENORM_DISPATCH_IMAGE_VIEWS_H_

@@ -1,0 +1,62 @@
+// Images that do not lie in memory as an ImageView does. A Pipeline reads them where they are.
+
+#ifndef FUSENORM_INCLUDE_FUSENORM_SOURCE_H_
+#define FUSENORM_INCLUDE_FUSENORM_SOURCE_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <variant>
+
+#include "fusenorm/image.h"
+#include "fusenorm/types.h"
+
+namespace fusenorm {
+
+// One channel of an image, a byte a pixel. The strides are in bytes, and may be 0 or negative.
+struct Plane {
+  ConstBuffer memory;  // from the plane's lowest address, which a negative stride makes its far end
+  std::optional<int64_t> row_stride = std::nullopt;  // unset if each row follows the one before
+  int64_t pixel_stride = 1;
+};
+
+// A plane for each of the format's channels, in its order.
+struct PlanarView {
+  // Planes that lie one after another, as in a contiguous (C, H, W) tensor.
+  static PlanarView Contiguous(ConstBuffer memory, int64_t height, int64_t width,
+                               PixelFormat format = PixelFormat::kRGB) noexcept;
+
+  Plane planes[4];
+  int64_t height = 0;
+  int64_t width = 0;
+  PixelFormat format = PixelFormat::kRGB;
+};
+
+// Interleaved pixels with a pointer for each row, as Pillow and libpng hold them.
+struct RowsView {
+  Span<const uint8_t* const> rows;  // from the top
+  int64_t width = 0;
+  PixelFormat format = PixelFormat::kRGB;
+  bool has_padded_pixels = false;  // each pixel takes up 4 bytes, with the format's channels first
+};
+
+namespace internal {
+struct SourceAccess;
+}
+
+// Any of these views.
+class Source {
+ public:
+  Source(const ImageView& view) noexcept : view_(view) {}
+  Source(const PlanarView& view) noexcept : view_(view) {}
+  Source(const RowsView& view) noexcept : view_(view) {}
+
+ private:
+  friend struct internal::SourceAccess;
+
+  std::variant<ImageView, PlanarView, RowsView> view_;
+};
+
+}  // namespace fusenorm
+
+#endif  // FUSENORM_INCLUDE_FUSENORM_SOURCE_H_

@@ -1,0 +1,90 @@
+// How one axis of a resize maps output pixels to source pixels, by Pillow's arithmetic. The source
+// pixels that an output pixel is made from are its taps.
+
+#ifndef FUSENORM_KERNELS_IMAGE_RESIZE_AXIS_H_
+#define FUSENORM_KERNELS_IMAGE_RESIZE_AXIS_H_
+
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+
+#include "fusenorm/steps.h"
+#include "kernels/interval.h"
+#include "kernels/numbers.h"
+
+namespace fusenorm::internal::image {
+
+// Weights are whole multiples of 2^-22.
+inline constexpr int kWeightBits = 22;
+
+// Lanczos needs a sine, and the C library's last bits vary. So it is this Taylor series for
+// sin(a) / a, in a's square with the highest power first, which is good to 1e-16 up to pi / 2.
+inline constexpr double kPi = 3.14159265358979323846;
+inline constexpr double kLanczosSineSeries[] = {1 / 51090942171709440000.0,
+                                                -1 / 121645100408832000.0,
+                                                1 / 355687428096000.0,
+                                                -1 / 1307674368000.0,
+                                                1 / 6227020800.0,
+                                                -1 / 39916800.0,
+                                                1 / 362880.0,
+                                                -1 / 5040.0,
+                                                1 / 120.0,
+                                                -1 / 6.0,
+                                                1};
+
+// How far from its centre a filter is not 0.
+constexpr double RadiusOf(Filter filter) {
+  switch (filter) {
+    case Filter::kNearest:
+      return 0.5;
+    case Filter::kBilinear:
+      return 1;
+    case Filter::kBicubic:
+      return 2;
+    case Filter::kLanczos:
+      return 3;
+  }
+  FUSENORM_UNREACHABLE();
+}
+
+struct Axis {
+  Axis(int64_t source_length, int64_t resized_length, Filter chosen, bool antialias)
+      : filter(chosen),
+        length(source_length),
+        scale(static_cast<double>(source_length) / static_cast<double>(resized_length)),
+        stretch(antialias ? std::max(scale, 1.0) : 1.0),
+        support(RadiusOf(filter) * stretch) {
+    // At the same length, every filter gives all its weight to one tap.
+    if (source_length == resized_length) support = 0.5;
+  }
+
+  double Centre(int64_t index) const { return (static_cast<double>(index) + 0.5) * scale; }
+
+  Interval Taps(int64_t index) const {
+    return {std::max<int64_t>(static_cast<int64_t>(Centre(index) - support + 0.5), 0),
+            std::min(static_cast<int64_t>(Centre(index) + support + 0.5), length)};
+  }
+  Interval Taps(Interval outputs) const {
+    return {Taps(outputs.begin).begin, Taps(outputs.end - 1).end};
+  }
+
+  // Rounding can give an output one tap more than this. That tap is at the very end of the filter,
+  // where its weight rounds to 0.
+  int64_t MostTaps() const {
+    const auto whole = static_cast<int64_t>(2 * support);
+    return std::min(whole + (static_cast<double>(whole) < 2 * support ? 1 : 0), length);
+  }
+
+  // Whether there are source pixels between one output's taps and the next one's.
+  bool SkipsPixels() const { return scale > 2 * support; }
+
+  Filter filter;
+  int64_t length;  // of the source
+  double scale;    // source pixels to an output pixel
+  double stretch;  // of the filter
+  double support;  // the stretched filter's radius
+};
+
+}  // namespace fusenorm::internal::image
+
+#endif  // FUSENORM_KERNELS_IMAGE_RESIZE_AXIS_H_

@@ -1,0 +1,55 @@
+// Makes the rows of a band safe to load from.
+
+#if defined(FUSENORM_KERNELS_IMAGE_RESIZE_BAND_ROWS_INL_H_) == defined(HWY_TARGET_TOGGLE)
+#ifdef FUSENORM_KERNELS_IMAGE_RESIZE_BAND_ROWS_INL_H_
+#undef FUSENORM_KERNELS_IMAGE_RESIZE_BAND_ROWS_INL_H_
+#else
+#define FUSENORM_KERNELS_IMAGE_RESIZE_BAND_ROWS_INL_H_
+#endif
+
+#include <algorithm>
+#include <cstring>
+
+#include "kernels/image/resize/resize.h"
+#include "kernels/simd/vectors-inl.h"
+
+#if FUSENORM_VECTOR_TARGET
+HWY_BEFORE_NAMESPACE();
+namespace fusenorm::internal::image::HWY_NAMESPACE {
+
+using namespace simd::HWY_NAMESPACE;
+
+// The address need not be valid.
+HWY_INLINE void Prefetch(const uint8_t* row, int64_t offset) {
+  __builtin_prefetch(reinterpret_cast<const uint8_t*>(reinterpret_cast<uintptr_t>(row) +
+                                                      static_cast<uintptr_t>(offset)),
+                     0, 2);
+}
+
+// For loads of kLoadBytes. Rows that are shorter are copied.
+template <int kLoadBytes>
+struct LoadableRows {
+  static int64_t LastOffset(int64_t row_bytes) {
+    return std::max<int64_t>(row_bytes - kLoadBytes, 0);
+  }
+
+  HWY_INLINE LoadableRows(const Band& band, int count, int64_t row_bytes) : rows(band.rows) {
+    if (HWY_LIKELY(row_bytes >= kLoadBytes)) return;
+    for (int row = 0; row < count; ++row) {
+      std::memset(copies[row], 0, kLoadBytes);
+      std::memcpy(copies[row], band.rows[row], static_cast<size_t>(row_bytes));
+      copy_starts[row] = copies[row];
+    }
+    rows = copy_starts;
+  }
+
+  const uint8_t* const* rows;
+  const uint8_t* copy_starts[kMostBandRows];
+  uint8_t copies[kMostBandRows][kLoadBytes];
+};
+
+}  // namespace fusenorm::internal::image::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+#endif  // FUSENORM_VECTOR_TARGET
+
+#endif  // FUSENORM_KERNELS_IMAGE_RESIZE_BAND_ROWS_INL_H_

@@ -1,0 +1,238 @@
+// The horizontal pass for small scales and narrow filters: each lane is a value of the output row.
+//
+// A vector loads the stretch of the source row that lies under it, and a shuffle picks a bundle of
+// taps for each lane. Loads, shuffles and weights are the same for every row, so they are worked
+// out once, as a list of picks. Where the stretch is too long for one load, several picks share the
+// lanes out: each has zero weights for the lanes that the others serve.
+
+#if defined(FUSENORM_KERNELS_IMAGE_RESIZE_PICKING_INL_H_) == defined(HWY_TARGET_TOGGLE)
+#ifdef FUSENORM_KERNELS_IMAGE_RESIZE_PICKING_INL_H_
+#undef FUSENORM_KERNELS_IMAGE_RESIZE_PICKING_INL_H_
+#else
+#define FUSENORM_KERNELS_IMAGE_RESIZE_PICKING_INL_H_
+#endif
+
+#include <algorithm>
+#include <cmath>
+
+#include "kernels/image/resize/band_rows-inl.h"
+#include "kernels/image/resize/sums-inl.h"
+
+#if FUSENORM_VECTOR_TARGET
+HWY_BEFORE_NAMESPACE();
+namespace fusenorm::internal::image::HWY_NAMESPACE {
+
+using namespace simd::HWY_NAMESPACE;
+
+class PickingPass {
+  // How far a shuffle reaches: over the whole vector, or else each block has a load of its own.
+  static constexpr int kLoadBytes = FUSENORM_HAS_BYTE_DOTS ? FUSENORM_VECTOR_BYTES : 16;
+  static constexpr int kLoadLanes = kLoadBytes / 4;
+
+  struct Pick {
+    uint8_t shuffle[4 * kLanes];
+    int32_t weights[kWeightParts][kLanes];
+  };
+  struct Offsets {
+    int32_t of_loads[kLanes / kLoadLanes];
+  };
+
+ public:
+  static constexpr int kBandRows = 2 * kBundleTaps;
+
+  explicit PickingPass(const HorizontalJob& job)
+      : bundles_(DivideUp(job.axis.MostTaps(), kBundleTaps)),
+        bundle_pixels_(std::min<int64_t>(job.axis.MostTaps(), kBundleTaps)),
+        vectors_(DivideUp(job.columns.size(), kLanes) * job.channels) {
+    // Rounding can put two outputs' taps a pixel further apart than their scale says, unless the
+    // scale has so few bits that nothing is rounded.
+    const double scale = job.axis.scale, in_256ths = scale * 256;
+    const bool is_exact = in_256ths == static_cast<double>(static_cast<int64_t>(in_256ths));
+    const auto spare_pixels = static_cast<double>(kLoadBytes / job.pixel_bytes - bundle_pixels_);
+    const double served = 1 + std::min(spare_pixels / (is_exact ? scale : scale + 1e-6), 16.0);
+    // A load's lanes may begin and end within a colour pixel.
+    shares_ = DivideUp(DivideUp(kLoadLanes, job.channels), static_cast<int64_t>(served));
+  }
+
+  // For each vector of the output.
+  int64_t picks() const { return shares_ * bundles_; }
+  int64_t WorkBytes() const { return vectors_ * picks() * int64_t{sizeof(Pick) + sizeof(Offsets)}; }
+
+  void Start(const HorizontalPass& pass) const {
+    const DI di;
+    const auto channels = static_cast<int32_t>(pass.job.channels);
+    const auto pixel_bytes = static_cast<int32_t>(pass.job.pixel_bytes);
+    const VI last_offset = Splat(LoadableRows<kLoadBytes>::LastOffset(pass.row_bytes));
+    const VI reach = Splat(kLoadBytes - bundle_pixels_ * pixel_bytes);
+    const VI none = Splat(1 << 30);
+    const int64_t picks = this->picks(), group_words = pass.weights.group_words;
+    for (int32_t v = 0; v < channels; ++v) {
+      // A group of the table's outputs gives `channels` vectors.
+      const VI value = hn::Iota(di, v * kLanes);
+      const VI pixel = hn::ShiftRight<16>(value * Splat(65536 / channels + 1));
+      const VI channel = value - pixel * Splat(channels);
+      const auto spread = hn::IndicesFromVec(di, pixel);
+      const int32_t* group = pass.weights.words;
+      for (int64_t vector = v; vector < vectors_; vector += channels, group += group_words) {
+        Pick* pick = PicksOf(pass) + vector * picks;
+        Offsets* offsets = OffsetsOf(pass) + vector * picks;
+        // The lanes that have been served get `none` here.
+        VI start = hn::TableLookupLanes(hn::Load(di, group), spread) * Splat(pixel_bytes);
+        for (int64_t share = 0; share < shares_; ++share) {
+          const VI least = LeastOfEachLoad(start);
+          const auto serves = hn::AndNot(start - least > reach, start < none);
+          const int32_t* parts = group + WeightTable::kWeightFields * kLanes;
+          for (int64_t bundle = 0; bundle < bundles_; ++bundle, ++pick, ++offsets) {
+            const VI further = Splat(bundle * kBundleTaps * pixel_bytes);
+            const VI offset = hn::Min(least + further, last_offset);
+            StoreOffsets(offset, *offsets);
+            hn::Store(ShuffleFor(start + further + channel - offset, pixel_bytes), DB(),
+                      pick->shuffle);
+            FUSENORM_UNROLL
+            for (int32_t* part : pick->weights) {
+              hn::Store(
+                  hn::IfThenElseZero(serves, hn::TableLookupLanes(hn::Load(di, parts), spread)), di,
+                  part);
+              parts += kLanes;
+            }
+          }
+          start = hn::IfThenElse(serves, none, start);
+        }
+      }
+    }
+  }
+
+  void Run(const HorizontalPass& pass, const Band& band, Interval columns) const {
+    if (picks() == 1) return RunWith<1>(pass, band, columns);
+    if (picks() == 2) return RunWith<2>(pass, band, columns);
+    if (picks() == 3) return RunWith<3>(pass, band, columns);
+    if (picks() == 4) return RunWith<4>(pass, band, columns);
+    RunWith<kAnyNumber>(pass, band, columns);
+  }
+
+ private:
+  static constexpr int kAnyNumber = 0;
+
+  static HWY_INLINE VI Splat(int64_t value) { return hn::Set(DI(), static_cast<int32_t>(value)); }
+
+  static Pick* PicksOf(const HorizontalPass& pass) { return reinterpret_cast<Pick*>(pass.work); }
+  Offsets* OffsetsOf(const HorizontalPass& pass) const {
+    return reinterpret_cast<Offsets*>(PicksOf(pass) + vectors_ * picks());
+  }
+
+  static HWY_INLINE VI LeastOfEachLoad(VI v) {
+    if constexpr (kLoadLanes > 4) return hn::MinOfLanes(DI(), v);
+    v = hn::Min(v, hn::Shuffle1032(v));
+    return hn::Min(v, hn::Shuffle2301(v));
+  }
+
+  static HWY_INLINE void StoreOffsets(VI offset, Offsets& to) {
+    alignas(64) int32_t lanes[kLanes];
+    hn::Store(offset, DI(), lanes);
+    FUSENORM_UNROLL
+    for (int i = 0; i < kLanes / kLoadLanes; ++i) to.of_loads[i] = lanes[i * kLoadLanes];
+  }
+
+  // A tap that lies beyond its load has no weight, so it may pick any byte.
+  static HWY_INLINE VB ShuffleFor(VI first_byte, int32_t pixel_bytes) {
+    const VI first = first_byte & Splat(kLoadBytes - 1);
+    const VI twice = first | hn::ShiftLeft<16>(first);
+    if constexpr (kBundleTaps == 4) {
+      return hn::BitCast(DB(), (twice | hn::ShiftLeft<8>(twice)) + Splat(0x03020100 * pixel_bytes));
+    }
+    // An index with its top bit set gives a zero, for the upper byte of each word.
+    return hn::BitCast(DB(), twice + Splat(0x80008000 + (pixel_bytes << 16)));
+  }
+
+  static HWY_INLINE VI Picked(const uint8_t* row, const Offsets& offsets, VB shuffle) {
+#if FUSENORM_HAS_BYTE_DOTS
+    return hn::BitCast(DI(), PermuteBytes(hn::LoadU(DB(), row + offsets.of_loads[0]), shuffle));
+#else
+    const uint8_t* blocks[kBlocks];
+    FUSENORM_UNROLL
+    for (int i = 0; i < kBlocks; ++i) blocks[i] = row + offsets.of_loads[i];
+    return hn::BitCast(DI(), hn::TableLookupBytesOr0(LoadBlocks(blocks, 0), shuffle));
+#endif
+  }
+
+  // Rounds the totals of a bundle of rows, and brings each value's together in its lane.
+  static HWY_INLINE VI Bundled(const Total* totals, [[maybe_unused]] bool clamps) {
+#if FUSENORM_HAS_BYTE_DOTS
+    constexpr uint8_t kByValue[16] = {0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15};
+    const VB by_row =
+        PackInBlocks(RoundToPixels(totals[0], totals[1]), RoundToPixels(totals[2], totals[3]));
+    return hn::BitCast(DI(), hn::TableLookupBytes(by_row, hn::LoadDup128(DB(), kByValue)));
+#else
+    const VW words = RoundToPixelPairs(totals[0], totals[1]);
+    return hn::BitCast(DI(), clamps ? Clamped(words) : words);
+#endif
+  }
+
+  static HWY_INLINE Weights WeightsOf(const Pick& pick) {
+    Weights weights;
+    FUSENORM_UNROLL
+    for (int part = 0; part < kWeightParts; ++part)
+      weights.parts[part] = hn::Load(DI(), pick.weights[part]);
+    return weights;
+  }
+
+  // One vector of each of kRows rows.
+  template <int kPicks, int kRows>
+  static HWY_INLINE void SumRows(const Pick* picks, const Offsets* offsets, int64_t count,
+                                 const uint8_t* const* rows, Total (&totals)[kRows]) {
+    if constexpr (kPicks == 1) {
+      const VB shuffle = hn::Load(DB(), picks->shuffle);
+      VI pixels[1][kRows];
+      FUSENORM_UNROLL
+      for (int row = 0; row < kRows; ++row) pixels[0][row] = Picked(rows[row], *offsets, shuffle);
+      SumEach(pixels, {WeightsOf(*picks)}, totals);
+    } else {
+      Sum sums[kRows];
+#pragma GCC unroll 4
+      for (int64_t i = 0; i < (kPicks == kAnyNumber ? count : kPicks); ++i) {
+        const VB shuffle = hn::Load(DB(), picks[i].shuffle);
+        const Weights weights = WeightsOf(picks[i]);
+        FUSENORM_UNROLL
+        for (int row = 0; row < kRows; ++row)
+          sums[row].Add(Picked(rows[row], offsets[i], shuffle), weights);
+      }
+      FUSENORM_UNROLL
+      for (int row = 0; row < kRows; ++row) totals[row] = sums[row].total();
+    }
+  }
+
+  template <int kPicks>
+  HWY_NOINLINE void RunWith(const HorizontalPass& pass, const Band& band, Interval columns) const {
+    constexpr int kRows = kBandRows;
+    const LoadableRows<kLoadBytes> loadable(band, kBandRows, pass.row_bytes);
+    const bool clamps = pass.job.axis.filter != Filter::kBilinear;
+    const int64_t picks = kPicks == kAnyNumber ? this->picks() : kPicks;
+    const int64_t skipped = columns.begin / kLanes * pass.job.channels * picks;
+    const Pick* pick = PicksOf(pass) + skipped;
+    const Offsets* offsets = OffsetsOf(pass) + skipped;
+    const int64_t ahead = band.ahead;
+    const int64_t values = columns.size() * pass.job.channels;
+    for (int64_t i = 0; i < values; i += kLanes, pick += picks, offsets += picks) {
+      Total totals[kRows];
+      FUSENORM_UNROLL
+      for (int row = 0; row < kRows; ++row)
+        Prefetch(loadable.rows[row], offsets->of_loads[0] + ahead);
+      SumRows<kPicks>(pick, offsets, picks, loadable.rows, totals);
+      FUSENORM_UNROLL
+      for (int bundle = 0; bundle < kRows / kBundleTaps; ++bundle) {
+        hn::Store(Bundled(totals + bundle * kBundleTaps, clamps), DI(), band.slots[bundle] + i);
+      }
+    }
+  }
+
+  int64_t bundles_;        // of each output
+  int64_t bundle_pixels_;  // how many pixels of a bundle can have a weight
+  int64_t vectors_;        // of the output row
+  int64_t shares_;         // how many loads it takes to serve every lane
+};
+
+}  // namespace fusenorm::internal::image::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+#endif  // FUSENORM_VECTOR_TARGET
+
+#endif  // FUSENORM_KERNELS_IMAGE_RESIZE_PICKING_INL_H_

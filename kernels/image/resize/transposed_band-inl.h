@@ -1,0 +1,170 @@
+// Transposes a band of source rows, so that each lane of a vector is a row. It takes a slice of 16
+// bytes from each row at a time, and holds only the columns that are still needed.
+
+#if defined(FUSENORM_KERNELS_IMAGE_RESIZE_TRANSPOSED_BAND_INL_H_) == defined(HWY_TARGET_TOGGLE)
+#ifdef FUSENORM_KERNELS_IMAGE_RESIZE_TRANSPOSED_BAND_INL_H_
+#undef FUSENORM_KERNELS_IMAGE_RESIZE_TRANSPOSED_BAND_INL_H_
+#else
+#define FUSENORM_KERNELS_IMAGE_RESIZE_TRANSPOSED_BAND_INL_H_
+#endif
+
+#include <cstdint>
+
+#include "kernels/image/resize/band_rows-inl.h"
+#include "kernels/image/resize/sums-inl.h"
+
+#if FUSENORM_VECTOR_TARGET
+HWY_BEFORE_NAMESPACE();
+namespace fusenorm::internal::image::HWY_NAMESPACE {
+
+using namespace simd::HWY_NAMESPACE;
+
+constexpr int64_t SliceBundles(int64_t channels) { return (channels == 1 ? 16 : 4) / kBundleTaps; }
+
+// For each bundle of columns, it has a vector for each channel.
+template <int kChannels>
+class TransposedBand {
+  static constexpr int64_t kSliceBundles = SliceBundles(kChannels);
+
+ public:
+  static constexpr int64_t kBundleLanes = int64_t{kChannels} * kLanes;
+
+  HWY_INLINE TransposedBand(const HorizontalPass& pass, const uint8_t* const* rows, int64_t ahead)
+      : ahead_(ahead),
+        shuffle_(SliceShuffle(pass.job.pixel_bytes)),
+        rows_(rows),
+        last_offset_(LoadableRows<16>::LastOffset(pass.row_bytes)),
+        bundle_bytes_(kBundleTaps * pass.job.pixel_bytes),
+        memory_(reinterpret_cast<int32_t*>(pass.work)),
+        capacity_(pass.work_bytes / (kBundleLanes * 4)) {}
+
+  // Moves on to hold these bundles.
+  HWY_INLINE void Cover(int64_t begin, int64_t end) {
+    if (begin >= end_) {
+      begin_ = end_ = begin & -kSliceBundles;
+    } else if (end + 2 * kSliceBundles > begin_ + capacity_) {
+      const int32_t* kept = At(begin);
+      for (int64_t i = 0; i < (end_ - begin) * kBundleLanes; i += kLanes) {
+        hn::Store(hn::Load(DI(), kept + i), DI(), memory_ + i);
+      }
+      begin_ = begin;
+    }
+    while (end_ < end) {
+      const int64_t offset = end_ * bundle_bytes_;
+      PrefetchSomeRows(offset);
+#if FUSENORM_VECTOR_BYTES == 64
+      if (HWY_LIKELY(offset > 0 && offset + kSliceBundles * bundle_bytes_ <= last_offset_)) {
+        TransposeTwoSlices(offset);
+        continue;
+      }
+#endif
+      if (HWY_LIKELY(offset <= last_offset_)) {
+        TransposeSlice(offset, shuffle_);
+      } else {
+        // Load earlier, to stay within the row. What lies past its end has no weight.
+        TransposeSlice(last_offset_, Shifted(offset - last_offset_));
+      }
+    }
+  }
+
+  HWY_INLINE int32_t* At(int64_t bundle) const {
+    return memory_ + (bundle - begin_) * kBundleLanes;
+  }
+
+ private:
+  static constexpr int kSliceVectors = kChannels == 3 ? 3 : 4;
+
+  // Gives each lane four neighbouring pixels of one channel. For bundles of two, they come in the
+  // order 0, 2, 1, 3, so that the even bytes are one bundle and the odd bytes the next.
+  static HWY_INLINE VB SliceShuffle(int64_t pixel_bytes) {
+    constexpr int32_t kPixels = kBundleTaps == 4 ? 0x03020100 : 0x03010200;
+    constexpr int32_t kNext = (kChannels == 1 ? 4 : 1) * 0x01010101;
+    constexpr int32_t kStarts[4] = {0, kNext, 2 * kNext, 3 * kNext};
+    const VI pixels = hn::Set(DI(), kPixels * static_cast<int32_t>(pixel_bytes));
+    return hn::BitCast(DB(), hn::LoadDup128(DI(), kStarts) + pixels);
+  }
+
+  HWY_INLINE VB Shifted(int64_t bytes) const {
+    return shuffle_ + hn::Set(DB(), static_cast<uint8_t>(bytes));
+  }
+
+  // The hardware follows few of these many rows at once. They take turns to be prefetched.
+  HWY_INLINE void PrefetchSomeRows(int64_t offset) {
+    constexpr int kRowsATurn = FUSENORM_VECTOR_BYTES == 64 ? kLanes / 2 : kLanes / 4;
+    turn_ = (turn_ + kRowsATurn) % kLanes;
+    FUSENORM_UNROLL
+    for (int i = 0; i < kRowsATurn; ++i) Prefetch(rows_[turn_ + i], offset + ahead_);
+  }
+
+  HWY_INLINE void TransposeSlice(int64_t offset, VB shuffle) {
+    VI quads[4];
+    FUSENORM_UNROLL
+    for (int i = 0; i < 4; ++i) {
+      const uint8_t* blocks[kBlocks];
+      FUSENORM_UNROLL
+      for (int block = 0; block < kBlocks; ++block) blocks[block] = rows_[4 * block + i];
+      quads[i] = hn::BitCast(DI(), hn::TableLookupBytes(LoadBlocks(blocks, offset), shuffle));
+    }
+    TransposeInBlocks(quads);
+    Append(quads);
+  }
+
+#if FUSENORM_VECTOR_BYTES == 64
+  // Loading 32 bytes of a row, with the slices' boundary in the middle, takes half the shuffles.
+  HWY_INLINE void TransposeTwoSlices(int64_t offset) {
+    const int64_t early = 16 - kSliceBundles * bundle_bytes_;
+    const VB shuffle = hn::OddEvenBlocks(shuffle_, Shifted(early));
+    const hn::Half<DB> half;
+    VI halves[2][4];
+    FUSENORM_UNROLL
+    for (int h = 0; h < 2; ++h) {
+      FUSENORM_UNROLL
+      for (int i = 0; i < 4; ++i) {
+        const uint8_t* const* rows = rows_ + 8 * h + i;
+        const VB bytes = JoinHalves(hn::LoadU(half, rows[0] + offset - early),
+                                    hn::LoadU(half, rows[4] + offset - early));
+        halves[h][i] = hn::BitCast(DI(), hn::TableLookupBytes(bytes, shuffle));
+      }
+      TransposeInBlocks(halves[h]);
+    }
+    FUSENORM_UNROLL
+    for (int i = 0; i < kSliceVectors; ++i) SplitEvenAndOddBlocks(halves[0][i], halves[1][i]);
+    Append(halves[0]);
+    Append(halves[1]);
+  }
+#endif
+
+  HWY_INLINE void Append(const VI (&quads)[4]) {
+    const hn::RebindToUnsigned<DW> d;
+    int32_t* to = At(end_);
+    FUSENORM_UNROLL
+    for (int i = 0; i < kSliceVectors; ++i) {
+      if constexpr (kBundleTaps == 4) {
+        hn::Store(quads[i], DI(), to + i * kLanes);
+      } else {
+        const auto bytes = hn::BitCast(d, quads[i]);
+        int32_t* first = to + (kChannels == 1 ? 2 * i : i) * kLanes;
+        hn::Store(hn::BitCast(DI(), bytes & hn::Set(d, 0xFF)), DI(), first);
+        hn::Store(hn::BitCast(DI(), hn::ShiftRight<8>(bytes)), DI(), first + kBundleLanes);
+      }
+    }
+    end_ += kSliceBundles;
+  }
+
+  int64_t ahead_;
+  VB shuffle_;
+  const uint8_t* const* rows_;
+  int64_t last_offset_;  // at which a slice can be loaded
+  int64_t bundle_bytes_;
+  int32_t* memory_;
+  int64_t capacity_;  // in bundles
+  int64_t begin_ = 0;
+  int64_t end_ = 0;
+  size_t turn_ = 0;
+};
+
+}  // namespace fusenorm::internal::image::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+#endif  // FUSENORM_VECTOR_TARGET
+
+#endif  // FUSENORM_KERNELS_IMAGE_RESIZE_TRANSPOSED_BAND_INL_H_
