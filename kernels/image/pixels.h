@@ -62,6 +62,11 @@ constexpr ImageView UpsideDown(const ImageView& image) {
           image.format, -image.row_stride};
 }
 
+// Unlike a difference of pointers, this is defined for separate buffers too.
+inline int64_t BytesFrom(const uint8_t* from, const uint8_t* to) {
+  return static_cast<intptr_t>(reinterpret_cast<uintptr_t>(to) - reinterpret_cast<uintptr_t>(from));
+}
+
 // A memcpy for the lengths of short rows, where a call would cost more than the copy.
 [[gnu::always_inline]] inline void CopyShort(uint8_t* to, const uint8_t* from, int64_t bytes) {
   if (bytes > 256) {

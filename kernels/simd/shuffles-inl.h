@@ -80,7 +80,13 @@ HWY_INLINE VW PackInBlocks(VI first, VI second) {
 
 // The same, with the upper half of each lane.
 HWY_INLINE VW PackUpperHalvesInBlocks(VI first, VI second) {
-#if HWY_ARCH_X86
+#if FUSENORM_HAS_WORD_PERMUTES
+  constexpr int64_t kOdd = 0x0007'0005'0003'0001, kEight = 0x0008'0008'0008'0008;
+  const __m512i words =
+      _mm512_setr_epi64(kOdd, kOdd + 4 * kEight, kOdd + kEight, kOdd + 5 * kEight,
+                        kOdd + 2 * kEight, kOdd + 6 * kEight, kOdd + 3 * kEight, kOdd + 7 * kEight);
+  return VW{_mm512_permutex2var_epi16(first.raw, words, second.raw)};
+#elif HWY_ARCH_X86
   return PackInBlocks(hn::ShiftRight<16>(first), hn::ShiftRight<16>(second));
 #else
   return hn::ConcatOdd(DW(), hn::BitCast(DW(), second), hn::BitCast(DW(), first));
@@ -112,11 +118,6 @@ HWY_INLINE VB InOrderAfterPacking(VB packed) {
 }
 
 #if FUSENORM_VECTOR_BYTES == 64
-template <class Half>
-HWY_INLINE VB JoinHalves(Half low, Half high) {
-  return VB{_mm512_inserti64x4(_mm512_castsi256_si512(low.raw), high.raw, 1)};
-}
-
 // Leaves the even blocks of both vectors in the first, and the odd ones in the second.
 HWY_INLINE void SplitEvenAndOddBlocks(VI& first, VI& second) {
   const __m512i even = _mm512_shuffle_i32x4(first.raw, second.raw, 0x88);

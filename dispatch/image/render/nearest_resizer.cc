@@ -1,5 +1,7 @@
 #include "dispatch/image/render/nearest_resizer.h"
 
+#include <algorithm>
+
 namespace fusenorm::internal::image {
 
 NearestResizer::NearestResizer(Target target, const ResizeRequest& request, NearestAxis::Rule rule,
@@ -23,15 +25,16 @@ ImageView NearestResizer::Fetch(Interval rows, int64_t place) {
     across_.ListSources(columns_, column_picks_);
     kernels_.start(job_);
   }
-  const int32_t* picks = row_picks_ + (rows.begin - rows_.begin);
-  for (int64_t i = 0; i < rows.size(); ++i) {
-    uint8_t* to = buffer_.Row(place + i);
-    if (i > 0 && picks[i] == picks[i - 1]) {
-      CopyShort(to, to - buffer_.stride(), buffer_.stride());
-    } else {
+  for (int64_t done = 0; done < rows.size(); done += kHeldSourceRows) {
+    const int32_t* picks = row_picks_ + (rows.begin - rows_.begin) + done;
+    const int64_t count = std::min(kHeldSourceRows, rows.size() - done);
+    const uint8_t* from[kHeldSourceRows];
+    for (int64_t i = 0; i < count; ++i) {
       const int64_t row = first_source_row_ + picks[i];
-      kernels_.pick_row(job_, source_->Fetch({row, row + 1}, 0).pixels, to);
+      from[i] = i > 0 && picks[i] == picks[i - 1] ? from[i - 1]
+                                                  : source_->Fetch({row, row + 1}, i).pixels;
     }
+    kernels_.pick_rows(job_, from, count, buffer_.Row(place + done), buffer_.stride());
   }
   return buffer_.View(place, rows.size());
 }

@@ -14,7 +14,8 @@ class NearestResizer final : public RowSource {
  public:
   NearestResizer(Target target, const ResizeRequest& request, NearestAxis::Rule rule, Arena& arena);
 
-  // It holds one row of its source at a time.
+  // What it will ask of its source.
+  static constexpr int64_t kHeldSourceRows = 16;
   Interval SourceColumns() const { return across_.SourcesOf(columns_); }
   void SetSource(RowSource& source) { source_ = &source; }
 

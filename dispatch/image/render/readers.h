@@ -40,10 +40,7 @@ class PointerReader final : public RowSource {
   }
 
  private:
-  int64_t Distance(int64_t row) const {
-    return static_cast<intptr_t>(reinterpret_cast<uintptr_t>(rows_[row + 1]) -
-                                 reinterpret_cast<uintptr_t>(rows_[row]));
-  }
+  int64_t Distance(int64_t row) const { return BytesFrom(rows_[row], rows_[row + 1]); }
 
   const uint8_t* const* rows_;
   int64_t first_byte_;
@@ -57,38 +54,29 @@ class Interleaver final : public RowSource {
   Interleaver(Target target, int64_t width, PixelFormat format, int64_t held_rows, Arena& arena)
       : kernels_(*kPlaneKernels[target]), buffer_(held_rows, width, format, arena) {}
 
-  // For each of the format's channels in turn. `plane` gives grey rows.
+  // For each channel in turn. `plane` gives grey rows where they lie.
   void AddPlane(RowSource& plane, int64_t pixel_stride) {
-    planes_[row_.channels] = &plane;
-    row_.pixel_strides[row_.channels++] = pixel_stride;
+    sources_[planes_.channels] = &plane;
+    planes_.pixel_strides[planes_.channels++] = pixel_stride;
   }
 
   ImageView Fetch(Interval rows, int64_t place) override {
-    ImageView planes[4];
     int64_t count = rows.size();
-    for (int c = 0; c < row_.channels; ++c) {
-      planes[c] = planes_[c]->Fetch(rows, 0);
-      count = std::min(count, planes[c].height);
+    for (int c = 0; c < planes_.channels; ++c) {
+      const ImageView plane = sources_[c]->Fetch(rows, 0);
+      planes_.starts[c] = plane.pixels;
+      planes_.row_strides[c] = plane.row_stride;
+      count = std::min(count, plane.height);
     }
-    // Rows that lie end to end in every plane are joined as one long row.
-    bool are_packed = true;
-    for (int c = 0; c < row_.channels; ++c) {
-      are_packed = are_packed && planes[c].row_stride == buffer_.width() * row_.pixel_strides[c];
-    }
-    const int64_t together = are_packed ? count : 1;
-    for (int64_t y = 0; y < count; y += together) {
-      for (int c = 0; c < row_.channels; ++c)
-        row_.starts[c] = planes[c].pixels + y * planes[c].row_stride;
-      kernels_.interleave(row_, together * buffer_.width(), buffer_.Row(place + y));
-    }
+    kernels_.interleave(planes_, {count, buffer_.width()}, buffer_.Row(place), buffer_.stride());
     return buffer_.View(place, count);
   }
 
  private:
   const PlaneKernels& kernels_;
   RowBuffer buffer_;
-  RowSource* planes_[4] = {};
-  PlaneRows row_ = {};
+  RowSource* sources_[4] = {};
+  Planes planes_ = {};
 };
 
 }  // namespace fusenorm::internal::image

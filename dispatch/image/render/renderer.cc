@@ -6,7 +6,7 @@ namespace fusenorm::internal::image {
 namespace {
 
 // Small enough to stay in the first-level cache, and large enough to spread the cost of a call.
-constexpr int64_t kBandBytes = 8192;
+constexpr int64_t kBandBytes = 16384;
 // A resize that works in strips starts over with each band, which this many rows make up for.
 constexpr int64_t kLeastBandRows = 8;
 

@@ -4,39 +4,57 @@
 
 namespace fusenorm::internal::image {
 
+namespace {
+
+HorizontalJob JobOf(const ResizeRequest& request, Filter filter, bool antialias) {
+  const int64_t pixel_bytes = PixelBytes(request.source_format);
+  return {{request.from.width, request.to.width, filter, antialias},
+          request.columns,
+          pixel_bytes,
+          std::min(PixelBytes(request.format), pixel_bytes)};
+}
+
+HorizontalPass PassOf(const ResizeKernels& kernels, const HorizontalJob& job,
+                      int64_t source_columns, Arena& arena) {
+  const HorizontalPlan plan = kernels.plan_horizontal(job);
+  WeightTable weights(job.axis, job.columns, plan.bundling, kernels.weight_format);
+  weights.words = arena.Take<int32_t>(weights.Words());
+  return {job, plan, source_columns * job.pixel_bytes, weights,
+          arena.Take<uint8_t>(plan.work_bytes)};
+}
+
+}  // namespace
+
 Resizer::Resizer(Target target, const ResizeRequest& request, Filter filter, bool antialias,
                  Arena& arena)
-    : Resizer(*kResizeKernels[target], request,
-              {request.from.height, request.to.height, filter, antialias},
-              {{request.from.width, request.to.width, filter, antialias},
-               request.columns,
-               PixelBytes(request.source_format),
-               PixelBytes(request.format)},
-              arena) {}
+    : Resizer(target, request, {request.from.height, request.to.height, filter, antialias},
+              JobOf(request, filter, antialias), arena) {}
 
-Resizer::Resizer(const ResizeKernels& kernels, const ResizeRequest& request, const Axis& down,
+Resizer::Resizer(Target target, const ResizeRequest& request, const Axis& down,
                  const HorizontalJob& job, Arena& arena)
-    : kernels_(kernels),
-      plan_(kernels.plan_horizontal(job)),
+    : kernels_(*kResizeKernels[target]),
+      plane_kernels_(*kPlaneKernels[target]),
+      planes_(request.planes),
       source_rows_(down.Taps(request.rows)),
       source_columns_(job.axis.Taps(job.columns)),
-      horizontal_{job, source_columns_.size() * job.pixel_bytes,
-                  WeightTable(job.axis, job.columns, plan_.bundling, kernels.weight_format),
-                  plan_.work_bytes, arena.Take<uint8_t>(plan_.work_bytes)},
+      horizontal_(PassOf(kernels_, job, source_columns_.size(), arena)),
       vertical_(down, request.rows, down.SkipsPixels() ? Bundling::kSkipping : Bundling::kShared,
-                kernels.weight_format),
-      buffer_(request.held_rows, job.columns.size(), request.format, arena) {
-  horizontal_.weights.words = arena.Take<int32_t>(horizontal_.weights.Words());
+                kernels_.weight_format),
+      buffer_(request.held_rows, job.columns.size(), request.format, arena),
+      band_bundles_(HeldSourceRows() / kernels_.weight_format.bundle_taps) {
   vertical_.words = arena.Take<int32_t>(vertical_.Words());
 
   // A row may lack only its last bundle when the next band comes.
-  ring_.slots = vertical_.most_bundles - 1 + plan_.band_rows / kernels.weight_format.bundle_taps;
-  const int64_t fitting =
-      kMostRingBytes / (ring_.slots * job.channels * 4) / kColumnUnit * kColumnUnit;
-  strip_width_ = std::min(job.columns.size(), std::max(fitting, kColumnUnit));
+  ring_.slots = vertical_.most_bundles - 1 + band_bundles_;
+  const int64_t fitting = kMostRingBytes / (ring_.slots * PixelBytes(request.format) * 4);
+  strip_width_ =
+      std::min(job.columns.size(), std::max(fitting / kResizeOverrun, int64_t{1}) * kResizeOverrun);
+  plane_values_ = RoundUp(strip_width_, kColumnUnit) * job.channels;
   // The odd cache line keeps the slots from competing for the same sets of the cache.
-  ring_.slot_lanes = RoundUp(RoundUp(strip_width_, 16) * job.channels, kColumnUnit) + 16;
+  ring_.slot_lanes = RoundUp(planes_ * plane_values_, kResizeOverrun) + 16;
   ring_.lanes = arena.Take<int32_t>(ring_.slots * ring_.slot_lanes);
+  if (planes_ > 1)
+    unjoined_ = arena.Take<uint8_t>(request.held_rows * planes_ * plane_values_ + kResizeOverrun);
 }
 
 ImageView Resizer::Fetch(Interval rows, int64_t place) {
@@ -51,7 +69,7 @@ ImageView Resizer::Fetch(Interval rows, int64_t place) {
   for (int64_t left = (width - 1) / strip_width_ * strip_width_; left >= 0; left -= strip_width_) {
     if (strip_width_ < width) held_.end = held_.begin;
     MakeStrip({rows.begin - first, rows.end - first}, {left, std::min(left + strip_width_, width)},
-              buffer_.Row(place) + left * horizontal_.job.channels);
+              buffer_.Row(place) + left * (planes_ > 1 ? 4 : horizontal_.job.channels));
   }
   return buffer_.View(place, rows.size());
 }
@@ -69,33 +87,53 @@ void Resizer::MakeStrip(Interval rows, Interval columns, uint8_t* to) {
     while (held_.end < bundles.end) FilterNextBand(columns);
     int64_t end = row + 1;
     while (end < rows.end && is_held(vertical_.Bundles(end))) ++end;
-    kernels_.filter_vertically(vertical_, {row, end}, ring_,
-                               columns.size() * horizontal_.job.channels,
-                               to + (row - rows.begin) * buffer_.stride(), buffer_.stride());
+    FilterVertically({row, end}, columns.size(), to + (row - rows.begin) * buffer_.stride());
     row = end;
   }
 }
 
-void Resizer::FilterNextBand(Interval columns) {
-  const int64_t bundle_taps = kernels_.weight_format.bundle_taps, first = held_.end * bundle_taps;
-  const int64_t rows_to_next = SourceRun(first + plan_.band_rows).begin - SourceRun(first).begin;
-  Band band;  // NOLINT(cppcoreguidelines-pro-type-member-init)
-  for (int64_t count = 0; count < plan_.band_rows;) {
-    const Interval run = SourceRun(first + count);
-    const ImageView rows =
-        source_->Fetch({run.begin, std::min(run.end, run.begin + plan_.band_rows - count)}, count);
-    for (int64_t y = 0; y < rows.height; ++y)
-      band.rows[count++] = rows.pixels + y * rows.row_stride;
-    band.ahead = rows_to_next * rows.row_stride;
+void Resizer::FilterVertically(Interval rows, int64_t width, uint8_t* to) const {
+  if (planes_ == 1) {
+    return kernels_.filter_vertically(vertical_, rows, ring_, width * horizontal_.job.channels, to,
+                                      buffer_.stride());
   }
+  const int64_t stride = planes_ * plane_values_;
+  kernels_.filter_vertically(vertical_, rows, ring_, stride, unjoined_, stride);
+  Planes planes = {static_cast<int>(planes_), {}, {stride, stride, stride, stride}, {1, 1, 1, 1}};
+  for (int64_t plane = 0; plane < planes_; ++plane)
+    planes.starts[plane] = unjoined_ + plane * plane_values_;
+  plane_kernels_.interleave(planes, {rows.size(), width}, to, buffer_.stride());
+}
 
-  const int64_t old_end = held_.end;
-  held_.end += plan_.band_rows / bundle_taps;
-  held_.begin = std::max(held_.begin, held_.end - ring_.slots);
+void Resizer::FilterNextBand(Interval columns) {
+  const int64_t band_rows = HeldSourceRows(), bundle_taps = kernels_.weight_format.bundle_taps;
+  const Interval bundles = {held_.end, held_.end + band_bundles_};
+  held_ = {std::max(held_.begin, bundles.end - ring_.slots), bundles.end};
   if (held_.begin >= ring_.origin + ring_.slots) ring_.origin += ring_.slots;
-  for (int64_t bundle = old_end; bundle < held_.end; ++bundle)
-    band.slots[bundle - old_end] = ring_.Slot(bundle);
-  kernels_.filter_horizontally(horizontal_, band, columns);
+
+  const int64_t first = bundles.begin * bundle_taps;
+  const int64_t rows_to_next = SourceRun(first + band_rows).begin - SourceRun(first).begin;
+  Band bands[4];
+  int64_t to_next_band = 0;
+  for (int64_t plane = 0; plane < planes_; ++plane) {
+    Band& band = bands[plane];
+    for (int64_t count = 0; count < band_rows;) {
+      const Interval run = SourceRun(first + count);
+      const ImageView rows = sources_[plane]->Fetch(
+          {run.begin, std::min(run.end, run.begin + band_rows - count)}, count);
+      for (int64_t y = 0; y < rows.height; ++y)
+        band.rows[count++] = rows.pixels + y * rows.row_stride;
+      if (plane == 0) to_next_band = rows_to_next * rows.row_stride;
+    }
+    for (int64_t i = 0; i < bundles.size(); ++i)
+      band.slots[i] = ring_.Slot(bundles.begin + i) + plane * plane_values_;
+  }
+  for (int64_t plane = 0; plane < planes_; ++plane) {
+    const bool is_last = plane + 1 == planes_;
+    bands[plane].ahead = BytesFrom(bands[plane].rows[0], bands[is_last ? 0 : plane + 1].rows[0]) +
+                         (is_last ? to_next_band : 0);
+    kernels_.filter_horizontally(horizontal_, bands[plane], columns);
+  }
 }
 
 // Numbers past the last row repeat it. They have no weight.

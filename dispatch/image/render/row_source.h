@@ -53,8 +53,9 @@ class RowBuffer {
 struct ResizeRequest {
   Size from;
   Size to;
+  int64_t planes;  // more than 1 if the source gives the channels apart, as grey rows
   PixelFormat source_format;
-  PixelFormat format;  // the source's, or that without its alpha
+  PixelFormat format;  // the source's, that without its alpha, or for planes one with four bytes
   Interval rows;       // the part of the resized image that may be fetched
   Interval columns;
   int64_t held_rows;

@@ -12,6 +12,11 @@ PixelFormat WithoutAlpha(PixelFormat format) {
   return LayoutOf(format).blue_first ? PixelFormat::kBGR : PixelFormat::kRGB;
 }
 
+PixelFormat WithFourBytes(PixelFormat format) {
+  if (format == PixelFormat::kGray) return format;
+  return LayoutOf(format).blue_first ? PixelFormat::kBGRA : PixelFormat::kRGBA;
+}
+
 // Each pass rounds to uint8, so their order shows in the result. These are Pillow's rules.
 bool IsVerticalFirst(Size from, Size to, std::optional<int> pillow) {
   const int64_t lost_rows = from.height - to.height, lost_columns = from.width - to.width;
@@ -31,62 +36,61 @@ SourceChain::SourceChain(Target target, const Source& image, const Draw& draw,
       resizes_(SizeOf(draw.crop) != draw.resized),
       arena_(arena) {
   WithView(image, [this](const auto& view) { Describe(view); });
-  format_ = resizes_ && !keeps_alpha_ ? WithoutAlpha(read_format_) : read_format_;
+  is_vertical_first_ = IsVerticalFirst(SizeOf(draw.crop), draw.resized, style.pillow);
+  const bool ends_by_joining = resizes_planes_ && !is_vertical_first_;
+  format_ =
+      resizes_ && !keeps_alpha_ && !ends_by_joining ? WithoutAlpha(read_format_) : read_format_;
 }
 
 void SourceChain::Describe(const ImageView& view) { read_format_ = view.format; }
 
 void SourceChain::Describe(const PlanarView& view) {
-  read_format_ = keeps_alpha_ ? view.format : WithoutAlpha(view.format);
-  const int64_t channels = PixelBytes(read_format_);
-  const bool are_packed = std::all_of(view.planes, view.planes + channels,
+  read_format_ = WithFourBytes(view.format);
+  planes_ = PixelBytes(keeps_alpha_ ? view.format : WithoutAlpha(view.format));
+  const bool are_packed = std::all_of(view.planes, view.planes + planes_,
                                       [](const Plane& plane) { return plane.pixel_stride == 1; });
-  interleaves_ = channels > 1 || !are_packed;
-  resizes_planes_ = resizes_ && channels > 1 && are_packed;
+  interleaves_ = planes_ > 1 || !are_packed;
+  resizes_planes_ = resizes_ && style_.filter != Filter::kNearest && planes_ > 1 && are_packed;
 }
 
+// Padding is skipped as an unwanted alpha is, but no format has grey in four bytes.
 void SourceChain::Describe(const RowsView& view) {
-  read_format_ = view.format;
-  if (!view.has_padded_pixels) return;
-  // Padding is skipped as an unwanted alpha is, but no format has grey in four bytes.
-  interleaves_ = view.format == PixelFormat::kGray;
-  if (!interleaves_)
-    read_format_ = LayoutOf(view.format).blue_first ? PixelFormat::kBGRA : PixelFormat::kRGBA;
+  read_format_ = view.has_padded_pixels ? WithFourBytes(view.format) : view.format;
+  interleaves_ = view.has_padded_pixels && view.format == PixelFormat::kGray;
 }
 
 RowSource& SourceChain::Build(Interval rows, Interval columns, int64_t held_rows) {
   if (!resizes_) return Read(kAllPlanes, columns, held_rows);
-  ResizeRequest request = {SizeOf(draw_.crop), draw_.resized, read_format_, format_, rows, columns,
-                           held_rows};
-  if (!resizes_planes_) return Resize(kAllPlanes, request);
-  request.source_format = request.format = PixelFormat::kGray;
-  Interleaver& joined = interleavers_.Add(target_, columns.size(), format_, held_rows, arena_);
-  for (int plane = 0; plane < PixelBytes(format_); ++plane)
-    joined.AddPlane(Resize(plane, request), 1);
-  return joined;
-}
-
-RowSource& SourceChain::Resize(int plane, const ResizeRequest& request) {
+  ResizeRequest request = {
+      SizeOf(draw_.crop), draw_.resized, 1, read_format_, format_, rows, columns, held_rows};
   if (style_.filter == Filter::kNearest) {
     const auto rule = style_.pillow ? NearestAxis::Rule::kPillow : NearestAxis::Rule::kExact;
     NearestResizer& resizer = nearest_resizers_.Add(target_, request, rule, arena_);
-    resizer.SetSource(Read(plane, resizer.SourceColumns(), 1));
+    resizer.SetSource(Read(kAllPlanes, resizer.SourceColumns(), NearestResizer::kHeldSourceRows));
     return resizer;
   }
-  if (!IsVerticalFirst(request.from, request.to, style_.pillow)) {
-    Resizer& resizer = resizers_.Add(target_, request, style_.filter, style_.antialias, arena_);
-    resizer.SetSource(Read(plane, resizer.SourceColumns(), resizer.HeldSourceRows()));
-    return resizer;
-  }
+  if (!is_vertical_first_) return ResizeCrop(request);
+
   // A Resizer filters horizontally first. So one changes only the height, and the next the width.
-  const Size between = {request.to.height, request.from.width};
-  ResizeRequest second = request;
-  second.from = between;
-  second.source_format = request.format;
-  Resizer& resizer = resizers_.Add(target_, second, style_.filter, style_.antialias, arena_);
-  resizer.SetSource(
-      Resize(plane, {request.from, between, request.source_format, request.format,
-                     resizer.SourceRows(), resizer.SourceColumns(), resizer.HeldSourceRows()}));
+  request.from.height = request.to.height;
+  request.source_format = resizes_planes_ ? read_format_ : format_;
+  Resizer& second = resizers_.Add(target_, request, style_.filter, style_.antialias, arena_);
+  second.SetSource(
+      0, ResizeCrop({SizeOf(draw_.crop), request.from, 1, read_format_, request.source_format,
+                     second.SourceRows(), second.SourceColumns(), second.HeldSourceRows()}));
+  return second;
+}
+
+RowSource& SourceChain::ResizeCrop(ResizeRequest request) {
+  if (resizes_planes_) {
+    request.planes = planes_;
+    request.source_format = PixelFormat::kGray;
+  }
+  Resizer& resizer = resizers_.Add(target_, request, style_.filter, style_.antialias, arena_);
+  for (int plane = 0; plane < request.planes; ++plane) {
+    resizer.SetSource(plane, Read(resizes_planes_ ? plane : kAllPlanes, resizer.SourceColumns(),
+                                  resizer.HeldSourceRows()));
+  }
   return resizer;
 }
 
@@ -112,8 +116,7 @@ RowSource& SourceChain::Read(const PlanarView& view, int plane, const Rect& box,
   if (plane != kAllPlanes) return read_plane(plane);
   if (!interleaves_) return read_plane(0);
   Interleaver& joined = interleavers_.Add(target_, box.width, read_format_, held_rows, arena_);
-  for (int c = 0; c < PixelBytes(read_format_); ++c)
-    joined.AddPlane(read_plane(c), view.planes[c].pixel_stride);
+  for (int c = 0; c < planes_; ++c) joined.AddPlane(read_plane(c), view.planes[c].pixel_stride);
   return joined;
 }
 

@@ -63,7 +63,7 @@ class SourceChain {
   RowSource& Read(const PlanarView& view, int plane, const Rect& box, int64_t held_rows);
   RowSource& Read(const RowsView& view, int plane, const Rect& box, int64_t held_rows);
 
-  RowSource& Resize(int plane, const ResizeRequest& request);
+  RowSource& ResizeCrop(ResizeRequest request);
 
   const Target target_;
   const Source& image_;
@@ -74,14 +74,16 @@ class SourceChain {
   Arena& arena_;
   PixelFormat read_format_ = PixelFormat::kRGB;  // of the rows that Read gives for kAllPlanes
   PixelFormat format_;
+  int64_t planes_ = 1;  // that are read
+  bool is_vertical_first_;
   bool interleaves_ = false;
-  bool resizes_planes_ = false;  // each by itself, to join them afterwards
+  bool resizes_planes_ = false;  // whether the Resizer reads each by itself
 
   Stages<StridedReader, 4> strided_readers_;
   Stages<PointerReader, 1> pointer_readers_;
   Stages<Interleaver, 1> interleavers_;
-  Stages<NearestResizer, 4> nearest_resizers_;
-  Stages<Resizer, 8> resizers_;
+  Stages<NearestResizer, 1> nearest_resizers_;
+  Stages<Resizer, 2> resizers_;
 };
 
 }  // namespace fusenorm::internal::image

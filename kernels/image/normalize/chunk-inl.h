@@ -199,6 +199,12 @@ class ChunkWriter {
       return value;
     } else if constexpr (std::is_same_v<T, uint8_t>) {
       return hn::TruncateTo(DS(), hn::BitCast(du, value));
+    } else if constexpr (std::is_same_v<T, F16> && kFormula == Formula::kAffine &&
+                         !FUSENORM_HAS_FLOAT16) {
+      // See kFloat16Scale.
+      const VU bits = hn::BitCast(du, value);
+      return UpperHalves(
+          hn::OrAnd(hn::ShiftLeft<3>(bits + hn::Set(du, 0x1000)), bits, hn::Set(du, 0x80000000)));
     } else if constexpr (std::is_same_v<T, F16>) {
       return Narrow(DF(), F16{}, value);
     } else if constexpr (kFormula == Formula::kAffine) {

@@ -17,41 +17,56 @@ uint16_t RoundTo(DType dtype, float value) {
   return dtype == DType::kF16 ? RoundToF16(value).bits : RoundToBF16(value).bits;
 }
 
+bool MovesBitsToF16(DType dtype, bool is_modern) { return dtype == DType::kF16 && !is_modern; }
+
+uint32_t RoundAsKernel(DType dtype, bool is_modern, float value) {
+  const auto bits = BitsAs<uint32_t>(value);
+  if (MovesBitsToF16(dtype, is_modern)) return ((bits + 0x1000) << 3 | (bits & 0x80000000)) >> 16;
+  return dtype == DType::kF16 ? RoundToF16(value).bits : (bits + 0x8000) >> 16;
+}
+
+// The term that the kernel turns into the channel's erased value, as it rounds any other.
+float ErasedTerm(Formula formula, const Channel& channel, DType dtype, bool is_modern) {
+  if (formula == Formula::kIdentity) return BitsAs<float>(static_cast<uint32_t>(channel.erased));
+  if (formula != Formula::kAffine || !MovesBitsToF16(dtype, is_modern)) return channel.erased;
+  const uint32_t bits = RoundToF16(channel.erased).bits;
+  return BitsAs<float>((bits & 0x8000) << 16 | (bits & 0x7FFF) << 13);
+}
+
 bool CanShrink(float term, float scale) { return std::isnormal(term * scale); }
 
 float Nudged(float value, int ulps) {
   return BitsAs<float>(BitsAs<uint32_t>(value) + static_cast<uint32_t>(ulps));
 }
 
-bool AffineHolds(DType dtype, bool fused, float slope, float offset, const uint16_t* wanted) {
+bool AffineHolds(DType dtype, bool is_modern, float slope, float offset, const uint16_t* wanted) {
   // A kernel may scale the pixel up, and the slope down, by as much as 2^24.
   if (!CanShrink(slope, 0x1p-24f)) return false;
   // Some CPUs slow down a hundredfold on a subnormal operand.
   if (offset != 0 && !std::isnormal(offset)) return false;
   for (int pixel = 0; pixel < 256; ++pixel) {
     const auto x = static_cast<float>(pixel);
-    const float y = fused ? std::fma(x, slope, offset) : x * slope + offset;
-    const uint32_t got =
-        dtype == DType::kF16 ? RoundToF16(y).bits : (BitsAs<uint32_t>(y) + 0x8000) >> 16;
-    if (got != wanted[pixel]) return false;
+    const float y = is_modern ? std::fma(x, slope, offset) : x * slope + offset;
+    if (RoundAsKernel(dtype, is_modern, y) != wanted[pixel]) return false;
   }
   return true;
 }
 
 // The nearest slope and offset often put a pixel or two on the wrong side of a rounding, and a
 // neighbouring pair often puts none.
-std::optional<Terms> FindAffine(const Channel& channel, DType dtype, bool fused) {
+std::optional<Terms> FindAffine(const Channel& channel, DType dtype, bool is_modern) {
   uint16_t wanted[256];
   for (int pixel = 0; pixel < 256; ++pixel) {
     wanted[pixel] = RoundTo(dtype, Centred(channel, pixel) / channel.stddev);
   }
-  const auto slope = static_cast<float>(1 / (255.0 * channel.stddev));
-  const float offset = -channel.mean / channel.stddev;
+  const float scale = MovesBitsToF16(dtype, is_modern) ? kFloat16Scale : 1;
+  const float slope = static_cast<float>(1 / (255.0 * channel.stddev)) * scale;
+  const float offset = -channel.mean / channel.stddev * scale;
   constexpr int kNudges[] = {0, 1, -1, 2, -2, 3, -3, 4, -4, 5, -5, 6, -6};
   for (const int slope_ulps : kNudges) {
     for (const int offset_ulps : kNudges) {
       const Terms terms = {Nudged(slope, slope_ulps), Nudged(offset, offset_ulps), 0};
-      if (AffineHolds(dtype, fused, terms[0], terms[1], wanted)) return terms;
+      if (AffineHolds(dtype, is_modern, terms[0], terms[1], wanted)) return terms;
     }
   }
   return std::nullopt;
@@ -77,12 +92,13 @@ std::optional<Terms> FindReciprocal(const Channel& channel) {
   return Terms{channel.mean, high, low};
 }
 
-std::optional<Terms> FindTerms(Formula formula, const Channel& channel, DType dtype, bool fused) {
+std::optional<Terms> FindTerms(Formula formula, const Channel& channel, DType dtype,
+                               bool is_modern) {
   switch (formula) {
     case Formula::kAffine:
-      return FindAffine(channel, dtype, fused);
+      return FindAffine(channel, dtype, is_modern);
     case Formula::kReciprocal:
-      return fused ? FindReciprocal(channel) : std::nullopt;
+      return is_modern ? FindReciprocal(channel) : std::nullopt;
     case Formula::kDivide:
     case Formula::kIdentity:
       return Terms{channel.mean, channel.stddev, 0};
@@ -103,15 +119,13 @@ Formula CheapFormula(DType dtype) {
   FUSENORM_UNREACHABLE();
 }
 
-std::optional<Arithmetic> Try(Formula formula, const TensorFormat& format, bool fused) {
+std::optional<Arithmetic> Try(Formula formula, const TensorFormat& format, bool is_modern) {
   Arithmetic arithmetic = {formula, {}};
   for (int c = 0; c < format.values_per_pixel; ++c) {
     const Channel& channel = format.channels[c];
-    const std::optional<Terms> terms = FindTerms(formula, channel, format.dtype, fused);
+    const std::optional<Terms> terms = FindTerms(formula, channel, format.dtype, is_modern);
     if (!terms) return std::nullopt;
-    const float erased = format.dtype == DType::kU8
-                             ? BitsAs<float>(static_cast<uint32_t>(channel.erased))
-                             : channel.erased;
+    const float erased = ErasedTerm(formula, channel, format.dtype, is_modern);
     for (int i = c; i < Arithmetic::kPatternLength; i += format.values_per_pixel) {
       for (size_t term = 0; term < terms->size(); ++term) {
         arithmetic.terms[term][i] = (*terms)[term];
@@ -124,9 +138,9 @@ std::optional<Arithmetic> Try(Formula formula, const TensorFormat& format, bool 
 
 }  // namespace
 
-Arithmetic ChooseArithmetic(const TensorFormat& format, bool fused) {
-  const std::optional<Arithmetic> proven = Try(CheapFormula(format.dtype), format, fused);
-  return proven ? *proven : *Try(Formula::kDivide, format, fused);
+Arithmetic ChooseArithmetic(const TensorFormat& format, bool is_modern) {
+  const std::optional<Arithmetic> proven = Try(CheapFormula(format.dtype), format, is_modern);
+  return proven ? *proven : *Try(Formula::kDivide, format, is_modern);
 }
 
 }  // namespace fusenorm::internal::image

@@ -18,9 +18,14 @@ namespace fusenorm::internal::image {
 inline constexpr float kRepeatTwice = 0x1.0001p-16f;
 inline constexpr float kTieBreaker = 0x1p-60f;
 
+// A target without float16 instructions gets float16 from Formula::kAffine by moving bits. The
+// terms are scaled by this, which makes the lowest five bits of a float's exponent those of the
+// float16. That fails for subnormal and infinite results, and then the formula is not chosen.
+inline constexpr float kFloat16Scale = 0x1p-48f;
+
 enum class Formula {
   // pixel * terms[0] + terms[1], for the 16-bit types, whose own rounding hides its error. With
-  // this formula, bfloat16 rounds ties up and not to even.
+  // this formula, a result made by moving bits rounds ties away from zero and not to even.
   kAffine,
   // (fraction - terms[0]) * (terms[1] + terms[2]), for float32. It needs a fused multiply-add.
   kReciprocal,
@@ -40,8 +45,8 @@ struct Arithmetic {
   float terms[kTerms][kPatternLength];
 };
 
-// `fused` says whether the target's multiply-add rounds once.
-Arithmetic ChooseArithmetic(const TensorFormat& format, bool fused);
+// `is_modern` says whether the target has a fused multiply-add and float16 instructions.
+Arithmetic ChooseArithmetic(const TensorFormat& format, bool is_modern);
 
 }  // namespace fusenorm::internal::image
 

@@ -23,7 +23,9 @@ namespace {
 using namespace simd::HWY_NAMESPACE;
 
 const Arithmetic& ArithmeticOf(const NormalizePlan& plan) {
-  return FUSENORM_HAS_FMA ? plan.fused : plan.unfused;
+  static_assert(FUSENORM_HAS_FMA == FUSENORM_HAS_FLOAT16,
+                "a target with only one needs an Arithmetic of its own");
+  return FUSENORM_HAS_FMA ? plan.modern : plan.basic;
 }
 
 // The sweep's state is left in the caller's memory. Copied here, it would outnumber the integer

@@ -18,8 +18,8 @@ struct NormalizePlan {
   explicit NormalizePlan(const TensorFormat& tensor_format);
 
   TensorFormat format;
-  Arithmetic fused;
-  Arithmetic unfused;
+  Arithmetic modern;  // see ChooseArithmetic
+  Arithmetic basic;
   ShuffleTable planar[kPixelFormatCount][2];  // by pixel format and flip
   ShuffleTable interleaved[kPixelFormatCount][2];
 };

@@ -4,8 +4,8 @@ namespace fusenorm::internal::image {
 
 NormalizePlan::NormalizePlan(const TensorFormat& tensor_format)
     : format(tensor_format),
-      fused(ChooseArithmetic(format, true)),
-      unfused(ChooseArithmetic(format, false)),
+      modern(ChooseArithmetic(format, true)),
+      basic(ChooseArithmetic(format, false)),
       planar(),
       interleaved() {
   for (int index = 0; index < kPixelFormatCount; ++index) {

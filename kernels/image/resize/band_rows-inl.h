@@ -19,11 +19,32 @@ namespace fusenorm::internal::image::HWY_NAMESPACE {
 
 using namespace simd::HWY_NAMESPACE;
 
+// Where to prefetch while loading from a band's rows: further along them, and from their ends on in
+// the next band. The hardware follows few of so many rows by itself.
+class PrefetchLead {
+ public:
+  HWY_INLINE PrefetchLead(const HorizontalPass& pass, const Band& band, int64_t band_rows)
+      : lead_(std::min(kBytesUnderWay / band_rows, pass.row_bytes)),
+        turn_(pass.row_bytes - lead_),
+        to_next_band_(band.ahead - turn_) {}
+
+  HWY_INLINE int64_t From(int64_t offset) const {
+    return offset + (offset < turn_ ? lead_ : to_next_band_);
+  }
+
+ private:
+  // Enough to hide the time that memory takes, and little enough to stay in the first-level cache.
+  static constexpr int64_t kBytesUnderWay = 8192;
+
+  int64_t lead_;
+  int64_t turn_;
+  int64_t to_next_band_;
+};
+
 // The address need not be valid.
 HWY_INLINE void Prefetch(const uint8_t* row, int64_t offset) {
   __builtin_prefetch(reinterpret_cast<const uint8_t*>(reinterpret_cast<uintptr_t>(row) +
-                                                      static_cast<uintptr_t>(offset)),
-                     0, 2);
+                                                      static_cast<uintptr_t>(offset)));
 }
 
 // For loads of kLoadBytes. Rows that are shorter are copied.

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "kernels/image/pixels.h"
 #include "kernels/numbers.h"
 #include "kernels/simd/config.h"
 
@@ -28,13 +29,17 @@ struct Shuffle {
 };
 static_assert(sizeof(Shuffle) == kNearestWorkBytes * kLanes);
 
-int64_t RowBytes(const NearestJob& job) { return (job.picks[job.columns - 1] + 1) * job.pixel_bytes; }
+int64_t RowBytes(const NearestJob& job) {
+  return (job.picks[job.columns - 1] + 1) * job.pixel_bytes;
+}
 
-// Whether one load of 16 bytes holds any four neighbours, which is far quicker than a load for each.
+// Whether one load of 16 bytes holds any four neighbours, which is far quicker than a load for
+// each.
 bool LoadsBlocks(const NearestJob& job) {
   bool fits = RowBytes(job) >= 16;
   for (int64_t i = 0; i < job.columns; i += 4) {
-    fits = fits && (job.picks[std::min(i + 3, job.columns - 1)] - job.picks[i] + 1) * job.pixel_bytes <= 16;
+    fits = fits &&
+           (job.picks[std::min(i + 3, job.columns - 1)] - job.picks[i] + 1) * job.pixel_bytes <= 16;
   }
   return fits;
 }
@@ -45,12 +50,14 @@ void Start(NearestJob& job) {
   std::memset(job.work, 0, static_cast<size_t>(RoundUp(job.columns, kLanes) * kNearestWorkBytes));
   for (int64_t i = 0; i < RoundUp(job.columns, kLanes); ++i) {
     Shuffle& shuffle = reinterpret_cast<Shuffle*>(job.work)[i / kLanes];
-    const int64_t lane = i % kLanes, offset = job.picks[std::min(i, job.columns - 1)] * job.pixel_bytes;
+    const int64_t lane = i % kLanes,
+                  offset = job.picks[std::min(i, job.columns - 1)] * job.pixel_bytes;
     shuffle.offsets[lane] = static_cast<int32_t>(std::min(offset, last_load));
     const int64_t in_block = job.loads_blocks ? offset - shuffle.offsets[lane / 4 * 4]
                                               : offset - shuffle.offsets[lane] + lane % 4 * 4;
     for (int64_t c = 0; c < job.channels; ++c) {
-      shuffle.bytes[lane / 4 * 16 + lane % 4 * job.channels + c] = static_cast<uint8_t>(in_block + c);
+      shuffle.bytes[lane / 4 * 16 + lane % 4 * job.channels + c] =
+          static_cast<uint8_t>(in_block + c);
     }
   }
 }
@@ -82,31 +89,45 @@ HWY_INLINE hn::Vec<D> GatherWords(D d, const uint8_t* row, const int32_t* offset
 }
 
 template <bool kLoadsBlocks>
-HWY_INLINE void PickRowWith(const NearestJob& job, const uint8_t* from, uint8_t* to) {
+void PickRowsWith(const NearestJob& job, const uint8_t* const* rows, int64_t count, uint8_t* to,
+                  int64_t stride) {
   // Each block's four pixels fill `channels` of its lanes. This brings those lanes together.
   const auto channels = static_cast<int32_t>(job.channels);
-  const VI lane = hn::Iota(DI(), 0), block = hn::ShiftRight<16>(lane * hn::Set(DI(), 65536 / channels + 1));
+  const VI lane = hn::Iota(DI(), 0),
+           block = hn::ShiftRight<16>(lane * hn::Set(DI(), 65536 / channels + 1));
   const auto join_blocks = hn::IndicesFromVec(
       DI(), (lane + block * hn::Set(DI(), 4 - channels)) & hn::Set(DI(), kLanes - 1));
 
-  const auto* shuffle = reinterpret_cast<const Shuffle*>(job.work);
-  for (int64_t i = 0, bytes = job.columns * channels; i < bytes; i += kLanes * job.channels, ++shuffle) {
-    const VB loaded = kLoadsBlocks ? GatherBlocks(from, shuffle->offsets)
-                                   : hn::BitCast(DB(), GatherWords(DI(), from, shuffle->offsets));
-    VI pixels = hn::BitCast(DI(), hn::TableLookupBytes(loaded, hn::Load(DB(), shuffle->bytes)));
-    if (kBlocks > 1) pixels = hn::TableLookupLanes(pixels, join_blocks);
-    hn::StoreU(hn::BitCast(DB(), pixels), DB(), to + i);
+  const int64_t bytes = job.columns * channels, row_bytes = RowBytes(job);
+  for (int64_t y = 0; y < count; ++y, to += stride) {
+    const uint8_t* from = rows[y];
+    if (y > 0 && from == rows[y - 1]) {
+      CopyShort(to, to - stride, bytes);
+      continue;
+    }
+    uint8_t short_row[4] = {};
+    if (!kLoadsBlocks && row_bytes < 4) {
+      std::memcpy(short_row, from, static_cast<size_t>(row_bytes));
+      from = short_row;
+    }
+    const auto* shuffle = reinterpret_cast<const Shuffle*>(job.work);
+    for (int64_t i = 0; i < bytes; i += int64_t{kLanes} * channels, ++shuffle) {
+      const VB loaded = kLoadsBlocks ? GatherBlocks(from, shuffle->offsets)
+                                     : hn::BitCast(DB(), GatherWords(DI(), from, shuffle->offsets));
+      VI pixels = hn::BitCast(DI(), hn::TableLookupBytes(loaded, hn::Load(DB(), shuffle->bytes)));
+      if (kBlocks > 1) pixels = hn::TableLookupLanes(pixels, join_blocks);
+      hn::StoreU(hn::BitCast(DB(), pixels), DB(), to + i);
+    }
   }
 }
 
-void PickRow(const NearestJob& job, const uint8_t* from, uint8_t* to) {
-  if (job.loads_blocks) return PickRowWith<true>(job, from, to);
-  uint8_t short_row[4] = {};
-  if (RowBytes(job) < 4) std::memcpy(short_row, from, static_cast<size_t>(RowBytes(job)));
-  PickRowWith<false>(job, RowBytes(job) < 4 ? short_row : from, to);
+void PickRows(const NearestJob& job, const uint8_t* const* rows, int64_t count, uint8_t* to,
+              int64_t stride) {
+  job.loads_blocks ? PickRowsWith<true>(job, rows, count, to, stride)
+                   : PickRowsWith<false>(job, rows, count, to, stride);
 }
 
-constexpr NearestKernels kKernels = {&Start, &PickRow};
+constexpr NearestKernels kKernels = {&Start, &PickRows};
 
 }  // namespace
 }  // namespace fusenorm::internal::image::HWY_NAMESPACE

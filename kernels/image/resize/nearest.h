@@ -56,8 +56,9 @@ inline constexpr int64_t kNearestWorkBytes = 8;
 
 struct NearestKernels {
   void (*start)(NearestJob& job);
-  // It may write kResizeOverrun bytes too many.
-  void (*pick_row)(const NearestJob& job, const uint8_t* from, uint8_t* to);
+  // It may write kResizeOverrun bytes past the end of each row.
+  void (*pick_rows)(const NearestJob& job, const uint8_t* const* rows, int64_t count, uint8_t* to,
+                    int64_t stride);
 };
 
 extern const NearestKernels kNearestReference;

@@ -31,20 +31,39 @@ int64_t NearestAxis::SourceOf(int64_t output) const {
 
 void NearestAxis::ListSources(Interval outputs, int32_t* to) const {
   const int64_t first = SourceOf(outputs.begin);
-  double centre = rule_ == Rule::kPillow ? PillowsCentre(outputs.begin) : 0;
-  for (int64_t output = outputs.begin; output < outputs.end; ++output, centre += Scale()) {
-    const int64_t source = rule_ == Rule::kExact ? SourceOf(output)
-                                                 : std::min(static_cast<int64_t>(centre), source_length_ - 1);
-    *to++ = static_cast<int32_t>(source - first);
+  if (rule_ == Rule::kPillow) {
+    double centre = PillowsCentre(outputs.begin);
+    for (int64_t i = 0; i < outputs.size(); ++i, centre += Scale()) {
+      to[i] =
+          static_cast<int32_t>(std::min(static_cast<int64_t>(centre), source_length_ - 1) - first);
+    }
+    return;
+  }
+  // SourceOf(), without a division for each: the quotient and the remainder grow by fixed amounts.
+  const int64_t divisor = 2 * resized_length_;
+  const int64_t whole = source_length_ / resized_length_, rest = 2 * source_length_ % divisor;
+  int64_t source = 0, remainder = (2 * outputs.begin + 1) * source_length_ % divisor;
+  for (int64_t i = 0; i < outputs.size(); ++i) {
+    to[i] = static_cast<int32_t>(source);
+    const bool carries = remainder + rest >= divisor;
+    source += whole + (carries ? 1 : 0);
+    remainder += rest - (carries ? divisor : 0);
   }
 }
 
-const NearestKernels kNearestReference = {
-    [](NearestJob&) {},
-    [](const NearestJob& job, const uint8_t* from, uint8_t* to) {
-      for (int64_t column = 0; column < job.columns; ++column) {
-        to = std::copy_n(from + job.picks[column] * job.pixel_bytes, job.channels, to);
-      }
-    }};
+namespace {
+
+void PickRows(const NearestJob& job, const uint8_t* const* rows, int64_t count, uint8_t* to,
+              int64_t stride) {
+  for (int64_t y = 0; y < count; ++y, to += stride) {
+    for (int64_t x = 0; x < job.columns; ++x) {
+      std::copy_n(rows[y] + job.picks[x] * job.pixel_bytes, job.channels, to + x * job.channels);
+    }
+  }
+}
+
+}  // namespace
+
+const NearestKernels kNearestReference = {[](NearestJob&) {}, &PickRows};
 
 }  // namespace fusenorm::internal::image

@@ -38,34 +38,30 @@ class PickingPass {
   };
 
  public:
-  static constexpr int kBandRows = 2 * kBundleTaps;
-
-  explicit PickingPass(const HorizontalJob& job)
-      : bundles_(DivideUp(job.axis.MostTaps(), kBundleTaps)),
-        bundle_pixels_(std::min<int64_t>(job.axis.MostTaps(), kBundleTaps)),
-        vectors_(DivideUp(job.columns.size(), kLanes) * job.channels) {
+  static HorizontalPlan Plan(const HorizontalJob& job) {
     // Rounding can put two outputs' taps a pixel further apart than their scale says, unless the
     // scale has so few bits that nothing is rounded.
     const double scale = job.axis.scale, in_256ths = scale * 256;
     const bool is_exact = in_256ths == static_cast<double>(static_cast<int64_t>(in_256ths));
-    const auto spare_pixels = static_cast<double>(kLoadBytes / job.pixel_bytes - bundle_pixels_);
+    const auto spare_pixels = static_cast<double>(kLoadBytes / job.pixel_bytes - BundlePixels(job));
     const double served = 1 + std::min(spare_pixels / (is_exact ? scale : scale + 1e-6), 16.0);
-    // A load's lanes may begin and end within a colour pixel.
-    shares_ = DivideUp(DivideUp(kLoadLanes, job.channels), static_cast<int64_t>(served));
+    // How many loads it takes to serve every lane. They may begin and end within a colour pixel.
+    const int64_t shares =
+        DivideUp(DivideUp(kLoadLanes, job.channels), static_cast<int64_t>(served));
+    const int64_t picks = shares * DivideUp(job.axis.MostTaps(), kBundleTaps);
+    return {Bundling::kOwn, kBandRows,
+            Vectors(job) * picks * int64_t{sizeof(Pick) + sizeof(Offsets)}, picks};
   }
 
-  // For each vector of the output.
-  int64_t picks() const { return shares_ * bundles_; }
-  int64_t WorkBytes() const { return vectors_ * picks() * int64_t{sizeof(Pick) + sizeof(Offsets)}; }
-
-  void Start(const HorizontalPass& pass) const {
+  static void Start(const HorizontalPass& pass) {
     const DI di;
     const auto channels = static_cast<int32_t>(pass.job.channels);
     const auto pixel_bytes = static_cast<int32_t>(pass.job.pixel_bytes);
     const VI last_offset = Splat(LoadableRows<kLoadBytes>::LastOffset(pass.row_bytes));
-    const VI reach = Splat(kLoadBytes - bundle_pixels_ * pixel_bytes);
+    const VI reach = Splat(kLoadBytes - BundlePixels(pass.job) * pixel_bytes);
     const VI none = Splat(1 << 30);
-    const int64_t picks = this->picks(), group_words = pass.weights.group_words;
+    const int64_t picks = pass.plan.picks, bundles = pass.weights.most_bundles;
+    const int64_t vectors = Vectors(pass.job), group_words = pass.weights.group_words;
     for (int32_t v = 0; v < channels; ++v) {
       // A group of the table's outputs gives `channels` vectors.
       const VI value = hn::Iota(di, v * kLanes);
@@ -73,16 +69,16 @@ class PickingPass {
       const VI channel = value - pixel * Splat(channels);
       const auto spread = hn::IndicesFromVec(di, pixel);
       const int32_t* group = pass.weights.words;
-      for (int64_t vector = v; vector < vectors_; vector += channels, group += group_words) {
+      for (int64_t vector = v; vector < vectors; vector += channels, group += group_words) {
         Pick* pick = PicksOf(pass) + vector * picks;
         Offsets* offsets = OffsetsOf(pass) + vector * picks;
         // The lanes that have been served get `none` here.
         VI start = hn::TableLookupLanes(hn::Load(di, group), spread) * Splat(pixel_bytes);
-        for (int64_t share = 0; share < shares_; ++share) {
+        for (int64_t made = 0; made < picks; made += bundles) {
           const VI least = LeastOfEachLoad(start);
           const auto serves = hn::AndNot(start - least > reach, start < none);
           const int32_t* parts = group + WeightTable::kWeightFields * kLanes;
-          for (int64_t bundle = 0; bundle < bundles_; ++bundle, ++pick, ++offsets) {
+          for (int64_t bundle = 0; bundle < bundles; ++bundle, ++pick, ++offsets) {
             const VI further = Splat(bundle * kBundleTaps * pixel_bytes);
             const VI offset = hn::Min(least + further, last_offset);
             StoreOffsets(offset, *offsets);
@@ -102,22 +98,32 @@ class PickingPass {
     }
   }
 
-  void Run(const HorizontalPass& pass, const Band& band, Interval columns) const {
-    if (picks() == 1) return RunWith<1>(pass, band, columns);
-    if (picks() == 2) return RunWith<2>(pass, band, columns);
-    if (picks() == 3) return RunWith<3>(pass, band, columns);
-    if (picks() == 4) return RunWith<4>(pass, band, columns);
+  static void Run(const HorizontalPass& pass, const Band& band, Interval columns) {
+    if (pass.plan.picks == 1) return RunWith<1>(pass, band, columns);
+    if (pass.plan.picks == 2) return RunWith<2>(pass, band, columns);
+    if (pass.plan.picks == 3) return RunWith<3>(pass, band, columns);
+    if (pass.plan.picks == 4) return RunWith<4>(pass, band, columns);
     RunWith<kAnyNumber>(pass, band, columns);
   }
 
  private:
+  static constexpr int kBandRows = 2 * kBundleTaps;
   static constexpr int kAnyNumber = 0;
+
+  // Of an output row.
+  static int64_t Vectors(const HorizontalJob& job) {
+    return DivideUp(job.columns.size(), kLanes) * job.channels;
+  }
+  // How many pixels of a bundle can have a weight.
+  static int64_t BundlePixels(const HorizontalJob& job) {
+    return std::min<int64_t>(job.axis.MostTaps(), kBundleTaps);
+  }
 
   static HWY_INLINE VI Splat(int64_t value) { return hn::Set(DI(), static_cast<int32_t>(value)); }
 
   static Pick* PicksOf(const HorizontalPass& pass) { return reinterpret_cast<Pick*>(pass.work); }
-  Offsets* OffsetsOf(const HorizontalPass& pass) const {
-    return reinterpret_cast<Offsets*>(PicksOf(pass) + vectors_ * picks());
+  static Offsets* OffsetsOf(const HorizontalPass& pass) {
+    return reinterpret_cast<Offsets*>(PicksOf(pass) + Vectors(pass.job) * pass.plan.picks);
   }
 
   static HWY_INLINE VI LeastOfEachLoad(VI v) {
@@ -202,33 +208,31 @@ class PickingPass {
   }
 
   template <int kPicks>
-  HWY_NOINLINE void RunWith(const HorizontalPass& pass, const Band& band, Interval columns) const {
-    constexpr int kRows = kBandRows;
+  static HWY_NOINLINE void RunWith(const HorizontalPass& pass, const Band& band, Interval columns) {
     const LoadableRows<kLoadBytes> loadable(band, kBandRows, pass.row_bytes);
     const bool clamps = pass.job.axis.filter != Filter::kBilinear;
-    const int64_t picks = kPicks == kAnyNumber ? this->picks() : kPicks;
+    const int64_t picks = kPicks == kAnyNumber ? pass.plan.picks : kPicks;
     const int64_t skipped = columns.begin / kLanes * pass.job.channels * picks;
     const Pick* pick = PicksOf(pass) + skipped;
     const Offsets* offsets = OffsetsOf(pass) + skipped;
-    const int64_t ahead = band.ahead;
+    const PrefetchLead lead(pass, band, kBandRows);
+    const bool lie_apart =
+        kBlocks == 4 && picks > pass.weights.most_bundles;  // by a cache line or so
     const int64_t values = columns.size() * pass.job.channels;
     for (int64_t i = 0; i < values; i += kLanes, pick += picks, offsets += picks) {
-      Total totals[kRows];
-      FUSENORM_UNROLL
-      for (int row = 0; row < kRows; ++row)
-        Prefetch(loadable.rows[row], offsets->of_loads[0] + ahead);
+      for (int64_t which = 0; which < picks && (which == 0 || lie_apart); ++which) {
+        const int64_t ahead = lead.From(offsets[which].of_loads[0]);
+        FUSENORM_UNROLL
+        for (int row = 0; row < kBandRows; ++row) Prefetch(loadable.rows[row], ahead);
+      }
+      Total totals[kBandRows];
       SumRows<kPicks>(pick, offsets, picks, loadable.rows, totals);
       FUSENORM_UNROLL
-      for (int bundle = 0; bundle < kRows / kBundleTaps; ++bundle) {
+      for (int bundle = 0; bundle < kBandRows / kBundleTaps; ++bundle) {
         hn::Store(Bundled(totals + bundle * kBundleTaps, clamps), DI(), band.slots[bundle] + i);
       }
     }
   }
-
-  int64_t bundles_;        // of each output
-  int64_t bundle_pixels_;  // how many pixels of a bundle can have a weight
-  int64_t vectors_;        // of the output row
-  int64_t shares_;         // how many loads it takes to serve every lane
 };
 
 }  // namespace fusenorm::internal::image::HWY_NAMESPACE

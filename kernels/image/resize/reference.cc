@@ -73,8 +73,9 @@ void FilterHorizontally(const HorizontalPass& pass, const Band& band, Interval c
   int32_t* to = band.slots[0];
   for (int64_t column = columns.begin; column < columns.end; ++column) {
     for (int64_t c = 0; c < pass.job.channels; ++c) {
-      *to++ = WeightedSum(pass.weights, column,
-                          [&](int64_t tap) { return band.rows[0][tap * pass.job.pixel_bytes + c]; });
+      *to++ = WeightedSum(pass.weights, column, [&](int64_t tap) {
+        return band.rows[0][tap * pass.job.pixel_bytes + c];
+      });
     }
   }
 }
@@ -90,12 +91,13 @@ void FilterVertically(const WeightTable& weights, Interval rows, const Ring& rin
 
 }  // namespace
 
-const ResizeKernels kResizeReference = {
-    {1, 1, 0},
-    &FillWeights,
-    [](const HorizontalJob&) { return HorizontalPlan{Bundling::kShared, 1, 0}; },
-    [](const HorizontalPass&) {},
-    &FilterHorizontally,
-    &FilterVertically};
+const ResizeKernels kResizeReference = {{1, 1, 0},
+                                        &FillWeights,
+                                        [](const HorizontalJob&) {
+                                          return HorizontalPlan{Bundling::kShared, 1, 0, 0};
+                                        },
+                                        [](const HorizontalPass&) {},
+                                        &FilterHorizontally,
+                                        &FilterVertically};
 
 }  // namespace fusenorm::internal::image

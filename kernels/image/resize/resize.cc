@@ -25,27 +25,32 @@ HWY_BEFORE_NAMESPACE();
 namespace fusenorm::internal::image::HWY_NAMESPACE {
 namespace {
 
-bool PickingIsQuicker(const HorizontalJob& job, const PickingPass& picking) {
-  if (picking.WorkBytes() > (1 << 20)) return false;
-  return picking.picks() <= kBundleTaps || job.axis.SkipsPixels();
+// Picking pays for a load and a shuffle with every multiply. Transposing pays once for each source
+// pixel, used or not, and once for each output pixel. The limits are where their times were seen to
+// cross, over scales from 0.7 to 18.
+bool PickingIsQuicker(const HorizontalJob& job, const HorizontalPlan& picking) {
+  // The picks are read again for every band, so they must stay in the second-level cache.
+  if (picking.work_bytes > (1 << 19)) return false;
+  if (job.axis.stretch == 1 && static_cast<double>(picking.picks) * 1.5 <= job.axis.scale)
+    return true;
+  if (picking.picks > DivideUp(job.axis.MostTaps(), kBundleTaps)) return false;
+  // A pick takes a load for each block, unless it can permute bytes. Grey transposes least well.
+  if (FUSENORM_HAS_BYTE_DOTS || kBlocks == 1 || job.channels == 1) return picking.picks <= 8;
+  return picking.picks <= 4 / kBlocks;
 }
 
 HorizontalPlan PlanHorizontal(const HorizontalJob& job) {
-  const PickingPass picking(job);
-  if (PickingIsQuicker(job, picking))
-    return {Bundling::kOwn, PickingPass::kBandRows, picking.WorkBytes()};
-  return {Bundling::kShared, TransposingPass::kBandRows, TransposingPass::WorkBytes(job)};
+  const HorizontalPlan picking = PickingPass::Plan(job);
+  return PickingIsQuicker(job, picking) ? picking : TransposingPass::Plan(job);
 }
 
-bool Picks(const HorizontalPass& pass) { return pass.weights.bundling == Bundling::kOwn; }
-
 void StartHorizontal(const HorizontalPass& pass) {
-  if (Picks(pass)) PickingPass(pass.job).Start(pass);
+  if (pass.plan.picks > 0) PickingPass::Start(pass);
 }
 
 void FilterHorizontally(const HorizontalPass& pass, const Band& band, Interval columns) {
-  Picks(pass) ? PickingPass(pass.job).Run(pass, band, columns)
-              : TransposingPass::Run(pass, band, columns);
+  pass.plan.picks > 0 ? PickingPass::Run(pass, band, columns)
+                      : TransposingPass::Run(pass, band, columns);
 }
 
 constexpr ResizeKernels kKernels = {kWeightFormat,    &FillWeights,        &PlanHorizontal,

@@ -15,11 +15,11 @@
 
 namespace fusenorm::internal::image {
 
-// Kernels may write this many bytes past the end of an output row.
+// The vertical pass may round its values up to a multiple of this, so it writes past a row's end.
 inline constexpr int64_t kResizeOverrun = 64;
 inline constexpr int kMostBandRows = 16;
 // The horizontal pass starts at a multiple of this many columns, and may fill its slots up to one.
-inline constexpr int64_t kColumnUnit = 64;
+inline constexpr int64_t kColumnUnit = 16;
 
 struct HorizontalJob {
   Axis axis;
@@ -33,13 +33,14 @@ struct HorizontalPlan {
   Bundling bundling;   // of the weights that it needs
   int64_t band_rows;   // a whole number of bundles
   int64_t work_bytes;  // of memory for its own use
+  int64_t picks;       // see picking-inl.h; 0 for the other ways
 };
 
 struct HorizontalPass {
   HorizontalJob job;
+  HorizontalPlan plan;
   int64_t row_bytes;  // of the source, from the first tap to the last
   WeightTable weights;
-  int64_t work_bytes;
   uint8_t* work;
 };
 

@@ -29,41 +29,42 @@ class TransposedBand {
  public:
   static constexpr int64_t kBundleLanes = int64_t{kChannels} * kLanes;
 
-  HWY_INLINE TransposedBand(const HorizontalPass& pass, const uint8_t* const* rows, int64_t ahead)
-      : ahead_(ahead),
+  HWY_INLINE TransposedBand(const HorizontalPass& pass, const uint8_t* const* rows,
+                            const Band& band)
+      : lead_(pass, band, kLanes),
         shuffle_(SliceShuffle(pass.job.pixel_bytes)),
+        spread_(Spread(pass.job.pixel_bytes)),
         rows_(rows),
         last_offset_(LoadableRows<16>::LastOffset(pass.row_bytes)),
         bundle_bytes_(kBundleTaps * pass.job.pixel_bytes),
         memory_(reinterpret_cast<int32_t*>(pass.work)),
-        capacity_(pass.work_bytes / (kBundleLanes * 4)) {}
+        capacity_(pass.plan.work_bytes / (kBundleLanes * 4)) {}
 
   // Moves on to hold these bundles.
   HWY_INLINE void Cover(int64_t begin, int64_t end) {
     if (begin >= end_) {
       begin_ = end_ = begin & -kSliceBundles;
-    } else if (end + 2 * kSliceBundles > begin_ + capacity_) {
+    } else if (end + 4 * kSliceBundles > begin_ + capacity_) {
       const int32_t* kept = At(begin);
       for (int64_t i = 0; i < (end_ - begin) * kBundleLanes; i += kLanes) {
         hn::Store(hn::Load(DI(), kept + i), DI(), memory_ + i);
       }
       begin_ = begin;
     }
-    while (end_ < end) {
-      const int64_t offset = end_ * bundle_bytes_;
-      PrefetchSomeRows(offset);
+    int64_t offset = end_ * bundle_bytes_;
+    const int64_t slice_bytes = kSliceBundles * bundle_bytes_;
 #if FUSENORM_VECTOR_BYTES == 64
-      if (HWY_LIKELY(offset > 0 && offset + kSliceBundles * bundle_bytes_ <= last_offset_)) {
-        TransposeTwoSlices(offset);
-        continue;
-      }
+    for (; end_ < end && offset + 48 <= last_offset_; offset += 4 * slice_bytes)
+      TransposeFourSlices(offset);
 #endif
-      if (HWY_LIKELY(offset <= last_offset_)) {
-        TransposeSlice(offset, shuffle_);
-      } else {
-        // Load earlier, to stay within the row. What lies past its end has no weight.
-        TransposeSlice(last_offset_, Shifted(offset - last_offset_));
-      }
+    for (; end_ < end && offset <= last_offset_; offset += slice_bytes) {
+      PrefetchSomeRows(offset);
+      TransposeSlice(offset, shuffle_);
+    }
+    // Load earlier, to stay within the row. What lies past its end has no weight.
+    for (; end_ < end; offset += slice_bytes) {
+      TransposeSlice(last_offset_,
+                     shuffle_ + hn::Set(DB(), static_cast<uint8_t>(offset - last_offset_)));
     }
   }
 
@@ -84,16 +85,21 @@ class TransposedBand {
     return hn::BitCast(DB(), hn::LoadDup128(DI(), kStarts) + pixels);
   }
 
-  HWY_INLINE VB Shifted(int64_t bytes) const {
-    return shuffle_ + hn::Set(DB(), static_cast<uint8_t>(bytes));
+  // The indexes for SlicesInBlocks(). A slice of colour pixels is `pixel_bytes` lanes long.
+  static HWY_INLINE VB Spread(int64_t pixel_bytes) {
+    const VI lane = hn::Iota(DI(), 0);
+    const VI start = hn::ShiftRight<2>(lane) * hn::Set(DI(), static_cast<int32_t>(pixel_bytes));
+    if constexpr (!FUSENORM_HAS_BYTE_DOTS)
+      return hn::BitCast(DB(), start + (lane & hn::Set(DI(), 3)));
+    return hn::BitCast(DB(), start * hn::Set(DI(), 0x04040404)) + SliceShuffle(pixel_bytes);
   }
 
-  // The hardware follows few of these many rows at once. They take turns to be prefetched.
+  // The hardware follows few of these many rows at once. A cache line holds four slices or more, so
+  // the rows take turns to be prefetched.
   HWY_INLINE void PrefetchSomeRows(int64_t offset) {
-    constexpr int kRowsATurn = FUSENORM_VECTOR_BYTES == 64 ? kLanes / 2 : kLanes / 4;
-    turn_ = (turn_ + kRowsATurn) % kLanes;
+    turn_ = (turn_ + kBlocks) % kLanes;
     FUSENORM_UNROLL
-    for (int i = 0; i < kRowsATurn; ++i) Prefetch(rows_[turn_ + i], offset + ahead_);
+    for (int i = 0; i < kBlocks; ++i) Prefetch(rows_[turn_ + i], lead_.From(offset));
   }
 
   HWY_INLINE void TransposeSlice(int64_t offset, VB shuffle) {
@@ -110,27 +116,45 @@ class TransposedBand {
   }
 
 #if FUSENORM_VECTOR_BYTES == 64
-  // Loading 32 bytes of a row, with the slices' boundary in the middle, takes half the shuffles.
-  HWY_INLINE void TransposeTwoSlices(int64_t offset) {
-    const int64_t early = 16 - kSliceBundles * bundle_bytes_;
-    const VB shuffle = hn::OddEvenBlocks(shuffle_, Shifted(early));
-    const hn::Half<DB> half;
-    VI halves[2][4];
+  // One load of a whole vector from each row takes half the instructions of four loads of a slice.
+  HWY_INLINE void TransposeFourSlices(int64_t offset) {
+    VI slices[4][4];  // by slice and quad, once they are transposed
+    VI quads[4][4];   // by quad and block of rows
     FUSENORM_UNROLL
-    for (int h = 0; h < 2; ++h) {
+    for (int block = 0; block < 4; ++block) {
+      VI rows[4];
       FUSENORM_UNROLL
       for (int i = 0; i < 4; ++i) {
-        const uint8_t* const* rows = rows_ + 8 * h + i;
-        const VB bytes = JoinHalves(hn::LoadU(half, rows[0] + offset - early),
-                                    hn::LoadU(half, rows[4] + offset - early));
-        halves[h][i] = hn::BitCast(DI(), hn::TableLookupBytes(bytes, shuffle));
+        const uint8_t* row = rows_[4 * block + i];
+        Prefetch(row, lead_.From(offset));
+        rows[i] = hn::BitCast(DI(), SlicesInBlocks(hn::LoadU(DB(), row + offset)));
       }
-      TransposeInBlocks(halves[h]);
+      TransposeInBlocks(rows);
+      FUSENORM_UNROLL
+      for (int quad = 0; quad < kSliceVectors; ++quad) quads[quad][block] = rows[quad];
     }
     FUSENORM_UNROLL
-    for (int i = 0; i < kSliceVectors; ++i) SplitEvenAndOddBlocks(halves[0][i], halves[1][i]);
-    Append(halves[0]);
-    Append(halves[1]);
+    for (int quad = 0; quad < kSliceVectors; ++quad) {
+      TransposeBlocks(quads[quad]);
+      FUSENORM_UNROLL
+      for (int slice = 0; slice < 4; ++slice) slices[slice][quad] = quads[quad][slice];
+    }
+    FUSENORM_UNROLL
+    for (const auto& slice : slices) Append(slice);
+  }
+
+  // Gives each block one slice, and shuffles it.
+  HWY_INLINE VB SlicesInBlocks(VB bytes) const {
+#if FUSENORM_HAS_BYTE_DOTS
+    return kChannels == 1 ? bytes : PermuteBytes(bytes, spread_);
+#else
+    if constexpr (kChannels == 3) {
+      bytes = hn::BitCast(
+          DB(), hn::TableLookupLanes(hn::BitCast(DI(), bytes),
+                                     hn::IndicesFromVec(DI(), hn::BitCast(DI(), spread_))));
+    }
+    return hn::TableLookupBytes(bytes, shuffle_);
+#endif
   }
 #endif
 
@@ -151,8 +175,9 @@ class TransposedBand {
     end_ += kSliceBundles;
   }
 
-  int64_t ahead_;
+  PrefetchLead lead_;
   VB shuffle_;
+  VB spread_;
   const uint8_t* const* rows_;
   int64_t last_offset_;  // at which a slice can be loaded
   int64_t bundle_bytes_;

@@ -23,17 +23,16 @@ using namespace simd::HWY_NAMESPACE;
 
 class TransposingPass {
  public:
-  static constexpr int kBandRows = kLanes;
-
   // Room for the taps of one group's outputs, and for more while that fits in the first-level
   // cache.
-  static int64_t WorkBytes(const HorizontalJob& job) {
+  static HorizontalPlan Plan(const HorizontalJob& job) {
     constexpr int64_t kCachedBytes = 8192;
     const int64_t spread =
         std::min(static_cast<int64_t>(job.axis.scale * kLanes), job.axis.length) +
         job.axis.MostTaps();
-    const int64_t bundles = spread / kBundleTaps + 3 + 3 * SliceBundles(job.channels);
-    return bundles * job.channels * FUSENORM_VECTOR_BYTES + kCachedBytes;
+    const int64_t bundles = spread / kBundleTaps + 3 + 5 * SliceBundles(job.channels);
+    return {Bundling::kShared, kBandRows,
+            bundles * job.channels * FUSENORM_VECTOR_BYTES + kCachedBytes, 0};
   }
 
   static void Run(const HorizontalPass& pass, const Band& band, Interval columns) {
@@ -42,19 +41,35 @@ class TransposingPass {
   }
 
  private:
-  template <int kChannels>
-  static HWY_INLINE void FilterPixel(const int32_t* pixels, Entry entry, Total* totals) {
-    Sum sums[kChannels];
+  static constexpr int kBandRows = kLanes;
+
+  // Filters kPixels neighbours in one loop. Past its own count of bundles, each has zero weights.
+  template <int kChannels, int kPixels>
+  static HWY_INLINE void FilterPixels(const TransposedBand<kChannels>& band, Entry first,
+                                      Total* totals) {
+    const int32_t* pixels[kPixels];
+    int64_t bundles = 0;
+    FUSENORM_UNROLL
+    for (int i = 0; i < kPixels; ++i) {
+      pixels[i] = band.At(first.Later(i).first());
+      bundles = std::max(bundles, first.Later(i).count());
+    }
+    Sum sums[kPixels * kChannels];
     const auto add = [&](int64_t bundle) HWY_ATTR {
-      const Weights weights = entry.WeightsOf(bundle);
       FUSENORM_UNROLL
-      for (int c = 0; c < kChannels; ++c, pixels += kLanes)
-        sums[c].Add(hn::Load(DI(), pixels), weights);
+      for (int i = 0; i < kPixels; ++i) {
+        const Weights weights = first.Later(i).WeightsOf(bundle);
+        FUSENORM_UNROLL
+        for (int c = 0; c < kChannels; ++c) {
+          sums[i * kChannels + c].Add(hn::Load(DI(), pixels[i] + (bundle * kChannels + c) * kLanes),
+                                      weights);
+        }
+      }
     };
     add(0);
-    for (int64_t bundle = 1, bundles = entry.count(); bundle < bundles; ++bundle) add(bundle);
+    for (int64_t bundle = 1; bundle < bundles; ++bundle) add(bundle);
     FUSENORM_UNROLL
-    for (int c = 0; c < kChannels; ++c) totals[c] = sums[c].total();
+    for (int i = 0; i < kPixels * kChannels; ++i) totals[i] = sums[i].total();
   }
 
   // Turns kLanes values of every row, two to a vector, into a vector for each slot.
@@ -86,8 +101,10 @@ class TransposingPass {
 
   template <int kChannels>
   static HWY_NOINLINE void RunWith(const HorizontalPass& pass, const Band& band, Interval columns) {
+    // A grey pixel alone is too little work for a loop.
+    constexpr int kTogether = kChannels == 1 ? 4 : 1, kTurnPixels = std::max(kTogether, 2);
     const LoadableRows<16> loadable(band, kBandRows, pass.row_bytes);
-    TransposedBand<kChannels> transposed(pass, loadable.rows, band.ahead);
+    TransposedBand<kChannels> transposed(pass, loadable.rows, band);
     // Enough bilinear weights' roundings could add up to a grey level.
     const bool clamps =
         pass.job.axis.filter != Filter::kBilinear || pass.job.axis.MostTaps() > 8192;
@@ -97,19 +114,18 @@ class TransposingPass {
 
       VW values[kChannels * kLanes / 2];
 #pragma GCC unroll 1
-      for (int64_t pixel = 0; pixel < kLanes; pixel += 2) {
-        const Entry left = group.Later(pixel), right = left.Later(1);
-        VW* to = values + pixel / 2 * kChannels;
-        Total totals[2 * kChannels];
-        FilterPixel<kChannels>(transposed.At(left.first()), left, totals);
-        // These go early, to free their registers.
+      for (int64_t pixel = 0; pixel < kLanes; pixel += kTurnPixels) {
+        Total totals[kTurnPixels * kChannels];
         FUSENORM_UNROLL
-        for (int i = 0; i < kChannels / 2; ++i)
-          to[i] = RoundToPixels(totals[2 * i], totals[2 * i + 1]);
-        FilterPixel<kChannels>(transposed.At(right.first()), right, totals + kChannels);
-        FUSENORM_UNROLL
-        for (int i = kChannels / 2; i < kChannels; ++i)
-          to[i] = RoundToPixels(totals[2 * i], totals[2 * i + 1]);
+        for (int done = 0; done < kTurnPixels; done += kTogether) {
+          FilterPixels<kChannels, kTogether>(transposed, group.Later(pixel + done),
+                                             totals + done * kChannels);
+          // Each pair goes as soon as it can, to free its registers.
+          FUSENORM_UNROLL
+          for (int i = done * kChannels / 2; i < (done + kTogether) * kChannels / 2; ++i) {
+            values[pixel / 2 * kChannels + i] = RoundToPixels(totals[2 * i], totals[2 * i + 1]);
+          }
+        }
       }
 #pragma GCC unroll 1
       for (int64_t i = 0; i < kChannels; ++i) {
