@@ -27,8 +27,13 @@ def pipeline_for(config: dict[str, Any]) -> fn.Pipeline:
     """timm's evaluation transform for a square input and a centre crop."""
     side = config["input_size"][-1]
     resize = fn.Resize(math.floor(side / config["crop_pct"]), config["interpolation"])
+    pillow = 13 if int(PIL.__version__.split(".")[0]) >= 13 else 12
     return fn.Pipeline(
-        [resize, fn.CenterCrop(side)], mean=config["mean"], std=config["std"], output="torch"
+        [resize, fn.CenterCrop(side)],
+        mean=config["mean"],
+        std=config["std"],
+        output="torch",
+        pillow=pillow,
     )
 
 

@@ -21,6 +21,7 @@ MEAN, STD = [0.485, 0.456, 0.406], [0.229, 0.224, 0.225]
 MEANS, STDS = np.array(MEAN, np.float32), np.array(STD, np.float32)
 
 _DRAWS = 16
+_PILLOW = 13 if int(PIL.__version__.split(".")[0]) >= 13 else 12
 _BLOB = cv2.dnn.Image2BlobParams()
 _BLOB.mean = (255 * MEANS).tolist()
 _BLOB.scalefactor = (1 / (255 * STDS)).tolist()
@@ -137,7 +138,7 @@ def _routes(
     planes = torch.from_numpy(pixels).permute(2, 0, 1)
 
     def ours(source: Any, antialias: bool = True) -> Route:
-        pipeline = fn.Pipeline(steps(antialias), normalization="imagenet")
+        pipeline = fn.Pipeline(steps(antialias), normalization="imagenet", pillow=_PILLOW)
         return lambda draw: pipeline(source, draw=draw, threads=threads)
 
     onnx_model = onnx_models.resize_and_normalize(MEANS, STDS, threads)

@@ -18,6 +18,7 @@ from ._steps import (
     Resize,
     Step,
 )
+from ._threads import set_thread_placement
 
 __all__ = [
     "CenterCrop",
@@ -38,6 +39,7 @@ __all__ = [
     "group_norm_backward",
     "merge_moments",
     "set_target",
+    "set_thread_placement",
     "targets",
 ]
 

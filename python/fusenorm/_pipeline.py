@@ -12,9 +12,12 @@ from numpy.typing import ArrayLike
 from . import _core
 from ._arrays import Array, is_tensor, wrong_type
 from ._draw import Draw, checked_draw, from_fields
-from ._images import Image, as_array, is_pil, pil_pixels
+from ._images import Image, as_array, is_pil
+from ._pillow import pil_image
 from ._steps import Step, frozen, kind_of
 from ._threads import executor
+
+_END = object()
 
 
 class Pipeline:
@@ -38,6 +41,8 @@ class Pipeline:
         stores: "streaming" writes around the cache, for a large batch filled image by image.
         output: The kind of array that a call without `out` returns.
         seed: With a call's `epoch` and `index`, all that its random draws depend on.
+        pillow: 12 or 13 asks for every bit of that version's resize. None is as 12, except that
+            nearest uses exact arithmetic.
     """
 
     def __init__(
@@ -56,6 +61,7 @@ class Pipeline:
         stores: Literal["auto", "streaming", "cached"] = "auto",
         output: Literal["numpy", "torch"] = "numpy",
         seed: int = 0,
+        pillow: int | None = None,
     ) -> None:
         if not isinstance(steps, Iterable):
             raise TypeError(f"steps is {steps!r}, but must be a list of steps")
@@ -81,6 +87,7 @@ class Pipeline:
             "stores": stores,
             "output": output,
             "seed": frozen(seed),
+            "pillow": frozen(pillow),
         }
         self._native = _core.Pipeline(
             [(kind_of(step), step) for step in self._steps], self._options
@@ -129,8 +136,8 @@ class Pipeline:
     ) -> Any:
         """As a call on each image, stacked. The images may differ in size, but not their outputs.
 
-        `images` is a list, or one (N, H, W, C) or (N, C, H, W) array. Ctrl-C stops a long
-        batch, and leaves `out` partly written.
+        `images` is a list, an iterator, or one (N, H, W, C) or (N, C, H, W) array. Ctrl-C stops a
+        long batch, and may leave `out` partly written.
         """
         if (indices is None) == (draws is None) and (self._is_random or draws is not None):
             raise _key_error("indices", "draws", is_missing=draws is None)
@@ -139,8 +146,11 @@ class Pipeline:
         elif isinstance(images, Sequence | np.ndarray):
             pixels = [self._pixels(image) for image in images]
         else:
-            # An iterator, such as a video reader, may reuse one buffer for all its images.
-            pixels = [self._copied(self._pixels(image)) for image in _each(images, "images")]
+            results = self._run_each(images, indices, epoch, draws, out, threads)
+            if results:
+                result = self._native.stack(results, out, self._empty)
+                return self._finished(result) if out is None else out
+            pixels = []
         # One entry too many is enough for the binding to refuse, and an iterator may never end.
         limit = 1 + (len(pixels) if getattr(pixels, "ndim", 1) else 0)
         result = self._native.run_batch(
@@ -199,14 +209,37 @@ class Pipeline:
                 "image has a palette, so uint8 output could mean two things: pass "
                 "np.asarray(image) for its labels, or image.convert('RGB') for its colours"
             )
-        pixels = pil_pixels(image, self._native)
-        if self._options["input_layout"] == "nchw" and pixels.ndim == 3:
-            return pixels.transpose(2, 0, 1)
-        return pixels
+        return pil_image(image, self._native)
 
-    def _copied(self, pixels: Any) -> Any:
-        self._native.check_image(pixels)
-        return pixels.clone() if is_tensor(pixels) else pixels.copy()
+    def _run_each(
+        self, images: Any, indices: Any, epoch: Any, draws: Any, out: Any, threads: int | None
+    ) -> list[Any]:
+        """Runs an iterator's images as they come, since a video reader may reuse one buffer."""
+        name, given = ("indices", indices) if draws is None else ("draws", draws)
+        choices = itertools.repeat(None) if given is None else iter(_each(given, name))
+        pool = None if threads is None else executor(threads)
+        # NumPy may lack the type of a tensor.
+        is_bfloat16 = self._options["dtype"] == "bfloat16"
+        allocate = out.new_empty if is_bfloat16 and is_tensor(out) else self._empty
+        results: list[Any] = []
+        for place, image in enumerate(_each(images, "images")):
+            choice = next(choices, _END)
+            if choice is _END:
+                raise ValueError(f"{name} has {place} entries, but there are more images")
+            index, draw = (choice, None) if draws is None else (None, checked_draw(choice))
+            try:
+                pixels = self._pixels(image)
+                results.append(self._native.run(pixels, index, epoch, draw, None, allocate, pool))
+            except ValueError as error:
+                raise ValueError(f"image {place}: {error}") from None
+            if results[-1].shape != results[0].shape:
+                raise ValueError(
+                    f"image {place}: its output has the shape {tuple(results[-1].shape)}, but must "
+                    f"have that of image 0's, {tuple(results[0].shape)}"
+                )
+        if results and given is not None and next(choices, _END) is not _END:
+            raise ValueError(f"{name} has too many entries for the {len(results)} images")
+        return results
 
     def _empty(self, shape: tuple[int, ...]) -> Any:
         dtype = self._options["dtype"]

@@ -13,7 +13,7 @@ Fill: TypeAlias = int | Sequence[int]
 # The enumerations are torchvision's InterpolationMode and Pillow's Resampling, whose values are the
 # integers.
 Interpolation: TypeAlias = (
-    Literal["bilinear", "bicubic", "nearest", "nearest-exact"] | enum.Enum | int
+    Literal["bilinear", "bicubic", "lanczos", "nearest", "nearest-exact"] | enum.Enum | int
 )
 
 _PILLOW_FILTERS = dict(enumerate(["nearest", "lanczos", "bilinear", "bicubic", "box", "hamming"]))

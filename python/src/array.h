@@ -70,13 +70,13 @@ std::optional<Array> OptionalArray(nb::handle object, const char* name, Use use)
 // Memory for inputs whose strides the kernels do not take. It needs no GIL.
 class Copies {
  public:
-  std::byte* Allocate(size_t bytes);
-
   // A floating-point array's own memory where it is aligned and contiguous, or else a copy.
   ConstBuffer Contiguous(const Array& array);
   ConstBuffer Contiguous(const std::optional<Array>& array);
 
  private:
+  std::byte* Allocate(size_t bytes);
+
   std::vector<std::unique_ptr<std::byte[]>> blocks_;
 };
 

@@ -1,5 +1,6 @@
 #include <atomic>
 #include <cstdint>
+#include <new>
 
 #include "module.h"
 
@@ -46,7 +47,12 @@ class OpenMpTeam final : public Executor {
 
 void BindExecutors(nb::module_& module) {
   const nb::class_<Executor> executor(module, "Executor");
-  nb::class_<ThreadPool, Executor>(module, "ThreadPool").def(nb::init<int>());
+  nb::class_<ThreadPool, Executor>(module, "ThreadPool")
+      .def("__init__", [](ThreadPool* pool, int threads, bool is_away_from_caller) {
+        using Placement = ThreadPool::Placement;
+        new (pool) ThreadPool(
+            threads, is_away_from_caller ? Placement::kAwayFromCaller : Placement::kBySystem);
+      });
   nb::class_<OpenMpTeam, Executor>(module, "OpenMpTeam").def(nb::init<uintptr_t, int>());
 }
 

@@ -4,13 +4,16 @@
 
 #include <algorithm>
 #include <cstdlib>
-#include <cstring>
 #include <string>
 
+#include "gil.h"
 #include "module.h"
 
 namespace fusenorm::python {
 namespace {
+
+// Set when the module is imported, and never released.
+nb::handle mask_pixels;
 
 [[noreturn]] void RaiseWrongType(const Array& array) {
   const std::string type = array.TypeName();
@@ -52,60 +55,103 @@ bool GuessChannelsFirst(const Axis* axes, bool is_tensor) {
   return may_be_first && (is_tensor || !may_be_last);
 }
 
-// Where an image's bytes lie.
-struct Source {
-  const std::byte* data;
+// Where the bytes of one image in an array lie.
+struct Pixels {
+  // From the lowest address to the highest, for this many channels from `start`.
+  ConstBuffer Extent(const uint8_t* start, int64_t channel_count) const {
+    int64_t below = 0, above = 0;
+    for (const Axis& axis : {rows, columns, Axis{channel_count, channels.stride}}) {
+      (axis.stride < 0 ? below : above) += std::max<int64_t>(axis.size - 1, 0) * axis.stride;
+    }
+    return {start + below, static_cast<size_t>(above - below + 1)};
+  }
+
+  Plane PlaneOf(int64_t channel) const {
+    return {Extent(data + channel * channels.stride, 1), rows.stride, columns.stride};
+  }
+
+  const uint8_t* data;
   Axis rows;
   Axis columns;
-  int64_t channel_stride;
+  Axis channels;
 };
 
-// Three planes to four bytes a pixel, which vectorizes on any CPU, unlike three bytes a pixel.
-void InterleavePlanes(const Source& from, std::byte* to) {
-  const int64_t width = from.columns.size;
-  const int64_t plane = from.channel_stride;
-  for (int64_t y = 0; y < from.rows.size; ++y, to += 4 * width) {
-    const auto* row = reinterpret_cast<const uint8_t*>(from.data + y * from.rows.stride);
-    for (int64_t x = 0; x < width; ++x) {
-      // Compilers vectorize one word a pixel far better than four bytes.
-      uint32_t pixel = row[x] | row[x + plane] << 8 | row[x + 2 * plane] << 16;
-#if defined(__BYTE_ORDER__) && __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__
-      pixel = __builtin_bswap32(pixel);
-#endif
-      std::memcpy(to + 4 * x, &pixel, sizeof(pixel));
-    }
+// If `place` is set, the array's first axis counts images.
+Pixels PixelsIn(const Array& array, std::optional<int64_t> place, const PixelOptions& options) {
+  if (array.element != Element::kU8 && array.element != Element::kBool) RaiseWrongType(array);
+  const auto* data = reinterpret_cast<const uint8_t*>(array.data);
+  if (!place && array.rank() == 2) return {data, array.axes[0], array.axes[1], {1, 1}};
+  if (array.rank() != (place ? 4 : 3)) RaiseWrongShape(array, place.has_value(), options);
+  if (place) data += *place * array.axes[0].stride;
+  const Axis* axes = &array.axes[place ? 1 : 0];
+  const Pixels pixels =
+      options.is_channels_first.value_or(GuessChannelsFirst(axes, array.is_tensor))
+          ? Pixels{data, axes[1], axes[2], axes[0]}
+          : Pixels{data, axes[0], axes[1], axes[2]};
+  if (pixels.channels.size < 1 || pixels.channels.size > 4) {
+    RaiseWrongShape(array, place.has_value(), options);
   }
+  return pixels;
 }
 
-// Each pixel of the copy has these channels of the source.
-template <int... kChannels>
-void Interleave(const Source& from, std::byte* to) {
-  const auto [width, step] = from.columns;
-  const int64_t plane = from.channel_stride;
-  for (int64_t y = 0; y < from.rows.size; ++y) {
-    const std::byte* row = from.data + y * from.rows.stride;
-    for (int64_t x = 0; x < width; ++x) ((*to++ = row[x * step + kChannels * plane]), ...);
-  }
+std::optional<ImageView> AsInterleaved(const Pixels& pixels, bool is_bgr) {
+  const auto& [data, rows, columns, channels] = pixels;
+  const int64_t count = channels.size;
+  const bool has_rows = (rows.size == 1 || std::abs(rows.stride) >= columns.size * count) &&
+                        (columns.size == 1 || columns.stride == count);
+  // Three reversed channels are the other of RGB and BGR.
+  const bool is_reversed = count == 3 && channels.stride == -1;
+  const bool has_pixels = count == 1 || channels.stride == 1 || is_reversed;
+  if (count == 2 || !has_rows || !has_pixels) return std::nullopt;
+  return ImageView{is_reversed ? data - 2 : data, rows.size, columns.size,
+                   FormatOf(count, is_bgr != is_reversed), rows.size == 1 ? 0 : rows.stride};
 }
 
-// The Arrow C data interface's array, through which Pillow lends its memory.
-struct ArrowArray {
-  int64_t length, null_count, offset, buffer_count, child_count;
-  const void** buffers;
-  ArrowArray** children;
-};
-
-// The bytes in a Pillow image's Arrow capsule, as an (H, W, C) array; None if they are not that.
-nb::object ArrowPixels(const nb::capsule& capsule, size_t height, size_t width, size_t channels) {
-  const auto* array = static_cast<ArrowArray*>(PyCapsule_GetPointer(capsule.ptr(), "arrow_array"));
-  if (array == nullptr) throw nb::python_error();
-  if (array->offset == 0 && array->child_count == 1) array = array->children[0];
-  if (array->offset != 0 || array->buffer_count != 2 ||
-      static_cast<size_t>(array->length) != height * width * channels) {
-    return nb::none();
+PlanarView AsPlanes(const Pixels& pixels, PixelFormat format) {
+  PlanarView view{{}, pixels.rows.size, pixels.columns.size, format};
+  for (int c = 0; c < 4; ++c) {
+    // Grey, with alpha or without, stands for each colour.
+    const int64_t last = pixels.channels.size - 1;
+    view.planes[c] = pixels.PlaneOf(c == 3 ? last : last < 2 ? 0 : c);
   }
-  using Lent = nb::ndarray<nb::numpy, const uint8_t>;
-  return nb::cast(Lent(array->buffers[1], {height, width, channels}, capsule));
+  return view;
+}
+
+PlanarView StandIn(Size size, PixelFormat format) {
+  static constexpr uint8_t kPixel = 0;
+  const Plane plane{{&kPixel, 1}, 0, 0};
+  return {{plane, plane, plane, plane}, size.height, size.width, format};
+}
+
+// Has NumPy turn a rectangle of a bool array into pixels.
+Image FromMask(const Pixels& mask, const Rect& box, PixelOptions options) {
+  const auto& [data, rows, columns, channels] = mask;
+  const nb::ndarray<nb::numpy, const uint8_t> part(
+      data + box.top * rows.stride + box.left * columns.stride,
+      {static_cast<size_t>(box.height), static_cast<size_t>(box.width),
+       static_cast<size_t>(channels.size)},
+      nb::handle(), {rows.stride, columns.stride, channels.stride});
+  options.is_channels_first = false;
+  const nb::object view = nb::cast(part, nb::rv_policy::reference);
+  return ToImage(CallPython(mask_pixels, view, nb::int_(options.true_level)), options);
+}
+
+Image ImageIn(const Array& array, std::optional<int64_t> place, const PixelOptions& options) {
+  const Pixels pixels = PixelsIn(array, place, options);
+  const int64_t count = pixels.channels.size;
+  Image image({pixels.rows.size, pixels.columns.size},
+              FormatOf(count == 2 && !options.keeps_alpha ? 1 : count, options.is_bgr));
+  image.owner = array.owner;
+  if (array.element == Element::kBool) {
+    image.convert = [=](const Rect& box) { return FromMask(pixels, box, options); };
+  } else if (const std::optional<ImageView> view = AsInterleaved(pixels, options.is_bgr)) {
+    image.source = *view;
+    return image;
+  } else {
+    image.source = AsPlanes(pixels, image.format);
+  }
+  image.shared_memory = pixels.Extent(pixels.data, count);
+  return image;
 }
 
 }  // namespace
@@ -116,76 +162,37 @@ PixelFormat FormatOf(int64_t channels, bool is_bgr) {
   return is_bgr ? PixelFormat::kBGRA : PixelFormat::kRGBA;
 }
 
-Pixels::Pixels(const Array& array, bool is_batch, const PixelOptions& options)
-    : options_(&options), data_(array.data), is_bool_(array.element == Element::kBool) {
-  if (array.element != Element::kU8 && !is_bool_) RaiseWrongType(array);
-  if (!is_batch && array.rank() == 2) {
-    rows_ = array.axes[0];
-    columns_ = array.axes[1];
-    return;
+Image::Image(Size image_size, PixelFormat image_format)
+    : size(image_size), format(image_format), source(StandIn(size, format)) {}
+
+bool Image::MayOverlap(Buffer output) const {
+  const auto ours = reinterpret_cast<uintptr_t>(shared_memory.data);
+  const auto theirs = reinterpret_cast<uintptr_t>(output.data);
+  if (shared_memory.bytes == 0) return false;
+  return ours <= theirs ? theirs - ours < shared_memory.bytes : ours - theirs < output.bytes;
+}
+
+Image ToImage(nb::handle object, const PixelOptions& options) {
+  if (nb::isinstance<Image>(object)) return nb::cast<const Image&>(object);
+  return ImageIn(Array(object, "image"), std::nullopt, options);
+}
+
+Batch::Batch(nb::handle from, const PixelOptions& options) : options_(&options) {
+  if (nb::isinstance<nb::list>(from)) {
+    images_.reserve(nb::len(from));
+    for (nb::handle image : from) images_.push_back(ToImage(image, options));
+  } else {
+    images_.push_back(ImageIn(array_.emplace(from, "images"), 0, options));
   }
-  if (array.rank() != (is_batch ? 4 : 3)) RaiseWrongShape(array, is_batch, options);
-  const Axis* axes = &array.axes[is_batch ? 1 : 0];
-  const bool is_first =
-      options.is_channels_first.value_or(GuessChannelsFirst(axes, array.is_tensor));
-  channels_ = axes[is_first ? 0 : 2];
-  rows_ = axes[is_first ? 1 : 0];
-  columns_ = axes[is_first ? 2 : 1];
-  if (channels_.size < 1 || channels_.size > 4) RaiseWrongShape(array, is_batch, options);
-  channel_count_ = channels_.size != 2 ? channels_.size : options.keeps_alpha ? 4 : 1;
 }
 
-Pixels Pixels::Advanced(int64_t bytes) const {
-  Pixels next = *this;
-  next.data_ += bytes;
-  return next;
+Image Batch::operator[](size_t i) const {
+  return array_ ? ImageIn(*array_, static_cast<int64_t>(i), *options_) : images_[i];
 }
 
-bool Pixels::NeedsCopy() const {
-  const int64_t count = channels_.size;
-  const bool has_rows = (rows_.size == 1 || std::abs(rows_.stride) >= columns_.size * count) &&
-                        (columns_.size == 1 || columns_.stride == count);
-  // Three reversed channels are the other of RGB and BGR.
-  const bool has_pixels =
-      count == 1 || channels_.stride == 1 || (count == 3 && channels_.stride == -1);
-  return is_bool_ || count == 2 || !has_rows || !has_pixels;
+void BindImages(nb::module_& module) {
+  mask_pixels = nb::getattr(nb::module_::import_("fusenorm._arrays"), "mask_pixels").release();
+  const nb::class_<Image> type(module, "Image");
 }
-
-int64_t Pixels::CopyChannels() const {
-  const bool is_three_planes = channels_.size == 3 && columns_.stride == 1;
-  return is_three_planes && options_->ignores_alpha ? 4 : channel_count_;
-}
-
-ImageView Pixels::View(Buffer output) const {
-  if (NeedsCopy()) {
-    return {static_cast<const uint8_t*>(output.data) + output.bytes, rows_.size, columns_.size,
-            FormatOf(CopyChannels(), options_->is_bgr)};
-  }
-  const bool is_reversed = channels_.size == 3 && channels_.stride == -1;
-  return {reinterpret_cast<const uint8_t*>(is_reversed ? data_ - 2 : data_), rows_.size,
-          columns_.size, FormatOf(channel_count_, options_->is_bgr != is_reversed),
-          rows_.size == 1 ? 0 : rows_.stride};
-}
-
-ImageView Pixels::Copy(Copies& copies) const {
-  const int64_t count = CopyChannels();
-  const int64_t bytes = rows_.size * columns_.size * count;
-  std::byte* copy = copies.Allocate(bytes);
-  const auto interleave = count == 1            ? Interleave<0>
-                          : count == 3          ? Interleave<0, 1, 2>
-                          : channels_.size == 2 ? Interleave<0, 0, 0, 1>
-                          : channels_.size == 3 ? InterleavePlanes
-                                                : Interleave<0, 1, 2, 3>;
-  interleave({data_, rows_, columns_, channels_.stride}, copy);
-  auto* pixels = reinterpret_cast<uint8_t*>(copy);
-  if (is_bool_) {
-    // True is not always 1: in an array from Pillow it is 255.
-    const uint8_t level = options_->true_level;
-    std::transform(pixels, pixels + bytes, pixels, [=](uint8_t on) { return on != 0 ? level : 0; });
-  }
-  return {pixels, rows_.size, columns_.size, FormatOf(count, options_->is_bgr)};
-}
-
-void BindImages(nb::module_& module) { module.def("arrow_pixels", &ArrowPixels); }
 
 }  // namespace fusenorm::python

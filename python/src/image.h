@@ -1,11 +1,13 @@
-// From an array of pixels, with any strides and either order of axes, to an ImageView.
+// From what a caller passes as an image to a Source.
 
 #ifndef FUSENORM_PYTHON_SRC_IMAGE_H_
 #define FUSENORM_PYTHON_SRC_IMAGE_H_
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <optional>
+#include <vector>
 
 #include "array.h"
 
@@ -15,7 +17,6 @@ namespace fusenorm::python {
 struct PixelOptions {
   std::optional<bool> is_channels_first;  // if unset, the shape decides
   bool is_bgr = false;
-  bool ignores_alpha = false;  // the output is the same with a fourth channel as without
   bool keeps_alpha = false;
   uint8_t true_level = 255;  // the pixel that True stands for in a bool array
 };
@@ -23,39 +24,42 @@ struct PixelOptions {
 // 2 channels, grey and alpha, give the format of 4.
 PixelFormat FormatOf(int64_t channels, bool is_bgr = false);
 
-// One image in an array of uint8 or bool. The array and the options must outlive it.
-class Pixels {
+// Copying or destroying one needs the GIL.
+struct Image {
+  // Until `source` is set, it is a stand-in that overlaps nothing and serves for checking a call.
+  Image(Size image_size, PixelFormat image_format);
+
+  bool MayOverlap(Buffer output) const;
+
+  Size size;
+  PixelFormat format;
+  Source source;
+  // Set if the library cannot read the pixels where they are. It makes an image that the library
+  // can read, of the rectangle or else of the whole.
+  std::function<Image(const Rect&)> convert;
+  // Where an output could overlap the pixels. It is empty for an interleaved array, whose overlap
+  // is left to the library to refuse.
+  ConstBuffer shared_memory;
+  nb::object owner;
+};
+
+// `object` is an array, a tensor, or an Image that _pillow.py has made.
+Image ToImage(nb::handle object, const PixelOptions& options);
+
+// The images of a list, or of one array with a batch axis. The options must outlive it.
+class Batch {
  public:
-  // If `is_batch`, the array's first axis counts images, and this is image 0.
-  Pixels(const Array& array, bool is_batch, const PixelOptions& options);
+  Batch(nb::handle from, const PixelOptions& options);
 
-  // The image that lies this many bytes further on.
-  Pixels Advanced(int64_t bytes) const;
-
-  Size size() const { return {rows_.size, columns_.size}; }
-  // The image's own format, whatever a copy's is.
-  PixelFormat format() const { return FormatOf(channel_count_); }
-
-  // Whether no ImageView describes the array's own memory.
-  bool NeedsCopy() const;
-
-  // Of the array's own memory. If that NeedsCopy, the view only serves for checking the call first:
-  // it has the copy's size and format, and points just past `output` so as not to overlap it.
-  ImageView View(Buffer output) const;
-
-  // Needs no GIL.
-  ImageView Copy(Copies& copies) const;
+  size_t size() const { return array_ ? array_->axes[0].size : images_.size(); }
+  // Null for an empty list. An empty array still has a size and a format of image.
+  const Image* first() const { return images_.empty() ? nullptr : images_.data(); }
+  Image operator[](size_t i) const;
 
  private:
-  int64_t CopyChannels() const;
-
   const PixelOptions* options_;
-  const std::byte* data_;
-  bool is_bool_;
-  Axis rows_{};
-  Axis columns_{};
-  Axis channels_{1, 1};
-  int64_t channel_count_ = 1;  // grey with alpha, which the library lacks, counts as 1 or 4
+  std::optional<Array> array_;
+  std::vector<Image> images_;
 };
 
 }  // namespace fusenorm::python

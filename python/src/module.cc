@@ -35,6 +35,7 @@ void Bind(nb::module_& module) {
   PrepareArrays();
   BindExecutors(module);
   BindImages(module);
+  BindPillow(module);
   BindPipeline(module);
   BindGroupNorm(module);
 }

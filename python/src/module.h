@@ -11,6 +11,7 @@ void PrepareArrays();
 void BindExecutors(nb::module_& module);
 void BindGroupNorm(nb::module_& module);
 void BindImages(nb::module_& module);
+void BindPillow(nb::module_& module);
 void BindPipeline(nb::module_& module);
 
 }  // namespace fusenorm::python

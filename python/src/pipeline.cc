@@ -1,11 +1,10 @@
-#include <algorithm>
+#include <cstring>
 #include <optional>
 #include <string>
-#include <utility>
 #include <vector>
 
 #include "array.h"
-#include "gil.h"
+#include "fill.h"
 #include "image.h"
 #include "module.h"
 #include "steps.h"
@@ -49,6 +48,12 @@ NormalizeOptions ToOptions(const nb::dict& from) {
   options.layout = ToLayout(from["layout"]);
   options.bgr_output = ToBool(from["bgr_output"], "bgr_output");
   options.stores = ToEnum(from["stores"], "stores", StoresName);
+  if (const nb::object pillow = from["pillow"]; !pillow.is_none()) {
+    // The library knows the versions, and refuses the rest.
+    const int64_t version = ToInteger(pillow, "pillow");
+    options.pillow = static_cast<int>(version);
+    if (options.pillow != version) RaiseValueError(Mismatch("pillow", pillow, "a major version"));
+  }
   return options;
 }
 
@@ -72,41 +77,11 @@ PixelOptions ToPixelOptions(const nb::dict& from, const Pipeline& pipeline, DTyp
       ToChoice<std::optional<bool>>(from["input_layout"], "input_layout",
                                     {{"auto", std::nullopt}, {"nchw", true}, {"nhwc", false}});
   options.is_bgr = ToBool(from["bgr_input"], "bgr_input");
-  options.ignores_alpha = pipeline.OutputChannels(PixelFormat::kRGBA) == 3;
   options.keeps_alpha = pipeline.OutputChannels(PixelFormat::kRGBA) == 4;
   // Either way, True comes out as 1 before any mean and std.
   options.true_level = dtype == DType::kU8 ? 1 : 255;
   return options;
 }
-
-// The images of a batch, from a list of arrays or from one array with a batch axis.
-class Batch {
- public:
-  Batch(nb::handle from, const PixelOptions& options) : is_list_(nb::isinstance<nb::list>(from)) {
-    if (is_list_) {
-      for (nb::handle image : from) {
-        images_.emplace_back(arrays_.emplace_back(image, "image"), false, options);
-      }
-    } else {
-      images_.emplace_back(arrays_.emplace_back(from, "images"), true, options);
-    }
-  }
-
-  size_t size() const { return is_list_ ? images_.size() : arrays_[0].axes[0].size; }
-
-  // Null for an empty list. An empty array still has a size and a format of image.
-  const Pixels* first() const { return images_.empty() ? nullptr : images_.data(); }
-
-  Pixels operator[](size_t i) const {
-    if (is_list_) return images_[i];
-    return images_[0].Advanced(static_cast<int64_t>(i) * arrays_[0].axes[0].stride);
-  }
-
- private:
-  bool is_list_;
-  std::vector<Array> arrays_;
-  std::vector<Pixels> images_;
-};
 
 // A Pipeline with what the Python class adds to it: a seed, and the shapes of arrays.
 class BoundPipeline {
@@ -139,33 +114,15 @@ class BoundPipeline {
                                             KeyOf(index, epoch))));
   }
 
-  // Raises unless the image's type and shape are those of pixels.
-  void CheckImage(nb::handle image) const {
-    const Size size = Pixels(Array(image, "image"), false, pixel_options_).size();
-    // Not this pipeline, whose steps might refuse a size that a given draw allows.
-    static const Pipeline without_steps = Unwrap(Pipeline::Create({}));
-    Check(without_steps.OutputSize(size.height, size.width).status());
-  }
-
-  nb::object Run(nb::handle image, nb::handle index, nb::handle epoch, nb::handle given_draw,
+  nb::object Run(nb::handle given_image, nb::handle index, nb::handle epoch, nb::handle given_draw,
                  nb::handle out, nb::handle allocate, Executor* executor) const {
-    const Array array(image, "image");
-    const Pixels pixels(array, false, pixel_options_);
-    const Size source = pixels.size();
+    const Image image = ToImage(given_image, pixel_options_);
     const Draw draw =
         given_draw.is_none()
-            ? Unwrap(pipeline_.Sample(source.height, source.width, KeyOf(index, epoch)))
+            ? Unwrap(pipeline_.Sample(image.size.height, image.size.width, KeyOf(index, epoch)))
             : ToDraw(given_draw);
-    const Shape shape = ShapeOf(SizeOf(draw), pipeline_.OutputChannels(pixels.format()));
-    return Write(out, allocate, shape, [&](Buffer output) {
-      const ImageView view = pixels.View(output);
-      const bool needs_copy = pixels.NeedsCopy();
-      if (needs_copy) Check(pipeline_.CheckBatch({&view, 1}, Span(&draw, 1), output));
-      RunWithoutGil([&] {
-        Copies copies;
-        return pipeline_.Run(needs_copy ? pixels.Copy(copies) : view, draw, output, executor);
-      });
-    });
+    return Write(out, allocate, ShapeOf(SizeOf(draw), pipeline_.OutputChannels(image.format)),
+                 [&](Buffer output) { Fill(pipeline_, image, draw, output, executor); });
   }
 
   // `indices` and `given_draws` are lists or None.
@@ -183,19 +140,29 @@ class BoundPipeline {
       for (nb::handle index : indices) keys.push_back(KeyOf(index, epoch));
     }
     const Size size = draws.empty() ? SizeOf(batch) : SizeOf(draws[0]);
-    const PixelFormat format = batch.first() ? batch.first()->format() : PixelFormat::kRGB;
+    const PixelFormat format = batch.first() ? batch.first()->format : PixelFormat::kRGB;
     Shape shape = ShapeOf(size, pipeline_.OutputChannels(format));
     shape.insert(shape.begin(), static_cast<int64_t>(batch.size()));
     return Write(out, allocate, shape, [&](Buffer output) {
-      if (draws.empty()) return Fill(batch, keys, size, output, executor);
-      return Fill(batch, draws, size, output, executor);
+      if (draws.empty()) return Fill(pipeline_, batch, keys, size, output, executor);
+      return Fill(pipeline_, batch, draws, size, output, executor);
+    });
+  }
+
+  // Joins results of Run, which have one shape, into a batch.
+  nb::object Stack(const nb::list& results, nb::handle out, nb::handle allocate) const {
+    Shape shape = Array(results[0], "result").shape();
+    shape.insert(shape.begin(), static_cast<int64_t>(results.size()));
+    return Write(out, allocate, shape, [&](Buffer output) {
+      const size_t bytes = output.bytes / results.size();
+      for (size_t i = 0; i < results.size(); ++i) {
+        std::memcpy(static_cast<std::byte*>(output.data) + i * bytes,
+                    Array(results[i], "result").data, bytes);
+      }
     });
   }
 
  private:
-  // Source and output pixels that one thread gets through in a few hundredths of a second.
-  static constexpr int64_t kPixelsInPiece = int64_t{1} << 26;
-
   // Python stops reading an iterator at one entry too many, so a surplus has no count.
   static void RequireOneEach(const char* name, size_t given, size_t images) {
     if (given == images) return;
@@ -217,7 +184,7 @@ class BoundPipeline {
 
   Size SizeOf(const Batch& batch) const {
     if (batch.first() == nullptr) return pipeline_.FixedSize().value_or(Size{});
-    const Size source = batch.first()->size();
+    const Size source = batch.first()->size;
     return Unwrap(pipeline_.OutputSize(source.height, source.width));
   }
 
@@ -250,48 +217,6 @@ class BoundPipeline {
     return target;
   }
 
-  // Checks the whole batch, makes its copies, and only then writes, since the output may overlap an
-  // array that is copied. `choices` has a key or a draw for each image, or is empty.
-  template <typename Choice>
-  void Fill(const Batch& batch, const std::vector<Choice>& choices, Size size, Buffer output,
-            Executor* executor) const {
-    const size_t count = batch.size();
-    std::vector<ImageView> views(count);
-    bool needs_copies = false;
-    for (size_t i = 0; i < count; ++i) {
-      views[i] = batch[i].View(output);
-      needs_copies = needs_copies || batch[i].NeedsCopy();
-    }
-    const int64_t budget = kPixelsInPiece * (executor ? executor->Concurrency() : 1);
-    const auto end_of_piece = [&](size_t i) {
-      for (int64_t pixels = 0; i < count && pixels < budget; ++i) {
-        pixels += views[i].height * views[i].width + size.height * size.width;
-      }
-      return i;
-    };
-    // A batch that runs whole and in place is checked by the call that runs it.
-    if (needs_copies || end_of_piece(0) < count) {
-      RunWithoutGil([&] { return pipeline_.CheckBatch(views, choices, output); });
-    }
-
-    Copies copies;
-    RunInPieces(needs_copies ? count : 0, [&](size_t& done) {
-      if (batch[done].NeedsCopy()) views[done] = batch[done].Copy(copies);
-      ++done;
-      return Status();
-    });
-    RunInPieces(count, [&](size_t& done) {
-      const size_t begin = std::exchange(done, end_of_piece(done));
-      const size_t length = done - begin;
-      const size_t image_bytes = output.bytes / count;
-      return pipeline_.RunBatch(
-          {&views[begin], length},
-          choices.empty() ? Span<const Choice>() : Span<const Choice>(&choices[begin], length),
-          {static_cast<std::byte*>(output.data) + begin * image_bytes, length * image_bytes},
-          executor);
-    });
-  }
-
   NormalizeOptions options_;
   Pipeline pipeline_;
   PixelOptions pixel_options_;
@@ -316,11 +241,11 @@ void BindPipeline(nb::module_& module) {
   type.def(nb::init<const nb::list&, const nb::dict&>());
   type.def_prop_ro("is_random", &BoundPipeline::IsRandom);
   Define(type, "output_channels", &BoundPipeline::OutputChannels);
-  Define(type, "check_image", &BoundPipeline::CheckImage);
   Define(type, "output_shape", &BoundPipeline::OutputShape);
   Define(type, "sample", &BoundPipeline::Sample);
   Define(type, "run", &BoundPipeline::Run);
   Define(type, "run_batch", &BoundPipeline::RunBatch);
+  Define(type, "stack", &BoundPipeline::Stack);
   module.def("map_points", &MapPoints);
 }
 

@@ -50,15 +50,7 @@ def target(request):
     return request.param
 
 
-@pytest.fixture
-def pillow_12(monkeypatch):
-    """Makes Pillow 13 resize as 12 does: the horizontal pass first, but for very tall images."""
-    resize = PIL.Image.Image.resize
-
-    def in_two_passes(image, size, resample):
-        is_tall = image.height > 100 * image.width and size[1] < image.height
-        halfway = (image.width, size[1]) if is_tall else (size[0], image.height)
-        return resize(resize(image, halfway, resample), size, resample)
-
-    if int(PIL.__version__.split(".")[0]) >= 13:
-        monkeypatch.setattr(PIL.Image.Image, "resize", in_two_passes)
+@pytest.fixture(scope="session")
+def pillow():
+    """The option for the installed Pillow. Those before 12.2 differ from 12 only on tall images."""
+    return max(12, int(PIL.__version__.split(".")[0]))

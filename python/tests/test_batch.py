@@ -48,6 +48,29 @@ def test_an_iterator_that_reuses_its_memory(train, images, kind):
     assert_array_equal(train.batch(frames(), range(5)), one_by_one(train, images))
 
 
+def test_an_iterator_with_draws_and_an_output(images):
+    pipeline = fn.Pipeline([fn.RandomCrop(8)], dtype="bfloat16", output="torch")
+    draws = (pipeline.sample(30, 40, index) for index in range(5))
+    out = torch.empty(5, 3, 8, 8, dtype=torch.bfloat16)
+    assert pipeline.batch(iter(images), draws=draws, out=out) is out
+    assert torch.equal(out, pipeline.batch(images, range(5)))
+    assert pipeline.batch(iter([]), []).shape == (0, 3, 8, 8)
+
+
+def test_refused_iterators_leave_the_output_alone(images):
+    out = np.zeros((5, 3, 30, 40), np.float32)
+    for given, indices, message in [
+        (images, range(4), "indices has 4 entries"),
+        (images, range(2**60), "too many entries"),
+        (images[:4], None, r"out has shape \(5,"),
+        ([*images[:4], images[4, 1:]], None, r"image 4.*\(3, 29, 40\)"),
+        ([*images[:4], images[4, :0]], None, "image 4.*height 0"),
+    ]:
+        with pytest.raises(ValueError, match=message):
+            fn.Pipeline().batch(iter(given), indices, out=out)
+        assert not out.any()
+
+
 @pytest.mark.parametrize("indices", [np.arange(5), torch.arange(5), [0, 1, 2, 3, 4]])
 def test_kinds_of_indices(train, images, indices):
     assert_array_equal(train.batch(images, indices), one_by_one(train, images))
@@ -95,11 +118,22 @@ def test_a_fault_in_the_last_image_leaves_the_output_alone(images):
     assert not out.any()
 
 
+def test_a_conversion_that_fails_leaves_the_output_alone(images):
+    out = np.zeros((2, 3, 30, 40), np.float32)
+    palette = PIL.Image.fromarray(images[1]).convert("P")
+    with pytest.raises(ValueError, match="image 1"):
+        fn.Pipeline().batch([palette, images[1, 1:]], out=out)
+    palette.info["transparency"] = "none"
+    with pytest.raises(ValueError, match="Transparency"):
+        fn.Pipeline().batch([images[0], palette], out=out)
+    assert not out.any()
+
+
 @pytest.mark.parametrize("threads", [1, 2])
 def test_a_batch_that_runs_in_several_pieces(rng, threads):
     """A piece is measured by its images' pixels, so these make several but take little time."""
     large = rng.integers(0, 256, (3000, 3000), np.uint8)
-    images = [large[:, ::-1] if index == 30 else large for index in range(40)]
+    images = [large > 9 if index == 30 else large for index in range(40)]
     crop = fn.Pipeline([fn.RandomCrop(4)])
     expected = one_by_one(crop, images)
     assert_array_equal(crop.batch(images, range(40), threads=threads), expected)

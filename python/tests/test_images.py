@@ -1,7 +1,6 @@
 """Every kind of image gives what a clean RGB array does, or an error that says what to do."""
 
 import io
-import resource
 import warnings
 
 import numpy as np
@@ -228,6 +227,64 @@ def test_pil_images_whose_rows_are_padded_or_scattered(photo, setting, value):
         getattr(PIL.Image.core, f"set_{setting}")(before)
 
 
+@pytest.fixture(params=["in place", "unknown version", "unexpected layout"])
+def route(request, monkeypatch):
+    """How a PIL image is read."""
+    if request.param == "unknown version":
+        monkeypatch.setattr(PIL, "__version__", "99.0.0")
+    if request.param == "unexpected layout":
+        monkeypatch.setattr(PIL, "__version__", "12.0.0" if PIL.__version__ < "12" else "11.3.0")
+
+
+PARTS = [
+    [fn.RandomResizedCrop(24, interpolation="lanczos"), fn.RandomHorizontalFlip()],
+    [fn.RandomResizedCrop(24, interpolation="nearest")],
+    [fn.Resize(30), fn.CenterCrop(24)],
+    [fn.RandomCrop(24), fn.RandomVerticalFlip(), fn.RandomErasing(value=3)],
+    [fn.RandomCrop(24, padding=8, padding_mode="reflect")],
+    [fn.CenterCrop((24, 500), fill=9)],
+]
+
+
+@pytest.mark.parametrize("dtype", ["float32", "uint8"])
+@pytest.mark.parametrize("mode", ["1", "L", "LA", "PA", "RGB", "RGBA", "RGBX", "CMYK"])
+def test_any_part_of_a_pil_image(route, rng, mode, dtype):
+    image = PIL.Image.fromarray(rng.integers(0, 256, (37, 50, 4), np.uint8))
+    image = image.convert("P").convert(mode) if mode == "PA" else image.convert(mode)
+    plain = "RGBA" if "A" in mode else "L" if len(mode) == 1 else "RGB"
+    array = np.array(image.convert(plain))
+    for steps in PARTS:
+        pipeline = fn.Pipeline(steps, dtype=dtype)
+        expected = pipeline.batch([array] * 6, range(6))
+        assert_array_equal([pipeline(image, index) for index in range(6)], expected)
+        assert_array_equal(pipeline.batch([image, image, array] * 2, range(6), threads=2), expected)
+
+
+@pytest.mark.parametrize("channels", [1, 2, 3, 4])
+def test_any_part_of_a_bool_array(rng, channels):
+    masks = (rng.random((6, channels, 37, 50)) > 0.5)[:, :, ::-1]
+    for steps in PARTS:
+        pipeline = fn.Pipeline(steps, bgr_input=True)
+        expected = pipeline.batch(masks * np.uint8(255), range(6))
+        assert_array_equal(pipeline.batch(masks, range(6)), expected)
+        assert_array_equal(pipeline(masks[5], 5), expected[5])
+
+
+@pytest.mark.parametrize("kind", ["BMP", "PPM", "TGA", "TIFF"])
+def test_files_that_pillow_maps(route, image, tmp_path, kind):
+    grey, pipeline = image[..., 0], fn.Pipeline([fn.Resize(20)])
+    PIL.Image.fromarray(grey).save(tmp_path / "grey", kind)
+    with PIL.Image.open(tmp_path / "grey") as mapped:
+        assert_array_equal(pipeline(mapped), pipeline(grey))
+
+
+def test_a_crop_above_pillows_limit_is_no_attack(photo, monkeypatch):
+    inks, crop = photo.convert("CMYK"), fn.Pipeline([fn.CenterCrop(100)])
+    expected = crop(inks)
+    monkeypatch.setattr(PIL.Image, "MAX_IMAGE_PIXELS", 100)
+    assert_array_equal(crop(inks), expected)
+
+
 def test_bgr_input(image):
     from_bgr = fn.Pipeline(normalization="imagenet", bgr_input=True)
     expected = fn.Pipeline(normalization="imagenet")(image)
@@ -241,30 +298,6 @@ def test_objects_with_the_array_interface(image):
         __array_interface__ = image.__array_interface__
 
     assert_array_equal(fn.Pipeline()(Foreign()), fn.Pipeline()(image))
-
-
-def test_common_layouts_are_not_copied():
-    """A copy of this size gets new pages, which the count of page faults shows."""
-    large = np.zeros((8000, 8000, 3), np.uint8)
-    crop = fn.Pipeline([fn.CenterCrop(2)])
-
-    def faults(pixels):
-        crop(pixels)
-        before = resource.getrusage(resource.RUSAGE_SELF).ru_minflt
-        crop(pixels)
-        return resource.getrusage(resource.RUSAGE_SELF).ru_minflt - before
-
-    assert faults(large[:, ::-1]) > 50
-    for pixels in large[1:, 1:], large[::-1, :, ::-1], torch.from_numpy(large).permute(2, 0, 1):
-        assert faults(pixels) < 50
-
-
-@pytest.mark.skipif(PIL.__version__.startswith("11.2."), reason="it leaks what it lends")
-def test_a_pil_image_is_not_copied(photo, monkeypatch):
-    expected = fn.Pipeline()(np.array(photo))
-    monkeypatch.delattr(PIL.Image.Image, "tobytes")
-    monkeypatch.delattr(PIL.Image.Image, "copy")
-    assert_array_equal(fn.Pipeline()(photo), expected)
 
 
 REFUSED = [

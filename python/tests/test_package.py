@@ -116,6 +116,22 @@ def test_threads_share_a_pipeline_and_a_pool(train, image):
         assert_array_equal(list(pool.map(work, range(20))), [work(epoch) for epoch in range(20)])
 
 
+def test_thread_placement(train, photo, monkeypatch):
+    expected, asked, start = train.batch([photo] * 8, range(8)), [], fn._core.ThreadPool
+    monkeypatch.setattr(fn._core, "ThreadPool", lambda *given: asked.append(given) or start(*given))
+    fn._threads._pool.cache_clear()
+    assert_array_equal(train.batch([photo] * 8, range(8), threads=2), expected)
+    fn.set_thread_placement("away_from_caller")
+    try:
+        assert_array_equal(train.batch([photo] * 8, range(8), threads=2), expected)
+    finally:
+        fn.set_thread_placement("system")
+    assert asked == [(2, False), (2, True)]
+    for bad, error in ("pinned", ValueError), (True, TypeError):
+        with pytest.raises(error, match=f"placement is {bad!r}"):
+            fn.set_thread_placement(bad)
+
+
 def test_a_forked_child_gets_threads_of_its_own(train, photo):
     def work():
         return train.batch([photo] * 8, range(8), threads=2)

@@ -1,8 +1,4 @@
-"""A pipeline gives every bit that torchvision gives on a PIL image with Pillow 12.
-
-Pillow 13 has the same two passes, but runs the vertical one first for some sizes. Where it is
-installed, these tests resize one axis at a time in Pillow 12's order, and are just as strict.
-"""
+"""With `pillow=`, a pipeline gives every bit that torchvision does on the installed Pillow."""
 
 import numpy as np
 import PIL.Image
@@ -13,11 +9,10 @@ from torchvision.transforms import InterpolationMode, functional
 
 import fusenorm as fn
 
-pytestmark = pytest.mark.usefixtures("pillow_12")
-
 MEAN, STD = [0.485, 0.456, 0.406], [0.229, 0.224, 0.225]
 TO_TENSOR = transforms.Compose([transforms.ToTensor(), transforms.Normalize(MEAN, STD)])
-FILTERS = [InterpolationMode.BILINEAR, InterpolationMode.BICUBIC]
+FILTERS = [InterpolationMode(name) for name in ("nearest", "bilinear", "bicubic", "lanczos")]
+VERSION = tuple(map(int, PIL.__version__.split(".")[:2]))
 
 
 def noise(rng, height, width, mode="RGB"):
@@ -32,30 +27,55 @@ def images(rng, photo):
     return [photo, *(noise(rng, *size) for size in sizes)]
 
 
+@pytest.fixture
+def pipeline_of(pillow):
+    return lambda *steps: fn.Pipeline(steps, mean=MEAN, std=STD, pillow=pillow)
+
+
+def check_resize(image, size, filter, pillow):
+    ours = fn.Pipeline([fn.Resize(size, filter)], dtype="uint8", layout="nhwc", pillow=pillow)
+    expected = np.atleast_3d(transforms.Resize(size, filter)(image))
+    assert_array_equal(ours(image), expected, f"from {image.height, image.width} to {size}")
+
+
 @pytest.mark.parametrize("mode", ["RGB", "L"])
 @pytest.mark.parametrize("filter", FILTERS)
-def test_many_sizes(target, rng, filter, mode):
-    sides = [1, 2, 3, 7, 15, 16, 17, 31, 33, 64, 65, 97, 100]
-    for height, width, *size in rng.choice(sides, (200, 4)).tolist():
-        image = noise(rng, height, width, mode)
-        resized = fn.Pipeline([fn.Resize(size, filter)], dtype="uint8", layout="nhwc")(image)
-        expected = np.atleast_3d(transforms.Resize(size, filter)(image))
-        assert_array_equal(resized, expected, f"from {height, width} to {size}")
+def test_many_sizes(target, pillow, rng, filter, mode):
+    near_vectors = rng.choice([1, 2, 3, 7, 15, 16, 17, 31, 33, 64, 65, 97, 100], (150, 4))
+    for height, width, *size in [*near_vectors.tolist(), *rng.integers(1, 300, (50, 4)).tolist()]:
+        check_resize(noise(rng, height, width, mode), size, filter, pillow)
+
+
+@pytest.mark.skipif(VERSION < (12, 2), reason="it has no rule for tall images")
+@pytest.mark.parametrize("filter", FILTERS)
+def test_tall_thin_images(target, pillow, rng, filter):
+    at_the_rule = [(500, 5, 30, 40), (501, 5, 30, 40), (501, 5, 502, 3), (501, 5, 500, 3)]
+    for height, width, *size in (
+        at_the_rule + rng.integers(1, (3000, 12, 900, 40), (50, 4)).tolist()
+    ):
+        check_resize(noise(rng, height, width), size, filter, pillow)
+
+
+def test_the_versions_differ_and_the_default_is_as_12(rng):
+    image, steps = noise(rng, 300, 100), [fn.Resize((50, 90), "bicubic")]
+    default, twelve, thirteen = (fn.Pipeline(steps, pillow=v)(image) for v in (None, 12, 13))
+    assert_array_equal(default, twelve)
+    assert (twelve != thirteen).any()
 
 
 @pytest.mark.parametrize("filter", FILTERS)
 @pytest.mark.parametrize(("side", "crop"), [(256, 224), (224, 224), (342, 299)])
-def test_validation(target, images, filter, side, crop):
-    ours = fn.Pipeline([fn.Resize(side, filter), fn.CenterCrop(crop)], mean=MEAN, std=STD)
+def test_validation(target, pipeline_of, images, filter, side, crop):
+    ours = pipeline_of(fn.Resize(side, filter), fn.CenterCrop(crop))
     steps = [transforms.Resize(side, filter), transforms.CenterCrop(crop), TO_TENSOR]
     for image in images:
         assert_array_equal(ours(image), transforms.Compose(steps)(image))
 
 
 @pytest.mark.parametrize("filter", FILTERS)
-def test_training(target, images, filter):
+def test_training(target, pipeline_of, images, filter):
     crop = fn.RandomResizedCrop(224, interpolation=filter)
-    ours = fn.Pipeline([crop, fn.RandomHorizontalFlip(), fn.RandomErasing()], mean=MEAN, std=STD)
+    ours = pipeline_of(crop, fn.RandomHorizontalFlip(), fn.RandomErasing())
     for index, image in enumerate(images * 3):
         draw = ours.sample(image.height, image.width, index)
         cropped = functional.resized_crop(image, *draw.crop, [224, 224], filter)
@@ -73,10 +93,11 @@ def test_cifar(target, rng):
         assert_array_equal(ours(image, index), expected)
 
 
-def test_letterbox(target, images):
+def test_letterbox(target, pillow, images):
+    ours = fn.Pipeline([fn.Letterbox(320)], pillow=pillow)
     for image in images:
         width, height = (round(side * (320 / max(image.size))) for side in image.size)
         expected = PIL.Image.new("RGB", (320, 320), (114,) * 3)
         resized = transforms.Resize((height, width))(image)
         expected.paste(resized, ((320 - width) // 2, (320 - height) // 2))
-        assert_array_equal(fn.Pipeline([fn.Letterbox(320)])(image), functional.to_tensor(expected))
+        assert_array_equal(ours(image), functional.to_tensor(expected))

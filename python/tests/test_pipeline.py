@@ -7,6 +7,7 @@ import sys
 
 import ml_dtypes
 import numpy as np
+import PIL.Image
 import pytest
 import torch
 from numpy.testing import assert_allclose, assert_array_equal
@@ -109,6 +110,9 @@ REFUSED_OPTIONS = [
     ({"bgr_output": "no"}, TypeError, "bgr_output"),
     ({"seed": -1}, ValueError, "seed is -1"),
     ({"seed": None}, TypeError, "seed is None"),
+    ({"pillow": 11}, ValueError, "pillow is 11.*12 or 13"),
+    ({"pillow": 2**32 + 12}, ValueError, "pillow is 4294967308"),
+    ({"pillow": "13.0.0"}, TypeError, "pillow is '13.0.0'"),
     ({"steps": fn.Resize(8)}, TypeError, "list of steps"),
     ({"steps": [fn.Resize(8), fn.Resize(9)]}, ValueError, "Resize"),
 ]
@@ -144,6 +148,32 @@ def test_an_output_may_not_overlap_the_image(image):
     flip = fn.Pipeline([fn.RandomHorizontalFlip(1)], dtype="uint8", layout="nhwc")
     with pytest.raises(ValueError, match="overlap"):
         flip(image, 0, out=image)
+
+
+@pytest.mark.parametrize("kind", [np.asarray, torch.from_numpy])
+def test_an_output_may_overlap_planes(rng, kind):
+    planes = rng.integers(0, 256, (4, 3, 200, 300), np.uint8)
+    flip = fn.Pipeline([fn.RandomVerticalFlip(1)], dtype="uint8")
+    expected = planes[:, :, ::-1].copy()
+    one, batch, shifted = (kind(planes.copy()) for _ in range(3))
+    assert_array_equal(flip(one[0], 0, out=one[0]), expected[0])
+    assert_array_equal(flip.batch(batch, range(4), out=batch), expected)
+    assert_array_equal(flip.batch(list(shifted[:3]), range(3), out=shifted[1:]), expected[:3])
+
+
+@pytest.mark.parametrize("mode", ["L", "RGBA", "CMYK", "bool"])
+def test_an_output_may_overlap_what_masks_and_pil_images_borrow(rng, mode):
+    memory = rng.integers(0, 2, (4, 60, 70, 4 if mode in ("RGBA", "CMYK") else 1), np.uint8)
+    if mode == "bool":
+        images = list(memory.view(bool))
+    else:
+        images = [PIL.Image.frombuffer(mode, (70, 60), m, "raw", mode, 0, 1) for m in memory]
+    flip = fn.Pipeline([fn.RandomVerticalFlip(1)], dtype="uint8", layout="nhwc")
+    expected = flip.batch(images[:3], range(3))
+    out = memory[1:].reshape(-1)[: expected.size].reshape(expected.shape)
+    assert_array_equal(flip.batch(images[:3], range(3), out=out), expected)
+    expected = flip(images[1], 0)
+    assert_array_equal(flip(images[1], 0, out=out[0]), expected)
 
 
 def test_autograd_notices_that_an_output_changed(image):
@@ -227,3 +257,18 @@ def test_pickling_and_copying(train, image):
         assert_array_equal(twin(image, 5, 6), train(image, 5, 6))
     draw = train.sample(37, 50, 1)
     assert pickle.loads(pickle.dumps(draw)) == draw
+
+
+def test_the_pillow_option_is_pickled_and_shown(rng):
+    tall = rng.integers(0, 256, (300, 100), np.uint8)
+    pipeline = fn.Pipeline([fn.Resize((50, 90))], pillow=np.int64(13))
+    assert repr(pipeline).endswith(", pillow=13)")
+    assert_array_equal(pickle.loads(pickle.dumps(pipeline))(tall), pipeline(tall))
+
+
+def test_a_pickle_from_before_an_option_existed(train, image):
+    older = copy.deepcopy(train)
+    del older._options["pillow"], older._options["input_layout"]
+    twin = pickle.loads(pickle.dumps(older))
+    assert repr(twin) == repr(train)
+    assert_array_equal(twin(image, 5), train(image, 5))

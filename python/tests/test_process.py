@@ -41,6 +41,7 @@ def test_daemon_threads_are_inside_calls_at_exit():
         for call in [
             lambda: plain(pixels),
             lambda: plain.batch([pixels[:, ::-1]] * 4, threads=2),
+            lambda: plain.batch([pixels > 0] * 4),
             lambda: fn.group_norm_backward(fn.group_norm(x, 2), x, 2),
             lambda slow=Slow(): slow(pixels),
             lambda: plain(pixels, Index()),
@@ -117,10 +118,10 @@ def test_too_many_elements(x):
 
 
 # A copy of any of these cannot be allocated, so the right error shows that none was tried.
-PIXELS = np.broadcast_to(np.uint8(0), (2**20, 2**20, 3))
+PIXELS = np.broadcast_to(False, (2**20, 2**20, 3))
 X = np.broadcast_to(np.float32(0), (2**10, 6, 2**34))
 TENSOR = torch.zeros(()).expand(X.shape)
-CROP = [fn.CenterCrop(2)]
+CROP = [fn.Resize((2, 2))]
 REFUSED = {
     "channels": (lambda: fn.Pipeline(CROP, normalization="mnist")(PIXELS), "1 constant"),
     "draw": (lambda: fn.Pipeline(CROP)(PIXELS, draw=fn.Pipeline().sample(2, 2)), "was made for"),
@@ -159,17 +160,31 @@ def test_a_mapped_file_that_hides_it(photo, tmp_path):
         assert_array_equal(fn.Pipeline()(mapped), fn.Pipeline()(np.array(photo.convert("L"))))
 
 
-def test_pillow_11_2_is_not_asked_to_lend_since_it_leaks(photo, monkeypatch):
-    expected = fn.Pipeline()(np.array(photo))
-    monkeypatch.setattr(PIL, "__version__", "11.2.1")
-    monkeypatch.setattr(PIL.Image.Image, "__arrow_c_array__", pytest.fail)
-    assert_array_equal(fn.Pipeline()(photo), expected)
+def test_a_pil_image_that_is_closed_during_the_call():
+    """It is large enough that freeing it would unmap its memory."""
+    image = PIL.Image.new("RGB", (3000, 3000), (1, 2, 3))
+
+    class Closer:
+        def __index__(self):
+            image.close()
+            return 0
+
+    assert fn.Pipeline([fn.Resize(1)], dtype="uint8")(image, Closer()).ravel().tolist() == [1, 2, 3]
 
 
-@pytest.mark.parametrize("threads", [1, 2])
-def test_a_signal_stops_a_long_batch(threads):
+@pytest.mark.parametrize("mode", ["RGB", "CMYK"])
+def test_a_call_keeps_no_hold_on_a_pil_image(photo, mode):
+    image = photo.convert(mode)
+    before = sys.getrefcount(image), sys.getrefcount(image.im)
+    fn.Pipeline()(image)
+    fn.Pipeline().batch([image] * 2)
+    assert (sys.getrefcount(image), sys.getrefcount(image.im)) == before
+
+
+@pytest.mark.parametrize(("threads", "dtype"), [(1, np.uint8), (2, np.uint8), (1, bool)])
+def test_a_signal_stops_a_long_batch(threads, dtype):
     """The handler acts as Ctrl-C's does, once the first image is written."""
-    frames = np.broadcast_to(np.ones((2000, 2000, 3), np.uint8), (20000, 2000, 2000, 3))
+    frames = np.broadcast_to(np.ones((2000, 2000, 3), dtype), (20000, 2000, 2000, 3))
     out = np.zeros((len(frames), 3, 2, 2), np.uint8)
 
     def interrupt(*_):

@@ -12,11 +12,13 @@ from torchvision.transforms import InterpolationMode, functional, v2
 
 import fusenorm as fn
 
-pytestmark = pytest.mark.usefixtures("pillow_12")
 
+@pytest.fixture
+def pixels(pillow):
+    def run(steps, image, index=0):
+        return fn.Pipeline(steps, dtype="uint8", layout="nhwc", pillow=pillow)(image, index)
 
-def pixels(steps, image, index=0):
-    return fn.Pipeline(steps, dtype="uint8", layout="nhwc")(image, index)
+    return run
 
 
 @pytest.mark.parametrize(
@@ -30,12 +32,15 @@ def pixels(steps, image, index=0):
         (100, PIL.Image.Resampling.BICUBIC),
         (100, PIL.Image.BILINEAR),
         (100, PIL.Image.BICUBIC),
+        (100, PIL.Image.LANCZOS),
+        (100, PIL.Image.Resampling.LANCZOS),
+        (100, InterpolationMode.LANCZOS),
         ((100, 451), PIL.Image.NEAREST),
         ((100, 451), InterpolationMode.NEAREST),
         ((100, 451), InterpolationMode.NEAREST_EXACT),
     ],
 )
-def test_resize(photo, arguments):
+def test_resize(pixels, photo, arguments):
     assert_array_equal(pixels([fn.Resize(*arguments)], photo), transforms.Resize(*arguments)(photo))
 
 
@@ -47,13 +52,13 @@ def test_names_for_a_filter(kind):
 
 @pytest.mark.parametrize("size", [(300, 451), (451, 300), (33, 33), (7, 100)])
 @pytest.mark.parametrize("max_size", [50, 333])
-def test_resize_by_the_long_side(photo, size, max_size):
+def test_resize_by_the_long_side(pixels, photo, size, max_size):
     image = photo.crop((0, 0, *size))
     expected = v2.Resize(None, InterpolationMode.BICUBIC, max_size)(image)
     assert_array_equal(pixels([fn.Resize(None, "bicubic", max_size)], image), expected)
 
 
-def test_resize_without_antialiasing(photo):
+def test_resize_without_antialiasing(pixels, photo):
     planes = functional.pil_to_tensor(photo).float()
     expected = functional.resize(planes, [60, 70], antialias=False).permute(1, 2, 0).round()
     resized = pixels([fn.Resize((60, 70), antialias=False)], photo)
@@ -61,29 +66,29 @@ def test_resize_without_antialiasing(photo):
 
 
 @pytest.mark.parametrize("size", [100, (51, 80), (320, 460)])
-def test_center_crop(photo, size):
+def test_center_crop(pixels, photo, size):
     assert_array_equal(pixels([fn.CenterCrop(size)], photo), transforms.CenterCrop(size)(photo))
 
 
-def test_center_crop_fill(image):
+def test_center_crop_fill(pixels, image):
     assert pixels([fn.CenterCrop(60, fill=(1, 2, 3))], image)[0, 0].tolist() == [1, 2, 3]
 
 
 @pytest.mark.parametrize("mode", ["constant", "edge", "reflect", "symmetric"])
 @pytest.mark.parametrize("padding", [3, (2, 5), (1, 2, 3, 4)])
-def test_random_crop_padding(photo, padding, mode):
+def test_random_crop_padding(pixels, photo, padding, mode):
     expected = functional.pad(photo, padding, (9, 8, 7), mode)
     step = fn.RandomCrop((expected.height, expected.width), padding, False, (9, 8, 7), mode)
     assert_array_equal(pixels([step], photo), expected)
 
 
-def test_random_crop_pads_only_if_asked(image):
+def test_random_crop_pads_only_if_asked(pixels, image):
     assert pixels([fn.RandomCrop(60, pad_if_needed=True)], image).shape == (60, 60, 3)
     with pytest.raises(ValueError, match="RandomCrop"):
         pixels([fn.RandomCrop(60)], image)
 
 
-def test_random_resized_crop(photo):
+def test_random_resized_crop(pixels, photo):
     step = fn.RandomResizedCrop((40, 50), (0.25, 0.25), (2, 2), "bicubic")
     crop = fn.Pipeline([step]).sample(300, 451, 0).crop
     assert (crop.height, crop.width) == (130, 260)
@@ -91,7 +96,7 @@ def test_random_resized_crop(photo):
     assert_array_equal(pixels([step], photo), expected)
 
 
-def test_letterbox(image):
+def test_letterbox(pixels, image):
     boxed = pixels([fn.Letterbox(100, interpolation="nearest")], image)
     assert_array_equal(boxed[13:87], image.repeat(2, 0).repeat(2, 1))
     assert (boxed[:13] == 114).all()
@@ -99,7 +104,7 @@ def test_letterbox(image):
     assert_array_equal(boxed, np.pad(image, ((1, 1), (2, 2), (0, 0))))
 
 
-def test_flips(image):
+def test_flips(pixels, image):
     assert_array_equal(pixels([fn.RandomHorizontalFlip(1)], image), image[:, ::-1])
     assert_array_equal(pixels([fn.RandomVerticalFlip(1)], image), image[::-1])
     assert_array_equal(pixels([fn.RandomHorizontalFlip(0), fn.RandomVerticalFlip(0)], image), image)
@@ -141,7 +146,7 @@ REFUSED = [
     (fn.Resize((1, 2, 3)), ValueError, r"Resize.size is \(1, 2, 3\)"),
     (fn.Resize(2**70), ValueError, "Resize.size"),
     (fn.Resize(0), ValueError, "Resize"),
-    (fn.Resize(8, InterpolationMode.LANCZOS), ValueError, "'lanczos'.*'bicubic'"),
+    (fn.Resize(8, InterpolationMode.BOX), ValueError, "'box'.*'lanczos'"),
     (fn.Resize(8, antialias=None), TypeError, "antialias is None"),
     (fn.RandomResizedCrop(224, 224), TypeError, r"scale is 224.*\(min, max\)"),
     (fn.RandomResizedCrop(224, (1, 0.5)), ValueError, "scale"),

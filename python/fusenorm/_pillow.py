@@ -1,0 +1,75 @@
+"""From a PIL image to one that the binding reads: Pillow's own rows, or a way to convert them."""
+
+import functools
+import sys
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from . import _core
+
+if TYPE_CHECKING:
+    import PIL.Image
+
+# The major versions whose memory the binding knows. Their capsules also keep the pixels alive.
+_READABLE_VERSIONS = {"11": 11, "12": 12, "13": 13}
+_CHANNELS = {"L": 1, "RGB": 3, "RGBA": 4}
+# The plain mode that each pixel begins with, as Pillow holds them.
+_HOLDS = {"L": "L", "LA": "L", "RGB": "RGB", "RGBX": "RGB", "RGBA": "RGBA"}
+
+
+def pil_image(image: "PIL.Image.Image", pipeline: _core.Pipeline) -> _core.Image:
+    """`image` must be loaded, since loading can change its mode."""
+    mode = _plain_mode(image, pipeline)
+    rows = _rows(image, mode)
+    if rows is not None:
+        return rows
+    convert = functools.partial(_converted, image, mode)
+    return _core.unconverted(
+        convert, image.height, image.width, _CHANNELS[mode], bool(image.readonly)
+    )
+
+
+def _plain_mode(image: "PIL.Image.Image", pipeline: _core.Pipeline) -> str:
+    """L, RGB or RGBA."""
+    mode = image.mode
+    if mode == "F" or mode.startswith("I"):
+        raise TypeError(
+            f"image has the mode {mode}, but pixels must be 8-bit: take np.asarray(image), "
+            "scale intensities to 0..255, but leave a mask's labels as they are if they are below "
+            "256, and convert it to uint8"
+        )
+    # A palette may hold alpha, and Pillow warns if a conversion to RGB drops it.
+    if mode in ("RGBA", "RGBa", "P", "PA"):
+        return "RGBA"
+    if mode in ("LA", "La") and pipeline.output_channels(4) == 4:
+        return "RGBA"
+    # A PNG may name one colour as transparent. That makes alpha only for a pipeline that needs it.
+    if "transparency" in image.info and pipeline.output_channels(1) == 4:
+        return "RGBA"
+    return "L" if mode in ("1", "L", "LA", "La") else "RGB"
+
+
+def _rows(image: "PIL.Image.Image", mode: str) -> _core.Image | None:
+    """The image where it lies, if that can be read as `mode`."""
+    version = _READABLE_VERSIONS.get(sys.modules["PIL"].__version__.partition(".")[0])
+    if version is None or _HOLDS.get(image.mode) != mode:
+        return None
+    (width, height), bands = image.size, len(image.mode)
+    return _core.pillow_rows(image.getim(), version, height, width, bands, _CHANNELS[mode])
+
+
+def _converted(image: "PIL.Image.Image", mode: str, box: tuple[int, int, int, int]) -> Any:
+    """The pixels in `box`, or else all of them, in memory of their own."""
+    left, top, right, bottom = box
+    area = (right - left) * (bottom - top)
+    # Pillow takes a crop above its limit for an attack.
+    limit = sys.modules["PIL.Image"].MAX_IMAGE_PIXELS or area
+    if area < image.width * image.height and area <= limit:
+        image = image.crop(box)
+    if image.mode == "La":
+        image = image.convert("LA")
+    if image.mode == mode:
+        return np.asarray(image)
+    image = image.convert(mode)
+    return _rows(image, mode) or np.asarray(image)

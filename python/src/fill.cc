@@ -1,0 +1,127 @@
+#include "fill.h"
+
+#include <cstring>
+#include <memory>
+#include <utility>
+
+#include "gil.h"
+
+namespace fusenorm::python {
+namespace {
+
+// Source and output pixels that one thread gets through in a few hundredths of a second.
+constexpr int64_t kPixelsInPiece = int64_t{1} << 26;
+
+// The same result from the least crop: without a resize, only the window is read.
+Draw Tightened(Draw draw) {
+  auto& [top, left, height, width] = draw.window;
+  const Rect crop = draw.crop;
+  if (crop.height != draw.resized.height || crop.width != draw.resized.width) return draw;
+  if (top < 0 || left < 0 || top + height > crop.height || left + width > crop.width) return draw;
+  draw.crop = {crop.top + std::exchange(top, 0), crop.left + std::exchange(left, 0), height, width};
+  draw.resized = {height, width};
+  return draw;
+}
+
+// The call has been checked.
+void ConvertAndRun(const Pipeline& pipeline, const Image& image, Draw draw, Buffer output,
+                   Executor* executor) {
+  draw = Tightened(draw);
+  const Image part = image.convert(draw.crop);
+  if (part.size.height != image.size.height || part.size.width != image.size.width) {
+    draw.source = part.size;
+    draw.crop.top = draw.crop.left = 0;
+  }
+  RunWithoutGil([&] { return pipeline.Run(part.source, draw, output, executor); });
+}
+
+// For an output that overlaps the input: `write` fills other memory, which is then copied.
+template <typename Write>
+void Stage(Buffer output, const Write& write) {
+  const std::unique_ptr<std::byte[]> staging(new std::byte[output.bytes]);
+  write(Buffer{staging.get(), output.bytes});
+  std::memcpy(output.data, staging.get(), output.bytes);
+}
+
+Draw DrawOf(const Pipeline& /*pipeline*/, Size /*image*/, const Draw& draw) { return draw; }
+
+Draw DrawOf(const Pipeline& pipeline, Size image, const SampleKey& key) {
+  return Unwrap(pipeline.Sample(image.height, image.width, key));
+}
+
+}  // namespace
+
+void Fill(const Pipeline& pipeline, const Image& image, const Draw& draw, Buffer output,
+          Executor* executor) {
+  if (image.convert) {
+    Check(pipeline.CheckBatch(Span(&image.source, 1), Span(&draw, 1), output));
+    return ConvertAndRun(pipeline, image, draw, output, executor);
+  }
+  const auto write = [&](Buffer to) {
+    RunWithoutGil([&] { return pipeline.Run(image.source, draw, to, executor); });
+  };
+  image.MayOverlap(output) ? Stage(output, write) : write(output);
+}
+
+template <typename Choice>
+void Fill(const Pipeline& pipeline, const Batch& batch, const std::vector<Choice>& choices,
+          Size size, Buffer output, Executor* executor) {
+  const size_t count = batch.size();
+  if (count == 0) return Check(pipeline.CheckBatch(Span<const Source>(), choices, output));
+  std::vector<Source> sources;
+  sources.reserve(count);
+  std::vector<int64_t> pixels(count);
+  std::vector<size_t> unconverted;
+  bool overlaps = false;
+  for (size_t i = 0; i < count; ++i) {
+    const Image image = batch[i];
+    sources.push_back(image.source);
+    pixels[i] = image.size.height * image.size.width + size.height * size.width;
+    if (image.convert) unconverted.push_back(i);
+    overlaps = overlaps || image.MayOverlap(output);
+  }
+  const int64_t budget = kPixelsInPiece * (executor ? executor->Concurrency() : 1);
+  const auto end_of_piece = [&](size_t i, size_t end) {
+    for (int64_t sum = 0; i < end && sum < budget; ++i) sum += pixels[i];
+    return i;
+  };
+
+  const auto write = [&](Buffer to) {
+    // A batch that runs whole is checked by the call that runs it.
+    if (!unconverted.empty() || end_of_piece(0, count) < count) {
+      RunWithoutGil([&] { return pipeline.CheckBatch(sources, choices, to); });
+    }
+    // Whatever stops a conversion, short of memory, also stops that of one pixel.
+    for (const size_t i : unconverted) batch[i].convert({0, 0, 1, 1});
+
+    const auto slots = [&, bytes = to.bytes / count](size_t first, size_t length) {
+      return Buffer{static_cast<std::byte*>(to.data) + first * bytes, length * bytes};
+    };
+    const auto run_in_place = [&](size_t begin, size_t end) {
+      RunInPieces(end - begin, [&](size_t& done) {
+        const size_t first = begin + done, length = end_of_piece(first, end) - first;
+        done += length;
+        return pipeline.RunBatch(
+            Span<const Source>(&sources[first], length),
+            choices.empty() ? Span<const Choice>() : Span<const Choice>(&choices[first], length),
+            slots(first, length), executor);
+      });
+    };
+    size_t next = 0;
+    for (const size_t i : unconverted) {
+      run_in_place(std::exchange(next, i + 1), i);
+      const Image image = batch[i];
+      const Draw draw = DrawOf(pipeline, image.size, choices.empty() ? Choice() : choices[i]);
+      ConvertAndRun(pipeline, image, draw, slots(i, 1), executor);
+    }
+    run_in_place(next, count);
+  };
+  overlaps ? Stage(output, write) : write(output);
+}
+
+template void Fill(const Pipeline&, const Batch&, const std::vector<SampleKey>&, Size, Buffer,
+                   Executor*);
+template void Fill(const Pipeline&, const Batch&, const std::vector<Draw>&, Size, Buffer,
+                   Executor*);
+
+}  // namespace fusenorm::python
