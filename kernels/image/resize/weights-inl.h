@@ -126,9 +126,12 @@ void FillWeightsOf(const WeightTable& given) {
     to += WeightTable::kWeightFields * kLanes;
 
     const VU shift = hn::BitCast(DU(), hn::ShiftLeft<5 - kBundleBits>(others));
-    VU pushed_out[kWeightParts] = {};
+    VU pushed_out[kWeightParts];
+    // Braces would not do: they leave Highway 1.0.3's NEON vectors undefined.
+    for (VU& part : pushed_out) part = hn::Zero(DU());
     for (int64_t bundle = 0; bundle < table.most_bundles; ++bundle) {
-      VU parts[kWeightParts] = {};
+      VU parts[kWeightParts];
+      for (VU& part : parts) part = hn::Zero(DU());
       FUSENORM_UNROLL
       for (int place = 0; place < kBundleTaps; ++place) {
         const int64_t tap = bundle * kBundleTaps + place;
