@@ -143,6 +143,11 @@ class Pipeline {
     return RunBatch(images, Span<const SampleKey>(), output, executor);
   }
   template <typename = void>
+  Status RunBatch(Span<const Source> images, NoKey, Buffer output,
+                  Executor* executor = nullptr) const noexcept {
+    return RunBatch(images, output, executor);
+  }
+  template <typename = void>
   Status CheckBatch(Span<const Source> images, Span<const SampleKey> keys,
                     Buffer output) const noexcept;
   template <typename = void>
