@@ -30,6 +30,11 @@ size_t BytesOf(const Plane& plane, Size size) {
   return static_cast<size_t>(std::min<int64_t>(bytes, PTRDIFF_MAX));
 }
 
+size_t RowBytesOf(const RowsView& image) {
+  const int64_t pixel_bytes = image.has_padded_pixels ? 4 : PixelBytes(image.format);
+  return static_cast<size_t>(image.width * pixel_bytes);
+}
+
 Status CheckStride(const char* name, int64_t stride) {
   if (stride >= -kMaxStride && stride <= kMaxStride) return {};
   return Invalid("%s is %" PRId64 "; expected it within %" PRId64 " of 0", name, stride,
@@ -56,9 +61,16 @@ Status CheckView(const PlanarView& image) {
 Status CheckView(const RowsView& image) {
   FUSENORM_RETURN_IF_ERROR(CheckSizeAndFormat(image));
   FUSENORM_RETURN_IF_ERROR(CheckNotNull("image rows", image.rows));
-  const auto* missing = std::find(image.rows.begin(), image.rows.end(), nullptr);
-  if (missing == image.rows.end()) return {};
-  return Invalid("image row %td is null; expected its pixels", missing - image.rows.begin());
+  const size_t bytes = RowBytesOf(image);
+  for (size_t y = 0; y < image.rows.size(); ++y) {
+    const auto address = reinterpret_cast<uintptr_t>(image.rows[y]);
+    if (address == 0) return Invalid("image row %zu is null; expected its pixels", y);
+    if (address > UINTPTR_MAX - bytes) {
+      return Invalid("image row %zu is at %p, where %zu bytes overflow the address space", y,
+                     static_cast<const void*>(image.rows[y]), bytes);
+    }
+  }
+  return {};
 }
 
 bool OverlapsView(ConstBuffer output, const ImageView& image) { return Overlaps(output, image); }
@@ -71,8 +83,9 @@ bool OverlapsView(ConstBuffer output, const PlanarView& image) {
 }
 
 bool OverlapsView(ConstBuffer output, const RowsView& image) {
-  const auto bytes =
-      static_cast<size_t>(image.width * (image.has_padded_pixels ? 4 : PixelBytes(image.format)));
+  // The pointers are followed while the output is written, so they must not lie in it either.
+  if (Overlap(output, {image.rows.data(), image.rows.size() * sizeof(uint8_t*)})) return true;
+  const size_t bytes = RowBytesOf(image);
   return std::any_of(image.rows.begin(), image.rows.end(), [&](const uint8_t* row) {
     return Overlap(output, {row, bytes});
   });
