@@ -1,8 +1,9 @@
 // When the image calls allocate, how much, and what they do if they cannot.
 
 #include <algorithm>
+#include <thread>
 
-#include "tests/image/harness.h"
+#include "tests/image/guarded_sources.h"
 #include "tests/support/allocations.h"
 
 namespace fusenorm::test {
@@ -71,6 +72,67 @@ TEST_P(ImageAllocation, AWarmPipelineAllocatesNothing) {
   }
 }
 
+TEST_P(ImageAllocation, AWarmPipelineAllocatesNothingForAnySource) {
+  GuardedSources sources(dice_, 60 * 90);
+  for (int trial = 0; trial < (ShortRun() ? 8 : 100); ++trial) {
+    const Pipeline pipeline = PipelineFor(dice_.AnyStyle(3), {});
+    const Source source = sources.Any({60, 90}, dice_.OneOf(kFormats)).source;
+    const Draw draw = dice_.AnyDraw({60, 90}, {40, 40}, trial % 4 != 0);
+    const auto run = [&] {
+      Expect(pipeline.Run(source, draw, output_));
+      Expect(pipeline.RunBatch({source, source}, {draw, draw}, output_));
+    };
+    run();
+    ASSERT_EQ(AllocationsOf(run).count, 0) << trial;
+  }
+}
+
+TEST_P(ImageAllocation, NoSourceIsCopiedWhole) {
+  const int64_t side = ShortRun() ? 500 : 1000;
+  GuardedSources sources(dice_, side * side);
+  const Pipeline pipeline = PipelineFor({}, PixelOptions());
+  for (const Example& example :
+       {sources.Planes({side, side}, PixelFormat::kRGB, Strides::kPacked),
+        sources.Planes({side, side}, PixelFormat::kRGB, Strides::kTransposed),
+        sources.Rows({side, side}, PixelFormat::kRGB, Spacing::kShuffled, true)}) {
+    const auto run = [&] {
+      Expect(pipeline.Run(example.source, WholeDraw({side, side}, {64, 64}), output_));
+    };
+    EXPECT_LT(ColdAllocationsOf(run).bytes, example.picture.bytes.size() / 2) << example.text;
+  }
+}
+
+// The weights need a few bytes for each row. The rows themselves must not be held at the output's
+// width, nor each output's weights at the length of the whole column.
+TEST_P(ImageAllocation, ATallThinImageNeedsLittleScratch) {
+  const int64_t height = ShortRun() ? 20000 : 1 << 20;
+  const Picture picture({height, 2}, PixelFormat::kRGB);
+  for (const std::optional<int> pillow : {12, 13}) {
+    const Pipeline pipeline = PipelineFor({Filter::kBilinear, true, pillow}, PixelOptions());
+    const Draw draw = WholeDraw({height, 2}, {224, 224});
+    const auto run = [&] { Expect(pipeline.Run(picture, draw, output_)); };
+    EXPECT_LT(ColdAllocationsOf(run).bytes, static_cast<size_t>(200'000 + 20 * height));
+  }
+}
+
+TEST_P(ImageAllocation, ScratchHasASmallMarginAndCanDoWithout) {
+  const Picture picture = dice_.AnyPicture({3, 50}, PixelFormat::kRGB);
+  const Pipeline pipeline = PipelineOf({Resize{2, 10000}}, PixelOptions());
+  const Bytes expected = Apply(pipeline, picture);
+  Status status;
+  const auto run = [&] { status = pipeline.Run(picture, output_); };
+  const size_t with_margin = ColdAllocationsOf(run).largest;
+
+  std::fill(memory_.begin(), memory_.end(), kUnwritten);
+  const size_t need = ColdAllocationsOf(run, INT64_MAX, with_margin - 1).largest;
+  EXPECT_TRUE(IsOk(status));
+  EXPECT_TRUE(SameBytes(memory_.data(), expected));
+  EXPECT_LE(with_margin, need + need / 4 + 66'000);
+
+  ColdAllocationsOf(run, INT64_MAX, need - 1);
+  EXPECT_EQ(status.code(), StatusCode::kOutOfMemory) << status.message();
+}
+
 TEST_P(ImageAllocation, ScratchDoesNotGrowWithTheArea) {
   const auto scratch_for = [&](int64_t height) {
     const Picture picture({height, 600}, PixelFormat::kGray);
@@ -92,6 +154,45 @@ TEST_P(ImageAllocation, WithoutScratchARunFailsAndWritesNothing) {
   if (ColdAllocationsOf(run, 0).count == 0) GTEST_SKIP() << "this target needs no scratch";
   EXPECT_EQ(status.code(), StatusCode::kOutOfMemory) << status.message();
   EXPECT_TRUE(SameBytes(memory_, Bytes(memory_.size(), kUnwritten)));
+}
+
+// Scratch is reserved for each of its workers, and no time goes on the tasks.
+class IdleExecutor final : public Executor {
+ public:
+  explicit IdleExecutor(size_t concurrency) : concurrency_(static_cast<int>(concurrency)) {}
+
+  int Concurrency() const override { return concurrency_; }
+  void ParallelFor(int64_t /*count*/, Task /*task*/) override {}
+
+ private:
+  int concurrency_;
+};
+
+TEST(KeptScratch, IsAtMost64Megabytes) {
+  constexpr size_t kMostKept = 64'000'000, kHeader = 64;
+  const Picture picture({2, 2}, PixelFormat::kGray);
+  const Pipeline pipeline = PipelineOf({Resize{1000, 20000}}, PixelOptions());
+  const GuardedBuffer output(1000 * 20000);
+  Status status;
+  const auto run_with = [&](size_t workers) {
+    return [&, workers] {
+      IdleExecutor executor(workers);
+      status = pipeline.Run(picture, {output.begin(), 1000 * 20000}, &executor);
+    };
+  };
+  const size_t with_margin = ColdAllocationsOf(run_with(2)).largest;
+  const size_t each =
+      (ColdAllocationsOf(run_with(2), INT64_MAX, with_margin - 1).largest - kHeader) / 2;
+  ASSERT_TRUE(IsOk(status));
+  std::thread([&] {
+    const size_t fitting = kMostKept / each;
+    EXPECT_LE(AllocationsOf(run_with(fitting)).largest, kMostKept + kHeader);
+    EXPECT_EQ(AllocationsOf(run_with(fitting)).count, 0);
+    for (int call = 0; call < 2; ++call) {
+      EXPECT_EQ(AllocationsOf(run_with(fitting + 1)).largest, (fitting + 1) * each + kHeader);
+    }
+  }).join();
+  EXPECT_TRUE(IsOk(status));
 }
 
 TEST(ImageAllocationFailure, CreateReportsEachOne) {

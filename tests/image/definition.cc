@@ -32,60 +32,161 @@ uint32_t BitsOf(DType dtype, float value) {
   return bits;
 }
 
+double Sinc(double x) { return x == 0 ? 1 : std::sin(x * M_PI) / (x * M_PI); }
+
 double Weight(Filter filter, double distance) {
   constexpr double a = -0.5;  // Keys's cubic
   const double d = std::abs(distance);
   if (filter == Filter::kBilinear) return std::max(0.0, 1 - d);
-  if (d < 1) return (a + 2) * d * d * d - (a + 3) * d * d + 1;
-  return d < 2 ? a * (d * d * d - 5 * d * d + 8 * d - 4) : 0;
+  if (filter == Filter::kLanczos) return d < 3 ? Sinc(d) * Sinc(d / 3) : 0;
+  if (d < 1) return ((a + 2) * d - (a + 3)) * d * d + 1;
+  return d < 2 ? (((d - 5) * d + 8) * d - 4) * a : 0;
 }
 
-using Taps = std::vector<std::pair<int64_t, double>>;
+// Neighbouring pixels of an axis.
+struct Run {
+  int64_t first;
+  int64_t end;
+};
 
-// The source pixels that make output pixel `index`, and their weights.
-Taps TapsOf(int64_t index, int64_t from, int64_t to, Filter filter, bool antialias) {
-  if (filter == Filter::kNearest) return {{(2 * index + 1) * from / (2 * to), 1.0}};
+constexpr int64_t kOne = 1 << 22;  // as a weight
+
+// The source pixels that make an output pixel: one for each weight, from `first` on.
+struct Taps {
+  int64_t first;
+  std::vector<int64_t> weights;
+};
+
+// Many weights lie exactly half way between two of 22 bits, so the order of the operations shows.
+// It is Pillow's.
+Taps FilterTaps(int64_t index, int64_t from, int64_t to, const Style& style) {
   const double scale = static_cast<double>(from) / to;
   const double centre = (index + 0.5) * scale;
-  const double widening = antialias ? std::max(scale, 1.0) : 1.0;
-  const auto reach = static_cast<int64_t>(2 * widening) + 2;
-  Taps taps;
+  const double widening = style.antialias ? std::max(scale, 1.0) : 1.0;
+  const int lobes = style.filter == Filter::kBilinear  ? 1
+                    : style.filter == Filter::kBicubic ? 2
+                                                       : 3;
+  const auto first = std::max<int64_t>(static_cast<int64_t>(centre - lobes * widening + 0.5), 0);
+  const auto end = std::min(static_cast<int64_t>(centre + lobes * widening + 0.5), from);
+  std::vector<double> heights;
   double total = 0;
-  for (int64_t i = static_cast<int64_t>(centre) - reach; i <= centre + reach; ++i) {
-    const double weight = Weight(filter, (i + 0.5 - centre) / widening);
-    if (i < 0 || i >= from || weight == 0) continue;
-    taps.emplace_back(i, weight);
-    total += weight;
+  for (int64_t i = first; i < end; ++i) {
+    total += heights.emplace_back(Weight(style.filter, (i - centre + 0.5) * (1 / widening)));
   }
-  for (auto& tap : taps) tap.second = std::round(tap.second / total * 0x1p22) / 0x1p22;
+  Taps taps{first, {}};
+  for (const double height : heights) {
+    taps.weights.push_back(static_cast<int64_t>(height / total * kOne + (height < 0 ? -0.5 : 0.5)));
+  }
   return taps;
 }
 
-// Resizes the rows, and gives them as columns.
-Picture ResizedAndTurned(const Picture& picture, int64_t width, Filter filter, bool antialias) {
-  Picture result({width, picture.height}, picture.format);
-  for (int64_t x = 0; x < width; ++x) {
-    const Taps taps = TapsOf(x, picture.width, width, filter, antialias);
-    for (int64_t y = 0; y < picture.height; ++y) {
+std::vector<Taps> TapsOf(Run outputs, int64_t from, int64_t to, const Style& style) {
+  const double scale = static_cast<double>(from) / to;
+  double centre = scale / 2;
+  int64_t additions = 0;
+  std::vector<Taps> all;
+  for (int64_t index = outputs.first; index < outputs.end; ++index) {
+    if (from == to) {
+      all.push_back({index, {kOne}});
+    } else if (style.filter != Filter::kNearest) {
+      all.push_back(FilterTaps(index, from, to, style));
+    } else if (style.pillow) {
+      for (; additions < index; ++additions) centre += scale;
+      all.push_back({std::min(static_cast<int64_t>(centre), from - 1), {kOne}});
+    } else {
+      all.push_back({(2 * index + 1) * from / (2 * to), {kOne}});
+    }
+  }
+  return all;
+}
+
+// The first of all the taps, and how many pixels they span. They then count from that first one.
+std::pair<int64_t, int64_t> TrimToTaps(std::vector<Taps>& all) {
+  const int64_t first = all.front().first;
+  for (Taps& taps : all) taps.first -= first;
+  return {first, all.back().first + static_cast<int64_t>(all.back().weights.size())};
+}
+
+Picture Cropped(const Picture& picture, const Rect& crop) {
+  return Picture(ImageView{picture.At(crop.top, crop.left), crop.height, crop.width, picture.format,
+                           picture.width * picture.channels});
+}
+
+enum class Pass { kHorizontal, kVertical };
+
+Picture Filtered(const Picture& picture, Pass pass, const std::vector<Taps>& all) {
+  const bool vertical = pass == Pass::kVertical;
+  const auto count = static_cast<int64_t>(all.size());
+  Picture result({vertical ? count : picture.height, vertical ? picture.width : count},
+                 picture.format);
+  const int64_t to_next_tap = (vertical ? picture.width : 1) * picture.channels;
+  for (int64_t y = 0; y < result.height; ++y) {
+    for (int64_t x = 0; x < result.width; ++x) {
+      const Taps& taps = all[vertical ? y : x];
+      const uint8_t* pixels = vertical ? picture.At(taps.first, x) : picture.At(y, taps.first);
       for (int c = 0; c < picture.channels; ++c) {
-        double sum = 0;
-        for (const auto& [from, weight] : taps) sum += weight * picture.At(y, from)[c];
-        result.At(x, y)[c] = static_cast<uint8_t>(std::clamp(sum + 0.5, 0.0, 255.0));
+        int64_t sum = kOne / 2, at = c - to_next_tap;
+        for (const int64_t weight : taps.weights) sum += weight * pixels[at += to_next_tap];
+        result.At(y, x)[c] = static_cast<uint8_t>(std::clamp<int64_t>(sum / kOne, 0, 255));
       }
     }
   }
   return result;
 }
 
-// -1 for a pixel of the fill.
-int64_t SourceOf(int64_t index, int64_t length, PaddingMode mode) {
+bool IsVerticalFirst(Size from, Size to, std::optional<int> pillow) {
+  if (to.height >= from.height) return false;
+  if (pillow == 13) return from.height - to.height > 2 * (from.width - to.width);
+  return from.height > 100 * from.width;
+}
+
+// These rows and columns of the resized crop.
+Picture ResizedPart(const Picture& picture, const Draw& draw, Run rows, Run columns,
+                    const Style& style) {
+  const Rect& crop = draw.crop;
+  std::vector<Taps> down = TapsOf(rows, crop.height, draw.resized.height, style);
+  std::vector<Taps> across = TapsOf(columns, crop.width, draw.resized.width, style);
+  const auto [top, height] = TrimToTaps(down);
+  const auto [left, width] = TrimToTaps(across);
+  const Picture part = Cropped(picture, {crop.top + top, crop.left + left, height, width});
+  if (IsVerticalFirst({crop.height, crop.width}, draw.resized, style.pillow)) {
+    return Filtered(Filtered(part, Pass::kVertical, down), Pass::kHorizontal, across);
+  }
+  return Filtered(Filtered(part, Pass::kHorizontal, across), Pass::kVertical, down);
+}
+
+constexpr int64_t kFill = -1;
+
+// The pixel that padding shows at `index`.
+int64_t ShownAt(int64_t index, int64_t length, PaddingMode mode) {
   while (index < 0 || index >= length) {
-    if (mode == PaddingMode::kConstant) return -1;
+    if (mode == PaddingMode::kConstant) return kFill;
     if (mode == PaddingMode::kEdge || length == 1) return index < 0 ? 0 : length - 1;
     const int64_t repeats_edge = mode == PaddingMode::kSymmetric ? 1 : 0;
-    index = index < 0 ? -index - repeats_edge : 2 * (length - 1) - index + repeats_edge;
+    index %= 2 * (length - 1 + repeats_edge);  // two mirrorings change nothing
+    if (index >= length) index = 2 * (length - 1) - index + repeats_edge;
+    if (index < 0) index = -index - repeats_edge;
   }
   return index;
+}
+
+// One axis of a window.
+struct Shown {
+  Shown(int64_t start, int64_t count, int64_t length, PaddingMode mode) {
+    for (int64_t i = 0; i < count; ++i) {
+      const int64_t pixel = pixels.emplace_back(ShownAt(start + i, length, mode));
+      if (pixel != kFill) run = {std::min(run.first, pixel), std::max(run.end, pixel + 1)};
+    }
+  }
+
+  std::vector<int64_t> pixels;  // of the resized image, for each position of the window
+  Run run = {INT64_MAX, 0};     // that holds them all; it ends at 0 if there is only fill
+};
+
+Picture InColour(const Picture& grey) {
+  Picture colour({grey.height, grey.width}, PixelFormat::kRGB);
+  for (size_t i = 0; i < colour.bytes.size(); ++i) colour.bytes[i] = grey.bytes[i / 3];
+  return colour;
 }
 
 }  // namespace
@@ -113,6 +214,31 @@ Picture::Picture(const ImageView& view) : Picture({view.height, view.width}, vie
   const int64_t stride = view.row_stride == 0 ? width * channels : view.row_stride;
   for (int64_t y = 0; y < height; ++y) {
     std::memcpy(At(y, 0), view.pixels + y * stride, width * channels);
+  }
+}
+
+Picture::Picture(const PlanarView& view) : Picture({view.height, view.width}, view.format) {
+  // How far along a stride an index lies from the lowest address.
+  const auto offset = [](int64_t index, int64_t count, int64_t stride) {
+    return (stride < 0 ? count - 1 - index : index) * std::abs(stride);
+  };
+  for (int c = 0; c < channels; ++c) {
+    const Plane& plane = view.planes[c];
+    const int64_t row_stride = plane.row_stride.value_or(width * std::abs(plane.pixel_stride));
+    for (int64_t y = 0; y < height; ++y) {
+      const auto* row =
+          static_cast<const uint8_t*>(plane.memory.data) + offset(y, height, row_stride);
+      for (int64_t x = 0; x < width; ++x) At(y, x)[c] = row[offset(x, width, plane.pixel_stride)];
+    }
+  }
+}
+
+Picture::Picture(const RowsView& view)
+    : Picture({static_cast<int64_t>(view.rows.size()), view.width}, view.format) {
+  for (int64_t y = 0; y < height; ++y) {
+    for (int64_t x = 0; x < width; ++x) {
+      std::copy_n(view.rows[y] + x * (view.has_padded_pixels ? 4 : channels), channels, At(y, x));
+    }
   }
 }
 
@@ -165,31 +291,39 @@ Bytes Definition::Tensor(const Picture& picture, const Augment& augment) const {
   return TensorOf<uint16_t>(picture, augment);
 }
 
-Picture Cropped(const Picture& picture, const Rect& crop) {
-  return Picture(ImageView{picture.At(crop.top, crop.left), crop.height, crop.width, picture.format,
-                           picture.width * picture.channels});
-}
-
-Picture Resized(const Picture& picture, Size size, Filter filter, bool antialias) {
-  return ResizedAndTurned(ResizedAndTurned(picture, size.width, filter, antialias), size.height,
-                          filter, antialias);
-}
-
-Picture Windowed(const Picture& picture, const Rect& window, PaddingMode mode, const Bytes& fill) {
-  uint8_t fill_pixel[4] = {};
-  for (int colour = 0; colour < picture.channels; ++colour) {
-    fill_pixel[PlaceOf(colour, picture.format)] = ForColour(fill, colour);
+Picture Drawn(const Picture& picture, const Draw& draw, const Style& style) {
+  const Rect& window = draw.window;
+  const Shown rows(window.top, window.height, draw.resized.height, style.padding_mode);
+  const Shown columns(window.left, window.width, draw.resized.width, style.padding_mode);
+  Picture part({0, 0}, picture.format);
+  if (rows.run.end > 0 && columns.run.end > 0) {
+    part = ResizedPart(picture, draw, rows.run, columns.run, style);
   }
-  Picture result({window.height, window.width}, picture.format);
+  if (part.channels == 1 && style.fill.size() == 3) part = InColour(part);
+
+  uint8_t fill_pixel[4] = {};
+  for (int colour = 0; colour < part.channels; ++colour) {
+    fill_pixel[PlaceOf(colour, part.format)] = ForColour(style.fill, colour);
+  }
+  Picture result({window.height, window.width}, part.format);
   for (int64_t y = 0; y < window.height; ++y) {
-    const int64_t from_y = SourceOf(window.top + y, picture.height, mode);
     for (int64_t x = 0; x < window.width; ++x) {
-      const int64_t from_x = SourceOf(window.left + x, picture.width, mode);
-      std::copy_n(from_y < 0 || from_x < 0 ? fill_pixel : picture.At(from_y, from_x),
-                  picture.channels, result.At(y, x));
+      const int64_t row = rows.pixels[y], column = columns.pixels[x];
+      const uint8_t* pixel = row == kFill || column == kFill
+                                 ? fill_pixel
+                                 : part.At(row - rows.run.first, column - columns.run.first);
+      std::copy_n(pixel, part.channels, result.At(y, x));
     }
   }
   return result;
+}
+
+Picture Resized(const Picture& picture, Size size, const Style& style) {
+  Draw draw;
+  draw.crop = {0, 0, picture.height, picture.width};
+  draw.resized = size;
+  draw.window = {0, 0, size.height, size.width};
+  return Drawn(picture, draw, style);
 }
 
 }  // namespace fusenorm::test

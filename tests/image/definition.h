@@ -7,6 +7,7 @@
 #include <fusenorm/fusenorm.h>
 
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 namespace fusenorm::test {
@@ -20,6 +21,8 @@ int BytesOf(DType dtype);
 struct Picture {
   Picture(Size size, PixelFormat pixel_format, Bytes pixels = {});
   explicit Picture(const ImageView& view);
+  explicit Picture(const PlanarView& view);
+  explicit Picture(const RowsView& view);
 
   uint8_t* At(int64_t y, int64_t x) { return &bytes[(y * width + x) * channels]; }
   const uint8_t* At(int64_t y, int64_t x) const { return &bytes[(y * width + x) * channels]; }
@@ -49,13 +52,22 @@ class Definition {
   uint32_t bits_[4][kErased + 1] = {};  // by colour and pixel value
 };
 
-Picture Cropped(const Picture& picture, const Rect& crop);
+// What belongs to a pipeline and not to its draws.
+struct Style {
+  Filter filter = Filter::kBilinear;
+  bool antialias = true;
+  std::optional<int> pillow = std::nullopt;
+  PaddingMode padding_mode = PaddingMode::kConstant;
+  Bytes fill = {};  // as in the steps
+};
 
-// Pillow's method. Its weights have 22 fractional bits, which decide the many exact ties.
-Picture Resized(const Picture& picture, Size size, Filter filter, bool antialias);
+// The draw's crop, resized by Pillow's method, and seen through its window. Only that part is
+// worked out, so the resized image may be vast. But Pillow's nearest takes an addition for each
+// output before it too.
+Picture Drawn(const Picture& picture, const Draw& draw, const Style& style);
 
-// `window` may reach outside the picture. `fill` is as in the steps.
-Picture Windowed(const Picture& picture, const Rect& window, PaddingMode mode, const Bytes& fill);
+// The whole picture at a new size.
+Picture Resized(const Picture& picture, Size size, const Style& style);
 
 }  // namespace fusenorm::test
 

@@ -1,45 +1,11 @@
 // Stored digests of draws and tensors. They hold on every target and in every release: users rely
 // on a key giving the same sample, so a failure here is mended in the library, never in the digest.
 
-#include <cstdio>
-
+#include "tests/image/digest.h"
 #include "tests/image/harness.h"
 
 namespace fusenorm::test {
 namespace {
-
-// FNV-1a, a word at a time.
-class Digest {
- public:
-  void Add(const Bytes& bytes) {
-    for (const uint8_t byte : bytes) Mix(byte);
-  }
-
-  void Add(const Draw& draw) {
-    const Augment& augment = draw.augment;
-    const Rect others = {draw.resized.height, draw.resized.width, augment.flip,
-                         augment.flip_vertical};
-    for (const Rect& rect : {draw.crop, draw.window, augment.erase, others}) {
-      for (const int64_t field : {rect.top, rect.left, rect.height, rect.width}) Mix(field);
-    }
-    Mix(augment.noise_key);
-  }
-
-  std::string Hex() const {
-    char text[17];
-    std::snprintf(text, sizeof(text), "%016llx", static_cast<unsigned long long>(state_));
-    return text;
-  }
-
- private:
-  // The shift carries a word's high bits down, which the product alone does not.
-  void Mix(uint64_t word) {
-    state_ = (state_ ^ word) * 0x100000001B3;
-    state_ ^= state_ >> 29;
-  }
-
-  uint64_t state_ = 0xCBF29CE484222325;
-};
 
 std::string DrawsDigest(const std::vector<Step>& steps) {
   const Size sizes[] = {{375, 500}, {32, 32}, {1080, 1920}, {333, 41}, {999983, 1000003}};
@@ -55,13 +21,14 @@ std::string DrawsDigest(const std::vector<Step>& steps) {
 }
 
 // Every format, and among them every float type and layout.
-std::string TensorsDigest(const std::vector<Step>& steps) {
+std::string TensorsDigest(const std::vector<Step>& steps, std::optional<int> pillow = {}) {
   const Size sizes[] = {{37, 50}, {23, 19}, {30, 131}, {64, 48}, {20, 20}};
   Dice dice(2);
   Digest digest;
   for (uint64_t i = 0; i < 5; ++i) {
-    const NormalizeOptions options =
+    NormalizeOptions options =
         OptionsOf(Normalization::ImageNet(), kImageTypes[i % 3], kImageLayouts[i / 2]);
+    options.pillow = pillow;
     digest.Add(
         Apply(PipelineOf(steps, options), dice.AnyPicture(sizes[i], kFormats[i]), {3, 4, i}));
   }
@@ -119,6 +86,17 @@ TEST_P(StoredDigest, OfEachFilter) {
   EXPECT_EQ(TensorsDigest({ResizeWith(Filter::kBilinear, false)}), "0db034b9a776b2a1");
   EXPECT_EQ(TensorsDigest({ResizeWith(Filter::kBicubic, false)}), "2e0b60c4f8289502")
       << "narrow bicubic";
+  EXPECT_EQ(TensorsDigest({ResizeWith(Filter::kLanczos, true)}), "68f1bc3bcc6fe895");
+  EXPECT_EQ(TensorsDigest({ResizeWith(Filter::kLanczos, false)}), "9350fb3fd73cbc6e");
+}
+
+TEST_P(StoredDigest, OfEachVersionOfPillow) {
+  EXPECT_EQ(TensorsDigest({ResizeWith(Filter::kBicubic, true)}, 12), "43dbb5ee1831f54a");
+  EXPECT_EQ(TensorsDigest({ResizeWith(Filter::kBicubic, true)}, 13), "e524365dca7ba2db");
+  EXPECT_EQ(TensorsDigest({ResizeWith(Filter::kBilinear, false)}, 13), "8ddf19a7bd938d2a");
+  const Step nearest = WithFilter(Resize{42, 70}, {Filter::kNearest});
+  EXPECT_EQ(TensorsDigest({nearest}), "bd1703180404c831");
+  EXPECT_EQ(TensorsDigest({nearest}, 12), "010b6a8321871332");
 }
 
 TEST_P(StoredDigest, OfRecipes) {

@@ -54,6 +54,14 @@ TEST(BadOptions, EnumsOutOfRange) {
   EXPECT_TRUE(IsInvalid(Normalizer::Create(PixelOptions()).status(), {"kU8", "Pipeline"}));
 }
 
+TEST(BadOptions, AnUnknownVersionOfPillow) {
+  for (const int version : {0, -12, 11, 14, 1202}) {
+    NormalizeOptions options;
+    options.pillow = version;
+    EXPECT_TRUE(AreRefused(options, {"pillow is " + std::to_string(version), "12 or 13"}));
+  }
+}
+
 TEST(BadOptions, EraseFills) {
   const auto with = [](const EraseFill& fill) {
     NormalizeOptions options;

@@ -81,6 +81,31 @@ Augment Dice::AnyAugment(Size size) {
   return {Coin(), Between(0, 2) == 0 ? Rect{} : AnyBox(size), Between(0, 3) == 0, Next()};
 }
 
+Style Dice::AnyStyle(int channels) {
+  Style style{OneOf(kFilters), Between(0, 3) != 0, OneOf(kPillows), OneOf(kPaddingModes)};
+  if (style.padding_mode != PaddingMode::kConstant) return style;
+  style.fill.resize(OneOf(std::vector<int>{0, 1, channels}));
+  for (uint8_t& value : style.fill) value = static_cast<uint8_t>(Next());
+  return style;
+}
+
+Size Dice::AnySize(Size most) { return {Between(1, most.height), Between(1, most.width)}; }
+
+Draw Dice::AnyDraw(Size source, Size most, bool resizes) {
+  Draw draw;
+  draw.source = source;
+  draw.crop = AnyBox(source);
+  draw.resized = resizes ? AnySize(most) : Size{draw.crop.height, draw.crop.width};
+  draw.window = AnyBox(draw.resized);
+  if (Between(0, 2) != 0) {
+    const Size size = AnySize(most);
+    draw.window = {Between(-size.height - 1, draw.resized.height + 1),
+                   Between(-size.width - 1, draw.resized.width + 1), size.height, size.width};
+  }
+  draw.augment = AnyAugment({draw.window.height, draw.window.width});
+  return draw;
+}
+
 NormalizeOptions Dice::AnyOptions(const Variant& variant) {
   return AnyOptions(variant, static_cast<Constants>(Between(0, 2)));
 }
@@ -128,12 +153,35 @@ Picture GreyRow(const Bytes& pixels) {
   return {{1, static_cast<int64_t>(pixels.size())}, PixelFormat::kGray, pixels};
 }
 
+Draw WholeDraw(Size source, Size resized) {
+  Draw draw;
+  draw.source = source;
+  draw.crop = {0, 0, source.height, source.width};
+  draw.resized = resized;
+  draw.window = {0, 0, resized.height, resized.width};
+  return draw;
+}
+
+RandomCrop PaddedCrop(Size size, Padding padding, const Style& style) {
+  RandomCrop crop{size.height, size.width};
+  crop.padding = padding;
+  crop.padding_mode = style.padding_mode;
+  crop.fill = style.fill;
+  return crop;
+}
+
 void Must(const Status& status) {
   if (!status.ok()) throw std::runtime_error(status.message());
 }
 
 Pipeline PipelineOf(const std::vector<Step>& steps, const NormalizeOptions& options) {
   return Must(Pipeline::Create(steps, options));
+}
+
+Pipeline PipelineFor(const Style& style, NormalizeOptions options) {
+  options.pillow = style.pillow;
+  return PipelineOf({WithFilter(Resize{9}, style), PaddedCrop({9, 9}, 1, style), RandomErasing{}},
+                    options);
 }
 
 Bytes Written(size_t bytes, const std::function<Status(Buffer)>& call) {
@@ -231,6 +279,12 @@ std::string Text(const NormalizeOptions& options) {
 std::string Text(const Draw& draw) {
   return Join("source ", Text(draw.source), " crop ", Text(draw.crop), " resized ",
               Text(draw.resized), " window ", Text(draw.window), " ", Text(draw.augment));
+}
+
+std::string Text(const Style& style) {
+  return Join("filter ", static_cast<int>(style.filter), " antialias ", style.antialias, " pillow ",
+              style.pillow.value_or(0), " padding mode ", static_cast<int>(style.padding_mode),
+              " fill ", testing::PrintToString(style.fill), "; ");
 }
 
 }  // namespace fusenorm::test

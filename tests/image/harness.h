@@ -20,7 +20,9 @@ inline constexpr DType kImageTypes[] = {DType::kF32, DType::kF16, DType::kBF16};
 inline constexpr Layout kImageLayouts[] = {Layout::kNCHW, Layout::kNHWC, Layout::kNC4HW4};
 inline constexpr PixelFormat kFormats[] = {PixelFormat::kGray, PixelFormat::kRGB, PixelFormat::kBGR,
                                            PixelFormat::kRGBA, PixelFormat::kBGRA};
-inline constexpr Filter kFilters[] = {Filter::kBilinear, Filter::kBicubic, Filter::kNearest};
+inline constexpr Filter kFilters[] = {Filter::kBilinear, Filter::kBicubic, Filter::kNearest,
+                                      Filter::kLanczos};
+inline constexpr std::optional<int> kPillows[] = {std::nullopt, 12, 13};
 inline constexpr PaddingMode kPaddingModes[] = {PaddingMode::kConstant, PaddingMode::kEdge,
                                                 PaddingMode::kReflect, PaddingMode::kSymmetric};
 
@@ -62,6 +64,12 @@ class Dice {
   // Not empty, and inside `size`. It often touches an edge.
   Rect AnyBox(Size size);
   Augment AnyAugment(Size size);
+  // For an output of this many channels.
+  Style AnyStyle(int channels);
+  Size AnySize(Size most);
+  // The window lies inside, across an edge of, around or wholly outside the image. It and the
+  // resized image are no larger than `most`.
+  Draw AnyDraw(Size source, Size most, bool resizes);
   // Random erase values, channel order and stores.
   NormalizeOptions AnyOptions(const Variant& variant, Constants constants);
   NormalizeOptions AnyOptions(const Variant& variant);
@@ -75,6 +83,16 @@ NormalizeOptions OptionsOf(Normalization normalization, DType dtype = DType::kF3
 // The pixels themselves, in the order in which an image of this format has them.
 NormalizeOptions PixelOptions(PixelFormat format = PixelFormat::kRGB);
 Picture GreyRow(const Bytes& pixels);
+// The draw that shows all of a source at a new size.
+Draw WholeDraw(Size source, Size resized);
+
+template <typename Resizing>
+Resizing WithFilter(Resizing step, const Style& style) {
+  step.filter = style.filter;
+  step.antialias = style.antialias;
+  return step;
+}
+RandomCrop PaddedCrop(Size size, Padding padding, const Style& style);
 
 // These throw the error's message, which fails the test.
 void Must(const Status& status);
@@ -84,6 +102,8 @@ T Must(Result<T> result) {
   return *std::move(result);
 }
 Pipeline PipelineOf(const std::vector<Step>& steps, const NormalizeOptions& options = {});
+// One that carries any draw out in this style, and erases.
+Pipeline PipelineFor(const Style& style, NormalizeOptions options);
 
 // What `call` writes to a buffer of `bytes`. It must leave the bytes on both sides alone.
 Bytes Written(size_t bytes, const std::function<Status(Buffer)>& call);
@@ -110,6 +130,7 @@ std::string Text(const ImageView& image);
 std::string Text(const Augment& augment);
 std::string Text(const NormalizeOptions& options);
 std::string Text(const Draw& draw);
+std::string Text(const Style& style);
 
 }  // namespace fusenorm::test
 

@@ -1,6 +1,6 @@
 image_harness = static_library(
   'image_harness',
-  files('definition.cc', 'guarded_call.cc', 'harness.cc'),
+  files('definition.cc', 'guarded_call.cc', 'guarded_sources.cc', 'harness.cc'),
   kwargs: test_settings,
 )
 test_settings += {'link_with': test_settings['link_with'] + image_harness}
@@ -14,8 +14,12 @@ test_sources += files(
   'keyless_test.cc',
   'limits_test.cc',
   'noise_test.cc',
+  'pillow_test.cc',
   'pipeline_test.cc',
+  'reads_test.cc',
   'resize_test.cc',
+  'source_errors_test.cc',
+  'sources_test.cc',
   'step_errors_test.cc',
   'steps_test.cc',
   'sweep_test.cc',

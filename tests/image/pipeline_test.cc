@@ -11,80 +11,9 @@
 namespace fusenorm::test {
 namespace {
 
-// What belongs to a pipeline and not to its draws.
-struct Settings {
-  NormalizeOptions options;
-  Filter filter;
-  bool antialias;
-  PaddingMode padding_mode;
-  Bytes fill;
-
-  Settings(Dice& dice, const Variant& variant)
-      : options(dice.AnyOptions(variant)),
-        filter(dice.OneOf(kFilters)),
-        antialias(dice.Between(0, 3) != 0),
-        padding_mode(dice.OneOf(kPaddingModes)) {
-    if (padding_mode != PaddingMode::kConstant) return;
-    fill.resize(dice.OneOf(std::vector<int>{0, 1, variant.channels}));
-    for (uint8_t& value : fill) value = static_cast<uint8_t>(dice.Next());
-  }
-
-  template <typename Resizing>
-  Resizing Filtered(Resizing step) const {
-    step.filter = filter;
-    step.antialias = antialias;
-    return step;
-  }
-
-  RandomCrop PaddedCrop(Size size, Padding padding) const {
-    RandomCrop crop{size.height, size.width};
-    crop.padding = padding;
-    crop.padding_mode = padding_mode;
-    crop.fill = fill;
-    return crop;
-  }
-
-  // The crop, the reference's resize of the whole of it, the window and the tensor, in turn.
-  Bytes InStages(Picture picture, const Draw& draw) const {
-    picture = Cropped(picture, draw.crop);
-    const ScopedTarget scalar("scalar");
-    const Pipeline resize = PipelineOf({Filtered(Resize{draw.resized.height, draw.resized.width})},
-                                       PixelOptions(picture.format));
-    picture = Picture(draw.resized, picture.format, Apply(resize, picture));
-    if (picture.channels == 1 && fill.size() == 3) picture = InColour(picture);
-    return Definition(options).Tensor(Windowed(picture, draw.window, padding_mode, fill),
-                                      draw.augment);
-  }
-
-  static Picture InColour(const Picture& grey) {
-    Picture colour({grey.height, grey.width}, PixelFormat::kRGB);
-    for (size_t i = 0; i < colour.bytes.size(); ++i) colour.bytes[i] = grey.bytes[i / 3];
-    return colour;
-  }
-
-  std::string Describe() const {
-    return Text(options) + "filter " + std::to_string(static_cast<int>(filter)) + " antialias " +
-           std::to_string(antialias) + " padding mode " +
-           std::to_string(static_cast<int>(padding_mode)) + " fill " + testing::PrintToString(fill);
-  }
-};
-
-Size AnySize(Dice& dice) { return {dice.Between(1, 14), dice.Between(1, ShortRun() ? 70 : 150)}; }
-
-// The window lies inside, across an edge of, around or wholly outside the image.
-Draw AnyDraw(Dice& dice, Size source, bool resizes) {
-  Draw draw;
-  draw.source = source;
-  draw.crop = dice.AnyBox(source);
-  draw.resized = resizes ? AnySize(dice) : Size{draw.crop.height, draw.crop.width};
-  draw.window = dice.AnyBox(draw.resized);
-  if (dice.Between(0, 2) != 0) {
-    const Size size = AnySize(dice);
-    draw.window = {dice.Between(-size.height - 1, draw.resized.height + 1),
-                   dice.Between(-size.width - 1, draw.resized.width + 1), size.height, size.width};
-  }
-  draw.augment = dice.AnyAugment({draw.window.height, draw.window.width});
-  return draw;
+Bytes InStages(const Picture& picture, const Draw& draw, const Style& style,
+               const NormalizeOptions& options) {
+  return Definition(options).Tensor(Drawn(picture, draw, style), draw.augment);
 }
 
 FUSENORM_TARGET_SUITE(Fusion);
@@ -94,19 +23,18 @@ TEST_P(Fusion, AnyDrawGivesWhatItsStagesGive) {
   Dice dice(1);
   for (const Variant& variant : PipelineVariants()) {
     for (int trial = 0; trial < (ShortRun() ? 2 : 24); ++trial) {
-      const Settings settings(dice, variant);
-      const Pipeline pipeline = PipelineOf(
-          {settings.Filtered(Resize{9}), settings.PaddedCrop({9, 9}, 1), RandomErasing{}},
-          settings.options);
-      const Size size = AnySize(dice);
+      const NormalizeOptions options = dice.AnyOptions(variant);
+      const Style style = dice.AnyStyle(variant.channels);
+      const Pipeline pipeline = PipelineFor(style, options);
+      const Size most{14, ShortRun() ? 70 : 150}, size = dice.AnySize(most);
       const Picture picture = dice.AnyPicture(size, variant.format);
-      const Draw draw = AnyDraw(dice, size, trial % 2 == 0);
+      const Draw draw = dice.AnyDraw(size, most, trial % 2 == 0);
       const Edge edge = dice.OneOf(kEdges);
       const ImageView image = guarded.PlaceAnyhow(picture, edge, dice);
       const size_t inset = dice.Coin() ? 0 : BytesOf(variant.dtype) * dice.Between(0, 15);
-      ASSERT_TRUE(guarded.Gives(settings.InStages(picture, draw), edge, inset,
+      ASSERT_TRUE(guarded.Gives(InStages(picture, draw, style, options), edge, inset,
                                 [&](Buffer output) { return pipeline.Run(image, draw, output); }))
-          << Text(image) << Text(draw) << settings.Describe();
+          << Text(image) << Text(draw) << Text(style) << Text(options);
     }
   }
 }
@@ -117,10 +45,9 @@ TEST_P(Fusion, ALargeDrawGivesWhatItsStagesGive) {
   const std::vector<Variant> variants = PipelineVariants();
   for (int trial = 0; trial < (ShortRun() ? 2 : 48); ++trial) {
     const Variant variant = dice.OneOf(variants);
-    const Settings settings(dice, variant);
-    const Pipeline pipeline =
-        PipelineOf({settings.Filtered(Resize{9}), settings.PaddedCrop({9, 9}, 1), RandomErasing{}},
-                   settings.options);
+    const NormalizeOptions options = dice.AnyOptions(variant);
+    const Style style = dice.AnyStyle(variant.channels);
+    const Pipeline pipeline = PipelineFor(style, options);
     Draw draw;
     draw.source = {dice.Between(50, 300), dice.Between(50, 300)};
     draw.crop = {1, 2, draw.source.height - 3, draw.source.width - 5};
@@ -131,9 +58,9 @@ TEST_P(Fusion, ALargeDrawGivesWhatItsStagesGive) {
     draw.augment = dice.AnyAugment({draw.window.height, draw.window.width});
     const Picture picture = dice.AnyPicture(draw.source, variant.format);
     BackwardExecutor executor(1 + trial % 5);
-    ASSERT_TRUE(
-        SameBytes(Apply(pipeline, picture, draw, &executor), settings.InStages(picture, draw)))
-        << Text(draw) << settings.Describe();
+    ASSERT_TRUE(SameBytes(Apply(pipeline, picture, draw, &executor),
+                          InStages(picture, draw, style, options)))
+        << Text(draw) << Text(style) << Text(options);
   }
 }
 
@@ -142,30 +69,32 @@ TEST_P(Fusion, AKeyGivesWhatItsDrawGives) {
   const std::vector<Variant> variants = PipelineVariants();
   for (uint64_t trial = 0; trial < (ShortRun() ? 14 : 280); ++trial) {
     const Variant variant = dice.OneOf(variants);
-    Settings settings(dice, variant);
+    NormalizeOptions options = dice.AnyOptions(variant);
+    Style style = dice.AnyStyle(variant.channels);
+    options.pillow = style.pillow;
     const Size to{dice.Between(12, 40), dice.Between(12, 40)};
-    Letterbox letterbox = settings.Filtered(Letterbox{to.height, to.width});
-    letterbox.fill = settings.fill;
+    Letterbox letterbox = WithFilter(Letterbox{to.height, to.width}, style);
+    letterbox.fill = style.fill;
     const std::vector<Step> lists[] = {
         {letterbox},
         {},
-        {settings.PaddedCrop({20, 20}, {1, 2, 3, 4})},
-        {settings.Filtered(RandomResizedCrop{to.height, to.width})},
-        {settings.Filtered(Resize{to.width}), CenterCrop{12}},
-        {CenterCrop{18, 19}, RandomCrop{15}, settings.Filtered(Resize{to.height, to.width})},
-        {settings.Filtered(Resize{to.height, to.width}), settings.PaddedCrop(to, 4)}};
+        {PaddedCrop({20, 20}, {1, 2, 3, 4}, style)},
+        {WithFilter(RandomResizedCrop{to.height, to.width}, style)},
+        {WithFilter(Resize{to.width}, style), CenterCrop{12}},
+        {CenterCrop{18, 19}, RandomCrop{15}, WithFilter(Resize{to.height, to.width}, style)},
+        {WithFilter(Resize{to.height, to.width}, style), PaddedCrop(to, 4, style)}};
     std::vector<Step> steps = lists[trial % 7];
-    if (trial % 7 == 0) settings.padding_mode = PaddingMode::kConstant;
+    if (trial % 7 == 0) style.padding_mode = PaddingMode::kConstant;
     steps.insert(steps.end(), {RandomHorizontalFlip{}, RandomVerticalFlip{}, RandomErasing{}});
-    const Pipeline pipeline = PipelineOf(steps, settings.options);
+    const Pipeline pipeline = PipelineOf(steps, options);
 
     const Picture picture =
         dice.AnyPicture({dice.Between(20, 60), dice.Between(20, 60)}, variant.format);
     const SampleKey key{dice.Next(), dice.Next(), trial};
     const Draw draw = Must(pipeline.Sample(picture.height, picture.width, key));
-    const Bytes expected = settings.InStages(picture, draw);
+    const Bytes expected = InStages(picture, draw, style, options);
     ASSERT_TRUE(SameBytes(Apply(pipeline, picture, key), expected))
-        << Text(draw) << settings.Describe();
+        << Text(draw) << Text(style) << Text(options);
     ASSERT_TRUE(SameBytes(Apply(pipeline, picture, draw), expected));
   }
 }
@@ -182,8 +111,9 @@ TEST_P(Fusion, AMaskTakesTheImagesDrawWithItsOwnFilterAndFill) {
   for (uint64_t index = 0; index < 6; ++index) {
     const Draw draw = Must(for_images.Sample(40, 50, {1, 0, index}));
     ASSERT_GT(draw.augment.erase.height, 0);
-    const Picture resized = Resized(Cropped(mask, draw.crop), {24, 24}, Filter::kNearest, false);
-    const Picture padded = Windowed(resized, {-3, -3, 30, 30}, PaddingMode::kConstant, {255});
+    ASSERT_EQ(Text(draw.window), Text(Rect{-3, -3, 30, 30}));
+    const Picture padded =
+        Drawn(mask, draw, {Filter::kNearest, true, {}, PaddingMode::kConstant, {255}});
     EXPECT_TRUE(SameBytes(Apply(for_masks, mask, draw),
                           Definition(PixelOptions()).Tensor(padded, {draw.augment.flip, {}})));
   }
@@ -232,9 +162,10 @@ TEST_P(Fusion, OnlyPixelsThatReachTheOutputAreRead) {
       }
       draw.crop = {0, 0, image.height, image.width};
       draw.resized = {image.height / 2, image.width / 2};
-      for (const int64_t left : {first / 2 + 3, end / 2 - 43}) {
-        draw.window = {kBand / 2 + 2, left, kBand / 2 - 4, 40};
-        EXPECT_TRUE(SameBytes(Apply(pipeline, image, draw), Bytes(4 * 40 * channels, 77)));
+      const int64_t reach = filter == Filter::kLanczos ? 3 : 2, rows = kBand / 2 - 2 * reach;
+      for (const int64_t left : {first / 2 + reach + 1, end / 2 - reach - 41}) {
+        draw.window = {kBand / 2 + reach, left, rows, 40};
+        EXPECT_TRUE(SameBytes(Apply(pipeline, image, draw), Bytes(rows * 40 * channels, 77)));
       }
     }
   }

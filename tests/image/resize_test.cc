@@ -1,41 +1,26 @@
-// The resize, between guard pages: the scalar reference against the definition, and every target
-// against the scalar reference.
+// The resize, between guard pages: every target gives the definition's bits.
 
 #include <algorithm>
-#include <cstdlib>
 
 #include "tests/image/guarded_call.h"
+#include "tests/support/backward_executor.h"
 
 namespace fusenorm::test {
 namespace {
 
-struct Resizing {
-  Size from;
-  Size to;
-  PixelFormat format;
-  Filter filter;
-  bool antialias;
+// The kernels differ by the bytes of a source pixel, and by how many of them are kept.
+enum class Pixels { kOne, kThree, kThreeOfFour, kFour };
+constexpr Pixels kAllPixels[] = {Pixels::kOne, Pixels::kThree, Pixels::kThreeOfFour, Pixels::kFour};
+constexpr Filter kWeightedFilters[] = {Filter::kBilinear, Filter::kBicubic, Filter::kLanczos};
 
-  Pipeline MakePipeline() const {
-    Resize resize{to.height, to.width};
-    resize.filter = filter;
-    resize.antialias = antialias;
-    return PipelineOf({resize}, PixelOptions(format));
-  }
-
-  std::string Describe() const {
-    return Text(from) + " to " + Text(to) + " format " + std::to_string(static_cast<int>(format)) +
-           " filter " + std::to_string(static_cast<int>(filter)) + (antialias ? "" : " narrow");
-  }
-};
-
-Resizing AnyResizing(Dice& dice, Size from, Size to) {
-  return {from, to, dice.OneOf(kFormats), dice.OneOf(kFilters), dice.Between(0, 3) != 0};
+PixelFormat FormatOf(Pixels pixels) {
+  if (pixels == Pixels::kOne) return PixelFormat::kGray;
+  return pixels == Pixels::kThree ? PixelFormat::kRGB : PixelFormat::kRGBA;
 }
 
-// Half of them have only 0 and 255, which drive bicubic's sums past both ends.
-Picture HardPicture(Dice& dice, const Resizing& resizing) {
-  Picture picture = dice.AnyPicture(resizing.from, resizing.format);
+// Half of them have only 0 and 255, which drive the sums with negative weights past both ends.
+Picture HardPicture(Dice& dice, Size size, PixelFormat format) {
+  Picture picture = dice.AnyPicture(size, format);
   if (dice.Coin()) {
     for (uint8_t& value : picture.bytes) value = value < 128 ? 0 : 255;
   }
@@ -53,116 +38,67 @@ std::vector<std::pair<Size, Size>> ExtremeSizes() {
       {{3, 1}, {many, 2}}, {{9, 40}, {9, 23}},   {{40, 9}, {23, 9}},   {{2, many}, {1, many - 1}}};
 }
 
-// Counts how far the reference strays from the definition.
-class Tally {
- public:
-  testing::AssertionResult Add(Dice& dice, const Resizing& resizing) {
-    const Picture picture = dice.AnyPicture(resizing.from, resizing.format);
-    const Bytes actual = Apply(resizing.MakePipeline(), picture);
-    const Bytes expected = Resized(picture, resizing.to, resizing.filter, resizing.antialias).bytes;
-    const int allowed = resizing.filter == Filter::kNearest    ? 0
-                        : resizing.filter == Filter::kBilinear ? 1
-                                                               : 2;
-    for (size_t i = 0; i < expected.size(); ++i) {
-      if (std::abs(actual.at(i) - expected[i]) > allowed) {
-        return testing::AssertionFailure() << resizing.Describe() << ": value " << i << " is "
-                                           << int{actual[i]} << ", not " << int{expected[i]};
-      }
-      identical_ += actual[i] == expected[i];
-    }
-    count_ += expected.size();
-    return testing::AssertionSuccess();
-  }
-
-  double IdenticalShare() const { return identical_ / count_; }
-
- private:
-  double identical_ = 0;
-  double count_ = 0;
-};
-
-TEST(ResizeReference, FollowsTheDefinition) {
-  const ScopedTarget scalar("scalar");
-  Dice dice(1);
-  for (const Filter filter : kFilters) {
-    for (const bool antialias : {true, false}) {
-      Tally tally;
-      for (int trial = 0; trial < (ShortRun() ? 8 : 100); ++trial) {
-        const Size from{dice.Between(1, 70), dice.Between(1, 70)};
-        const Size to{dice.Between(1, 70), dice.Between(1, 70)};
-        ASSERT_TRUE(tally.Add(dice, {from, to, dice.OneOf(kFormats), filter, antialias}));
-      }
-      EXPECT_GE(tally.IdenticalShare(), 0.99) << static_cast<int>(filter) << antialias;
-    }
-  }
-}
-
-TEST(ResizeReference, FollowsTheDefinitionAtExtremeSizes) {
-  const ScopedTarget scalar("scalar");
-  Dice dice(2);
-  Tally tally;
-  for (const auto& [from, to] : ExtremeSizes()) {
-    for (const Filter filter : kFilters) {
-      ASSERT_TRUE(tally.Add(dice, {from, to, dice.OneOf(kFormats), filter, true}));
-    }
-  }
-}
-
 class ResizeSweep : public TargetTest {
  protected:
-  testing::AssertionResult GivesTheReferencesBits(const Resizing& resizing) {
-    const Pipeline pipeline = resizing.MakePipeline();
-    const Picture picture = HardPicture(dice_, resizing);
-    Bytes expected;
-    {
-      const ScopedTarget scalar("scalar");
-      expected = Apply(pipeline, picture);
-    }
+  testing::AssertionResult IsExact(const Draw& draw, Pixels pixels, const Style& style,
+                                   Executor* executor = nullptr) {
+    // Only a float tensor leaves the alpha out.
+    const bool drops_alpha = pixels == Pixels::kThreeOfFour;
+    const Pipeline pipeline = PipelineFor(style, drops_alpha ? NormalizeOptions() : PixelOptions());
+    const Picture picture = HardPicture(dice_, draw.source, FormatOf(pixels));
+    const Picture drawn = Drawn(picture, draw, style);
+    const Bytes expected = drops_alpha ? floats_.Tensor(drawn) : drawn.bytes;
     for (const Edge edge : kEdges) {
       const ImageView image = guarded_.PlaceAnyhow(picture, edge, dice_);
       testing::AssertionResult same = guarded_.Gives(expected, edge, 0, [&](Buffer output) {
-        return pipeline.Run(image, SampleKey{}, output);
+        return pipeline.Run(image, draw, output, executor);
       });
-      if (!same) return same << "; " << resizing.Describe() << "; " << Text(image);
+      if (!same) return same << "; " << Text(image) << Text(draw) << Text(style) << drops_alpha;
     }
     return testing::AssertionSuccess();
   }
 
+  testing::AssertionResult IsExact(Size from, Size to, Pixels pixels, const Style& style) {
+    return IsExact(WholeDraw(from, to), pixels, style);
+  }
+
+  Style AnyFilter() {
+    return {dice_.OneOf(kFilters), dice_.Between(0, 3) != 0, dice_.OneOf(kPillows)};
+  }
+
   Dice dice_{3};
-  GuardedCall guarded_{ShortRun() ? 1u << 18 : 1u << 22};
+  const Definition floats_{NormalizeOptions()};
+  GuardedCall guarded_{1 << 23};
 };
 FUSENORM_INSTANTIATE_ON_TARGETS(ResizeSweep);
 
 TEST_P(ResizeSweep, EverySourceWidthAndEveryOutputWidth) {
-  for (const PixelFormat format : {PixelFormat::kGray, PixelFormat::kRGB, PixelFormat::kBGRA}) {
+  for (const Pixels pixels : kAllPixels) {
     for (int64_t width = 1; width <= 130; ++width) {
       for (const Filter filter : kFilters) {
-        if (ShortRun() && filter != kFilters[width % 3]) continue;
-        const Size swept{dice_.Between(1, 5), width};
-        const Size other{dice_.Between(1, 5), dice_.Between(1, 130)};
-        const bool antialias = dice_.Between(0, 3) != 0;
-        ASSERT_TRUE(GivesTheReferencesBits({swept, other, format, filter, antialias}));
-        ASSERT_TRUE(GivesTheReferencesBits({other, swept, format, filter, antialias}));
+        if (ShortRun() && filter != kFilters[(width + static_cast<int>(pixels)) % 4]) continue;
+        const Size swept{dice_.Between(1, ShortRun() ? 2 : 5), width};
+        const Size other{dice_.Between(1, ShortRun() ? 2 : 5), dice_.Between(1, 130)};
+        const Style style{filter, dice_.Between(0, 3) != 0, dice_.OneOf(kPillows)};
+        ASSERT_TRUE(IsExact(swept, other, pixels, style));
+        ASSERT_TRUE(IsExact(other, swept, pixels, style));
       }
     }
   }
 }
 
-// The number of taps grows with the factor, and kernels may specialize on it.
+// The number of taps grows with the factor, and kernels specialize on it.
 TEST_P(ResizeSweep, EveryFilterLengthOnEachAxis) {
-  for (const PixelFormat format : {PixelFormat::kGray, PixelFormat::kBGR, PixelFormat::kRGBA}) {
-    for (const Filter filter : {Filter::kBilinear, Filter::kBicubic}) {
-      const int64_t step = ShortRun() && filter == Filter::kBilinear ? 2 : 1;
-      for (int64_t quarters = 1; quarters <= (ShortRun() ? 24 * step : 140); quarters += step) {
-        const int64_t width = dice_.Between(17, 40);
-        const int64_t height = dice_.Between(4, 6);
-        ASSERT_TRUE(GivesTheReferencesBits(
-            {{dice_.Between(1, 5), width * quarters / 4}, {2, width}, format, filter, true}));
-        ASSERT_TRUE(GivesTheReferencesBits({{height * quarters / 4, width},
-                                            {height, width - quarters % 2},
-                                            format,
-                                            filter,
-                                            true}));
+  for (const Pixels pixels : kAllPixels) {
+    for (const Filter filter : kWeightedFilters) {
+      const int64_t stride = ShortRun() && filter != Filter::kLanczos ? 2 : 1;
+      const int64_t most = !ShortRun() ? 100 : filter == Filter::kBilinear ? 32 : 14;
+      for (int64_t quarters = 1; quarters <= most; quarters += stride) {
+        const int64_t width = dice_.Between(17, 40), height = dice_.Between(4, 6);
+        ASSERT_TRUE(
+            IsExact({dice_.Between(1, 5), width * quarters / 4}, {2, width}, pixels, {filter}));
+        ASSERT_TRUE(IsExact({height * quarters / 4, width}, {height, width - quarters % 2}, pixels,
+                            {filter}));
       }
     }
   }
@@ -171,34 +107,53 @@ TEST_P(ResizeSweep, EveryFilterLengthOnEachAxis) {
 TEST_P(ResizeSweep, ExtremeSizes) {
   for (const auto& [from, to] : ExtremeSizes()) {
     for (int trial = 0; trial < (ShortRun() ? 2 : 6); ++trial) {
-      Resizing resizing = AnyResizing(dice_, from, to);
-      if (trial < 3) resizing = {from, to, resizing.format, kFilters[trial], true};
-      ASSERT_TRUE(GivesTheReferencesBits(resizing));
+      const Style style = ShortRun() || trial >= 4 ? AnyFilter() : Style{kFilters[trial]};
+      ASSERT_TRUE(IsExact(from, to, dice_.OneOf(kAllPixels), style));
     }
   }
 }
 
-// Many rows of a wide output feed each result, more than a kernel would hold at once.
+// Many rows of a wide output feed each result, more than the ring holds at once, so it works in
+// strips. None of these sources is so thin that the vertical pass would come first.
 TEST_P(ResizeSweep, WideOutputsWithLongVerticalFilters) {
-  ASSERT_TRUE(
-      GivesTheReferencesBits({{400, 3}, {1, 500}, PixelFormat::kBGRA, Filter::kBilinear, true}));
+  ASSERT_TRUE(IsExact({400, 4}, {1, 700}, Pixels::kFour, {Filter::kBilinear}));
   if (ShortRun()) return;
-  ASSERT_TRUE(
-      GivesTheReferencesBits({{300, 700}, {3, 1301}, PixelFormat::kRGB, Filter::kBicubic, true}));
-  ASSERT_TRUE(
-      GivesTheReferencesBits({{400, 40}, {11, 9001}, PixelFormat::kGray, Filter::kBicubic, true}));
-  ASSERT_TRUE(
-      GivesTheReferencesBits({{9000, 2}, {2, 70}, PixelFormat::kRGB, Filter::kBilinear, true}));
+  ASSERT_TRUE(IsExact({300, 700}, {3, 1301}, Pixels::kThree, {Filter::kBicubic}));
+  ASSERT_TRUE(IsExact({400, 40}, {11, 9001}, Pixels::kOne, {Filter::kBicubic}));
+  ASSERT_TRUE(IsExact({9000, 90}, {2, 70}, Pixels::kThree, {Filter::kBilinear}));
+  ASSERT_TRUE(IsExact({600, 1900}, {9, 650}, Pixels::kThreeOfFour, {Filter::kLanczos}));
+  // And with the strips in the first of two resizers.
+  ASSERT_TRUE(IsExact({700, 800}, {2, 790}, Pixels::kThree, {Filter::kLanczos, true, 13}));
 }
 
 // Without antialiasing, a large factor skips rows and columns. Whole and half factors put the
 // outputs' centres on the pixels' centres and edges.
 TEST_P(ResizeSweep, NarrowFiltersAtEveryHalfFactor) {
-  for (int64_t halves = 1; halves <= (ShortRun() ? 12 : 36); ++halves) {
+  for (int64_t halves = 1; halves <= (ShortRun() ? 15 : 40); ++halves) {
     for (const Filter filter : kFilters) {
-      for (const int64_t extra : {0, 1}) {
-        const Size from{9 * halves + extra, 11 * halves + extra};
-        ASSERT_TRUE(GivesTheReferencesBits({from, {18, 22}, dice_.OneOf(kFormats), filter, false}));
+      for (const Pixels pixels : kAllPixels) {
+        if (ShortRun() && pixels != kAllPixels[(halves + static_cast<int>(filter)) % 4]) continue;
+        const int64_t extra = dice_.Between(0, 1);
+        ASSERT_TRUE(IsExact({5 * halves + extra, 11 * halves + extra}, {10, 22}, pixels,
+                            {filter, false, dice_.OneOf(kPillows)}));
+      }
+    }
+  }
+}
+
+// Each pass rounds, so their order shows. These sizes lie on both sides of each rule.
+TEST_P(ResizeSweep, TheOrderOfThePassesAroundPillowsRules) {
+  for (const std::optional<int> pillow : kPillows) {
+    for (const int64_t more : {-1, 0, 1}) {
+      const std::pair<Size, Size> sizes[] = {{{300 + more, 3}, {40, 9}},
+                                             {{301, 3}, {301 + more, 5}},
+                                             {{40 + more, 30}, {20, 20}},
+                                             {{20 + more, 10}, {20, 30}}};
+      for (const auto& [from, to] : sizes) {
+        for (const Pixels pixels : kAllPixels) {
+          if (ShortRun() && pixels != kAllPixels[more + 2]) continue;
+          ASSERT_TRUE(IsExact(from, to, pixels, {dice_.OneOf(kWeightedFilters), true, pillow}));
+        }
       }
     }
   }
@@ -207,22 +162,35 @@ TEST_P(ResizeSweep, NarrowFiltersAtEveryHalfFactor) {
 TEST_P(ResizeSweep, RandomSizes) {
   const int64_t most = ShortRun() ? 80 : 300;
   for (int trial = 0; trial < (ShortRun() ? 10 : 60); ++trial) {
-    const Size from{dice_.Between(1, most), dice_.Between(1, 2 * most)};
-    const Size to{dice_.Between(1, most), dice_.Between(1, most)};
-    ASSERT_TRUE(GivesTheReferencesBits(AnyResizing(dice_, from, to)));
+    const Size from = dice_.AnySize({most, 2 * most}), to = dice_.AnySize({most, most});
+    const Pixels pixels = dice_.OneOf(kAllPixels);
+    ASSERT_TRUE(IsExact(from, to, pixels, AnyFilter()));
+  }
+}
+
+// A window, and each thread's share of it, starts the weights and the ring at any output.
+TEST_P(ResizeSweep, WindowsSharedAmongTheWorkersOfAnExecutor) {
+  BackwardExecutor executor(5);
+  for (int trial = 0; trial < (ShortRun() ? 4 : 48); ++trial) {
+    const Size from{dice_.Between(100, 700), dice_.Between(100, ShortRun() ? 200 : 700)};
+    const Size to{dice_.Between(180, 230), dice_.Between(160, 200)};
+    Draw draw = WholeDraw(from, to);
+    draw.window = {dice_.Between(0, 19), dice_.Between(0, 19), to.height - 20, to.width - 20};
+    const int64_t tasks_before = executor.tasks();
+    ASSERT_TRUE(IsExact(draw, kAllPixels[trial % 4], AnyFilter(), &executor));
+    ASSERT_GT(executor.tasks(), tasks_before);
   }
 }
 
 // Weights that are rounded one by one can fail to sum to 1, the more so the more there are.
 TEST_P(ResizeSweep, AFlatImageStaysFlat) {
   for (const auto& [from, to] : ExtremeSizes()) {
-    for (const Filter filter : {Filter::kBilinear, Filter::kBicubic}) {
+    for (const Filter filter : kWeightedFilters) {
       const uint8_t level = filter == Filter::kBilinear ? 255 : 254;
-      const Resizing resizing{from, to, PixelFormat::kGray, filter, true};
       const Picture flat(from, PixelFormat::kGray, Bytes(from.height * from.width, level));
-      ASSERT_TRUE(
-          SameBytes(Apply(resizing.MakePipeline(), flat), Bytes(to.height * to.width, level)))
-          << resizing.Describe();
+      ASSERT_TRUE(SameBytes(Apply(PipelineFor({filter}, PixelOptions()), flat, WholeDraw(from, to)),
+                            Bytes(to.height * to.width, level)))
+          << Text(from) << " to " << Text(to) << ", " << Text(Style{filter});
     }
   }
 }
@@ -231,8 +199,9 @@ TEST_P(ResizeSweep, TheSameSizeChangesNothing) {
   for (const PixelFormat format : kFormats) {
     for (const Filter filter : kFilters) {
       const Picture picture = dice_.AnyPicture({5, 37}, format);
-      const Resizing resizing{{5, 37}, {5, 37}, format, filter, true};
-      ASSERT_TRUE(SameBytes(Apply(resizing.MakePipeline(), picture), picture.bytes));
+      const Pipeline pipeline =
+          PipelineOf({WithFilter(Resize{5, 37}, {filter})}, PixelOptions(format));
+      ASSERT_TRUE(SameBytes(Apply(pipeline, picture), picture.bytes));
     }
   }
 }

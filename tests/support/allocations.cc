@@ -11,26 +11,35 @@ namespace {
 std::atomic<int64_t> count{0};
 std::atomic<int64_t> limit{INT64_MAX};
 std::atomic<size_t> total{0};
+std::atomic<size_t> byte_limit{SIZE_MAX};
+std::atomic<size_t> largest{0};
 
 bool Grant(size_t bytes) {
   total += bytes;
-  return count++ < limit;
+  if (count++ >= limit || bytes > byte_limit) return false;
+  for (size_t known = largest; known < bytes && !largest.compare_exchange_weak(known, bytes);) {
+  }
+  return true;
 }
 
 }  // namespace
 
-Allocations AllocationsOf(const std::function<void()>& call, int64_t allowed) {
+Allocations AllocationsOf(const std::function<void()>& call, int64_t allowed, size_t most_bytes) {
   count = 0;
   total = 0;
+  largest = 0;
   limit = allowed;
+  byte_limit = most_bytes;
   call();
   limit = INT64_MAX;
-  return {count, total};
+  byte_limit = SIZE_MAX;
+  return {count, total, largest};
 }
 
-Allocations ColdAllocationsOf(const std::function<void()>& call, int64_t allowed) {
+Allocations ColdAllocationsOf(const std::function<void()>& call, int64_t allowed,
+                              size_t most_bytes) {
   Allocations allocations;
-  std::thread([&] { allocations = AllocationsOf(call, allowed); }).join();
+  std::thread([&] { allocations = AllocationsOf(call, allowed, most_bytes); }).join();
   return allocations;
 }
 

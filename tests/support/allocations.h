@@ -13,13 +13,17 @@ namespace fusenorm::test {
 struct Allocations {
   int64_t count = 0;  // failed ones too
   size_t bytes = 0;
+  size_t largest = 0;  // of those that succeeded
 };
 
-// What all threads ask for while `call` runs. All but the first `allowed` fail.
-Allocations AllocationsOf(const std::function<void()>& call, int64_t allowed = INT64_MAX);
+// What all threads ask for while `call` runs. All but the first `allowed` fail, and so do
+// those of more than `most_bytes`.
+Allocations AllocationsOf(const std::function<void()>& call, int64_t allowed = INT64_MAX,
+                          size_t most_bytes = SIZE_MAX);
 
 // The same on a new thread, which has no scratch memory yet.
-Allocations ColdAllocationsOf(const std::function<void()>& call, int64_t allowed = INT64_MAX);
+Allocations ColdAllocationsOf(const std::function<void()>& call, int64_t allowed = INT64_MAX,
+                              size_t most_bytes = SIZE_MAX);
 
 }  // namespace fusenorm::test
 

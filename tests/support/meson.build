@@ -1,7 +1,13 @@
 # A library, so that it is compiled once for all the test programs.
 test_support = static_library(
   'test_support',
-  files('float_modes.cc', 'guarded_buffer.cc', 'nearest_float.cc', 'target_test.cc'),
+  files(
+    'float_modes.cc',
+    'guarded_buffer.cc',
+    'nearest_float.cc',
+    'target_test.cc',
+    'watched_pages.cc',
+  ),
   kwargs: test_settings,
 )
 test_settings += {'link_with': [test_support]}
