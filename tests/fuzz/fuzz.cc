@@ -20,11 +20,14 @@ void Fail(const char* file, int line, const char* condition) {
   std::abort();
 }
 
-int64_t Input::Integer(int64_t least, int64_t most) {
-  if (!Rarely()) return Between(least, most);
+int64_t Input::Extreme() {
   const uint64_t power = uint64_t{1} << Between(0, 63);
   const uint64_t near = power + static_cast<uint64_t>(Between(0, 2) - 1);
   return static_cast<int64_t>(ConsumeBool() ? 0 - near : near);
+}
+
+int64_t Input::Integer(int64_t least, int64_t most) {
+  return Rarely() ? Extreme() : Between(least, most);
 }
 
 double Input::Real(double least, double most) {

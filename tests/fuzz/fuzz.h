@@ -30,7 +30,9 @@ class Input : public FuzzedDataProvider {
   int64_t Between(int64_t least, int64_t most) { return ConsumeIntegralInRange(least, most); }
   // About once in 40 for random bytes, and never once they have run out.
   bool Rarely() { return Between(0, 255) >= 250; }
-  // From `least` to `most`, or rarely one of the values at which size arithmetic goes wrong.
+  // One of the values at which size arithmetic goes wrong.
+  int64_t Extreme();
+  // From `least` to `most`, or rarely one of those.
   int64_t Integer(int64_t least, int64_t most);
   // From `least` to `most`, or rarely any double, with infinities and NaN.
   double Real(double least, double most);

@@ -1,23 +1,29 @@
-// Drives Normalizer and Pipeline with arbitrary arguments. Every target must give the scalar
-// reference's verdict and bits, and a refused call must write nothing.
-
-#include <sanitizer/asan_interface.h>
+// Drives Normalizer and Pipeline with arbitrary arguments. An accepted call must give the bits of
+// tests/image/definition.cc, which shares no code with the library, and a refused one must write
+// nothing. Every target must give the scalar reference's verdict and bits.
 
 #include <algorithm>
 #include <cstring>
-#include <deque>
+#include <utility>
 
-#include "tests/fuzz/fuzz.h"
+#include "tests/fuzz/images.h"
 
 namespace fusenorm::fuzz {
 namespace {
 
+using test::Bytes;
+using test::Style;
+
 // Larger calls are legal, but slow. They get a buffer that is too short, and so test the checks.
-constexpr int64_t kMostPixels = 1 << 17;
 constexpr size_t kMostOutputBytes = 1 << 20;
-constexpr int64_t kMostSide = 1 << 20;
 
 int64_t AnySide(Input& in) { return in.Integer(1, in.Between(0, 3) == 3 ? 300 : 48); }
+
+// Some are thin enough for the vertical pass to come first.
+Size AnySourceSize(Input& in) {
+  if (in.Between(0, 7) == 7) return {in.Between(90, 900), in.Between(1, 4)};
+  return {AnySide(in), AnySide(in)};
+}
 
 size_t AnyCount(Input& in, size_t right) { return in.Rarely() ? in.Between(0, 5) : right; }
 
@@ -43,22 +49,18 @@ std::vector<uint8_t> AnyPadFill(Input& in, size_t channels) {
   return fill;
 }
 
-int64_t Channels(PixelFormat format) {
-  if (format == PixelFormat::kGray) return 1;
-  return format == PixelFormat::kRGB || format == PixelFormat::kBGR ? 3 : 4;
-}
-
 NormalizeOptions AnyOptions(Input& in, PixelFormat format, bool for_pipeline) {
   NormalizeOptions options;
   options.dtype = in.UpTo(for_pipeline ? DType::kU8 : DType::kBF16);
   options.layout = in.UpTo(Layout::kNC4HW4);
   options.stores = in.UpTo(Stores::kCached);
   options.bgr_output = in.ConsumeBool();
-  const size_t channels = in.ConsumeBool() ? Channels(format) : 3;
+  const size_t channels = in.ConsumeBool() ? test::ChannelsOf(format) : 3;
   if (options.dtype != DType::kU8 || in.Rarely()) {
     options.normalization = {AnyFloats(in, channels, -1, 1), AnyFloats(in, channels, 0.001, 2)};
   }
   if (!for_pipeline || in.Rarely()) options.erase_fill = AnyEraseFill(in, channels);
+  if (in.ConsumeBool()) options.pillow = static_cast<int>(in.Integer(12, 13));
   return options;
 }
 
@@ -80,72 +82,102 @@ Augment AnyAugment(Input& in, Size size) {
   return augment;
 }
 
-template <typename Resizing>
-Resizing WithAnyFilter(Input& in, Resizing step) {
-  step.filter = in.UpTo(Filter::kNearest);
-  step.antialias = !in.ConsumeBool();
-  return step;
-}
-
-Step AnyResize(Input& in, size_t channels) {
-  const Size size{AnySide(in), AnySide(in)};
-  switch (in.Between(0, 3)) {
-    case 0:
-      return WithAnyFilter(in, Resize{size.height, size.width});
-    case 1: {
-      Resize resize{size.height};
-      if (in.ConsumeBool()) resize.max_size = in.Integer(1, 400);
-      return WithAnyFilter(in, resize);
-    }
-    case 2: {
-      RandomResizedCrop crop{size.height, size.width};
-      if (in.ConsumeBool()) crop.scale = {in.Real(0, 0.5), in.Real(0.5, 1)};
-      if (in.ConsumeBool()) crop.ratio = {in.Real(0.01, 1), in.Real(1, 100)};
-      return WithAnyFilter(in, crop);
-    }
-    default: {
-      Letterbox letterbox{size.height, size.width};
-      letterbox.enlarge = in.ConsumeBool();
-      letterbox.fill = AnyPadFill(in, channels);
-      return WithAnyFilter(in, letterbox);
+// A list of steps, with what the definition needs to know of it.
+class Recipe {
+ public:
+  Recipe(Input& in, const NormalizeOptions& options, size_t channels)
+      : in_(in), channels_(channels), erase_fill_(options.erase_fill) {
+    style_.pillow = options.pillow;
+    for (int64_t count = in.Between(0, 4); count > 0; --count) {
+      const int64_t kind = in.Between(0, 6);
+      if (kind <= 1) steps_.push_back(AnyResize());
+      if (kind == 2 || kind == 3) steps_.push_back(AnyCrop());
+      if (kind == 4) steps_.emplace_back(RandomHorizontalFlip{in.Real(0, 1)});
+      if (kind == 5) steps_.emplace_back(RandomVerticalFlip{in.Real(0, 1)});
+      if (kind == 6) steps_.push_back(AnyErasing());
     }
   }
-}
 
-Step AnyCrop(Input& in, size_t channels) {
-  if (in.ConsumeBool()) {
-    CenterCrop crop{AnySide(in), AnySide(in)};
-    crop.fill = AnyPadFill(in, channels);
+  const std::vector<Step>& steps() const { return steps_; }
+  const Style& style() const { return style_; }
+  const EraseFill& erase_fill() const { return erase_fill_; }
+  bool erases() const { return erases_; }
+
+ private:
+  template <typename Resizing>
+  Resizing WithAnyFilter(Resizing step) {
+    style_.filter = step.filter = in_.UpTo(Filter::kLanczos);
+    style_.antialias = step.antialias = !in_.ConsumeBool();
+    return step;
+  }
+
+  // Every step that could pad does so in one way, so it does not matter which of them does.
+  // Returns whether a step that has only constant padding can.
+  bool PadsWithFill() {
+    if (!std::exchange(has_padding_, true)) {
+      if (in_.ConsumeBool()) style_.padding_mode = in_.UpTo(PaddingMode::kSymmetric);
+      if (style_.padding_mode == PaddingMode::kConstant) style_.fill = AnyPadFill(in_, channels_);
+    }
+    return style_.padding_mode == PaddingMode::kConstant;
+  }
+
+  Step AnyResize() {
+    const Size size{AnySide(in_), AnySide(in_)};
+    const int64_t kind = in_.Between(0, 3);
+    if (kind == 0) return WithAnyFilter(Resize{size.height, size.width});
+    if (kind == 1) {
+      Resize resize{size.height};
+      if (in_.ConsumeBool()) resize.max_size = in_.Integer(1, 400);
+      return WithAnyFilter(resize);
+    }
+    if (kind == 2) {
+      RandomResizedCrop crop{size.height, size.width};
+      if (in_.ConsumeBool()) crop.scale = {in_.Real(0, 0.5), in_.Real(0.5, 1)};
+      if (in_.ConsumeBool()) crop.ratio = {in_.Real(0.01, 1), in_.Real(1, 100)};
+      return WithAnyFilter(crop);
+    }
+    if (!PadsWithFill()) return AnyCrop();
+    Letterbox letterbox{size.height, size.width};
+    letterbox.enlarge = in_.ConsumeBool();
+    letterbox.fill = style_.fill;
+    return WithAnyFilter(letterbox);
+  }
+
+  Step AnyCrop() {
+    if (PadsWithFill() && in_.ConsumeBool()) {
+      CenterCrop crop{AnySide(in_), AnySide(in_)};
+      crop.fill = style_.fill;
+      return crop;
+    }
+    RandomCrop crop{AnySide(in_), AnySide(in_)};
+    if (in_.ConsumeBool()) {
+      crop.padding = {in_.Integer(0, 20), in_.Integer(0, 20), in_.Integer(0, 20),
+                      in_.Integer(0, 20)};
+    }
+    crop.pad_if_needed = in_.ConsumeBool();
+    crop.padding_mode = style_.padding_mode;
+    crop.fill = style_.fill;
     return crop;
   }
-  RandomCrop crop{AnySide(in), AnySide(in)};
-  if (in.ConsumeBool()) {
-    crop.padding = {in.Integer(0, 20), in.Integer(0, 20), in.Integer(0, 20), in.Integer(0, 20)};
-  }
-  crop.pad_if_needed = in.ConsumeBool();
-  crop.padding_mode = in.UpTo(PaddingMode::kSymmetric);
-  if (crop.padding_mode == PaddingMode::kConstant) crop.fill = AnyPadFill(in, channels);
-  return crop;
-}
 
-std::vector<Step> AnySteps(Input& in, size_t channels) {
-  std::vector<Step> steps;
-  for (int64_t count = in.Between(0, 4); count > 0; --count) {
-    const int64_t kind = in.Between(0, 6);
-    if (kind <= 1) steps.push_back(AnyResize(in, channels));
-    if (kind == 2 || kind == 3) steps.push_back(AnyCrop(in, channels));
-    if (kind == 4) steps.emplace_back(RandomHorizontalFlip{in.Real(0, 1)});
-    if (kind == 5) steps.emplace_back(RandomVerticalFlip{in.Real(0, 1)});
-    if (kind == 6) {
-      RandomErasing erasing{in.Real(0.5, 1)};
-      if (in.ConsumeBool()) erasing.scale = {in.Real(0, 0.3), in.Real(0.3, 1)};
-      if (in.ConsumeBool()) erasing.ratio = {in.Real(0.01, 1), in.Real(1, 100)};
-      erasing.fill = AnyEraseFill(in, channels);
-      steps.emplace_back(erasing);
-    }
+  Step AnyErasing() {
+    RandomErasing erasing{in_.Real(0.5, 1)};
+    if (in_.ConsumeBool()) erasing.scale = {in_.Real(0, 0.3), in_.Real(0.3, 1)};
+    if (in_.ConsumeBool()) erasing.ratio = {in_.Real(0.01, 1), in_.Real(1, 100)};
+    erasing.fill = AnyEraseFill(in_, channels_);
+    if (erasing.fill.noise || !erasing.fill.values.empty()) erase_fill_ = erasing.fill;
+    erases_ = true;
+    return erasing;
   }
-  return steps;
-}
+
+  Input& in_;
+  size_t channels_;
+  std::vector<Step> steps_;
+  Style style_;
+  EraseFill erase_fill_;
+  bool has_padding_ = false;
+  bool erases_ = false;
+};
 
 // One that no list of steps need give.
 Draw AnyDraw(Input& in, Size source, Size output) {
@@ -159,50 +191,31 @@ Draw AnyDraw(Input& in, Size source, Size output) {
   return draw;
 }
 
-// Owns the pixels. The library cannot know their extent, so a view is either true to its memory or
-// invalid in itself.
-class Images {
- public:
-  void Add(Input& in, Size size, PixelFormat format) {
-    const auto possible = [](int64_t side) { return side >= 1 && side <= kMostSide; };
-    if (!possible(size.height) || !possible(size.width)) {
-      views_.push_back({blocks_.emplace_back(1).data(), size.height, size.width, format});
-      return;
-    }
-    size.width = std::min(size.width, kMostPixels);
-    size.height = std::min(size.height, kMostPixels / size.width);
-    const int64_t row = size.width * Channels(format);
-    const int64_t stride = row + (in.ConsumeBool() ? in.Between(0, 40) : 0);
-    const Block& block = blocks_.emplace_back((size.height - 1) * stride + row, in.Between(0, 63));
-    block.FillRandom(in.ConsumeIntegral<uint8_t>());
-    for (int64_t y = 0; y + 1 < size.height; ++y) {
-      ASAN_POISON_MEMORY_REGION(block.data() + y * stride + row, stride - row);
-    }
-    ImageView view{block.data(), size.height, size.width, format, stride};
-    if (in.ConsumeBool()) {
-      view.pixels += (size.height - 1) * stride;
-      view.row_stride = -stride;
-    } else if (stride == row && in.ConsumeBool()) {
-      view.row_stride = 0;
-    }
-    if (in.Rarely()) view.pixels = nullptr;
-    if (in.Rarely() && size.height > 1) {
-      view.row_stride = in.PickValueInArray<int64_t>({INT64_MIN, INT64_MAX, -INT64_MAX, 1 - row});
-      if (view.row_stride == 0) view.pixels = nullptr;
-    }
-    views_.push_back(view);
+// Whether `output` starts with the definition's tensor, and moves it on to the next one. The
+// definition has no noise, so a box of that is left to the comparison among targets.
+bool IsTheDefinitions(const uint8_t*& output, const test::Picture& picture, const Augment& augment,
+                      NormalizeOptions options) {
+  const Bytes expected = test::Definition(options).Tensor(picture, augment);
+  const uint8_t* actual = std::exchange(output, output + expected.size());
+  if (!options.erase_fill.noise) return std::memcmp(actual, expected.data(), expected.size()) == 0;
+  options.erase_fill.values = {-1.2345f};  // none of whose bytes is 0, in any type
+  const Bytes marked = test::Definition(options).Tensor(picture, augment);
+  for (size_t i = 0; i < expected.size(); ++i) {
+    if (actual[i] != expected[i] && marked[i] == expected[i]) return false;
   }
+  return true;
+}
 
-  const std::vector<ImageView>& views() const { return views_; }
-
- private:
-  std::deque<Block> blocks_;
-  std::vector<ImageView> views_;
-};
+// The definition finds Pillow's nearest pixel by an addition for each output before it.
+bool IsTooFarToAdd(const Draw& draw, const Style& style) {
+  return style.filter == Filter::kNearest && style.pillow &&
+         std::max(draw.resized.height, draw.resized.width) > 16 * kMostSide;
+}
 
 // `run` takes a Buffer and an Executor. It is told that the buffer holds `bytes`, if those are few.
-template <typename Run>
-void CompareTargets(Input& in, size_t bytes, const Run& run) {
+// `check` gets the output of a call that was accepted.
+template <typename Run, typename Check>
+void CompareTargets(Input& in, size_t bytes, const Run& run, const Check& check) {
   const bool cut_short = bytes > kMostOutputBytes || (bytes > 0 && in.Rarely());
   if (cut_short) bytes = std::min(bytes - 1, kMostOutputBytes);
   const size_t offset = in.Rarely() ? in.Between(0, 63) : 4 * in.Between(0, 15);
@@ -213,6 +226,7 @@ void CompareTargets(Input& in, size_t bytes, const Run& run) {
   const Block expected(bytes, offset);
   const Status verdict = run(expected.buffer(), nullptr);
   FUZZ_CHECK(Accepted(verdict) ? !cut_short : expected.Untouched());
+  if (verdict.ok()) check(expected.data());
   for (const char* target : SupportedTargets()) {
     if (std::strcmp(target, "scalar") == 0 && maybe_executor == nullptr) continue;
     Use(target);
@@ -224,7 +238,8 @@ void CompareTargets(Input& in, size_t bytes, const Run& run) {
 
 void FuzzNormalizer(Input& in) {
   const PixelFormat format = in.UpTo(PixelFormat::kBGRA);
-  const Result<Normalizer> normalizer = Normalizer::Create(AnyOptions(in, format, false));
+  const NormalizeOptions options = AnyOptions(in, format, false);
+  const Result<Normalizer> normalizer = Normalizer::Create(options);
   if (!Accepted(normalizer.status())) return;
 
   const bool batch = in.ConsumeBool();
@@ -232,28 +247,37 @@ void FuzzNormalizer(Input& in) {
   Images images;
   std::vector<Augment> augments;
   for (int64_t count = batch ? in.Between(1, 3) : 1; count > 0; --count) {
-    images.Add(in, in.Rarely() ? Size{AnySide(in), AnySide(in)} : size,
-               in.Rarely() ? in.UpTo(PixelFormat::kBGRA) : format);
+    images.AddImageView(in, in.Rarely() ? Size{AnySide(in), AnySide(in)} : size,
+                        in.Rarely() ? in.UpTo(PixelFormat::kBGRA) : format);
     augments.push_back(AnyAugment(in, size));
   }
   if (batch) augments.resize(AnyCount(in, augments.size()));
-  const std::vector<ImageView>& views = images.views();
-  const size_t bytes = views.size() * normalizer->OutputBytes(views[0].height, views[0].width);
-  CompareTargets(in, bytes, [&](Buffer output, Executor* executor) {
+  const std::vector<ImageView> views = images.image_views();
+  const auto run = [&](Buffer output, Executor* executor) {
     return batch ? normalizer->RunBatch(views, augments, output, executor)
                  : normalizer->Run(views[0], augments[0], output, executor);
-  });
+  };
+  const auto check = [&](const uint8_t* output) {
+    for (size_t i = 0; i < views.size(); ++i) {
+      const Augment augment = augments.empty() ? Augment() : augments[i];
+      FUZZ_CHECK(IsTheDefinitions(output, images.picture(i), augment, options));
+    }
+  };
+  const size_t bytes = normalizer->OutputBytes(views[0].height, views[0].width);
+  CompareTargets(in, views.size() * bytes, run, check);
 }
 
 // A vast enlargement is legal, and cheap if the window on it is small. So only the output's size
 // is held down, by CompareTargets.
 void FuzzPipeline(Input& in) {
   const PixelFormat format = in.UpTo(PixelFormat::kBGRA);
-  const NormalizeOptions options = AnyOptions(in, format, true);
+  NormalizeOptions options = AnyOptions(in, format, true);
   const size_t channels =
-      options.dtype == DType::kU8 ? Channels(format) : options.normalization.mean.size();
-  const Result<Pipeline> pipeline = Pipeline::Create(AnySteps(in, channels), options);
+      options.dtype == DType::kU8 ? test::ChannelsOf(format) : options.normalization.mean.size();
+  const Recipe recipe(in, options, channels);
+  const Result<Pipeline> pipeline = Pipeline::Create(recipe.steps(), options);
   if (!Accepted(pipeline.status())) return;
+  options.erase_fill = recipe.erase_fill();
 
   const bool batch = in.ConsumeBool();
   const bool own_draws = in.ConsumeBool();
@@ -262,26 +286,44 @@ void FuzzPipeline(Input& in) {
   std::vector<SampleKey> keys;
   std::vector<Draw> draws;
   for (int64_t count = batch ? in.Between(1, 3) : 1; count > 0; --count) {
-    images.Add(in, {AnySide(in), AnySide(in)}, in.Rarely() ? in.UpTo(PixelFormat::kBGRA) : format);
+    const Size size = AnySourceSize(in);
+    images.AddAnyView(in, size, in.Rarely() ? in.UpTo(PixelFormat::kBGRA) : format);
+    if (own_draws) draws.push_back(AnyDraw(in, images.size(keys.size()), own_output));
     keys.push_back({in.ConsumeIntegral<uint8_t>(), 0, keys.size()});
-    const ImageView& view = images.views().back();
-    if (own_draws) draws.push_back(AnyDraw(in, {view.height, view.width}, own_output));
   }
-  const std::vector<ImageView>& views = images.views();
-  const ImageView& first = views[0];
-  const size_t bytes = own_draws ? pipeline->OutputBytes(draws[0], first.format)
-                                 : pipeline->OutputBytes(first.height, first.width, first.format);
-  CompareTargets(in, views.size() * bytes, [&](Buffer output, Executor* executor) {
-    if (own_draws) {
-      return batch ? pipeline->RunBatch(views, draws, output, executor)
-                   : pipeline->Run(first, draws[0], output, executor);
+  const auto draw_for = [&](size_t i) -> Result<Draw> {
+    if (own_draws) return draws[i];
+    return pipeline->Sample(images.size(i).height, images.size(i).width, keys[i]);
+  };
+  const auto run_on = [&](const auto& views, Buffer output, Executor* executor) {
+    if (batch) {
+      return own_draws ? pipeline->RunBatch(views, draws, output, executor)
+                       : pipeline->RunBatch(views, keys, output, executor);
     }
-    if (batch) return pipeline->RunBatch(views, keys, output, executor);
-    if (executor == nullptr) return pipeline->Run(first, keys[0], output);
+    if (!own_draws && executor == nullptr) return pipeline->Run(views[0], keys[0], output);
     // The draw that Sample gives must do as its key does.
-    const Result<Draw> draw = pipeline->Sample(first.height, first.width, keys[0]);
-    return draw.ok() ? pipeline->Run(first, *draw, output, executor) : draw.status();
-  });
+    const Result<Draw> draw = draw_for(0);
+    return draw.ok() ? pipeline->Run(views[0], *draw, output, executor) : draw.status();
+  };
+  const auto run = [&](Buffer output, Executor* executor) {
+    const std::vector<ImageView> views = images.image_views();
+    return views.size() == images.count() ? run_on(views, output, executor)
+                                          : run_on(images.sources(), output, executor);
+  };
+  const auto check = [&](const uint8_t* output) {
+    for (size_t i = 0; i < images.count(); ++i) {
+      Draw draw = *draw_for(i);
+      if (IsTooFarToAdd(draw, recipe.style())) return;
+      if (!recipe.erases()) draw.augment.erase = {};
+      const test::Picture drawn = test::Drawn(images.picture(i), draw, recipe.style());
+      FUZZ_CHECK(IsTheDefinitions(output, drawn, draw.augment, options));
+    }
+  };
+  const Size first = images.size(0);
+  const size_t bytes = own_draws
+                           ? pipeline->OutputBytes(draws[0], images.format(0))
+                           : pipeline->OutputBytes(first.height, first.width, images.format(0));
+  CompareTargets(in, images.count() * bytes, run, check);
 }
 
 }  // namespace

@@ -1,14 +1,24 @@
-# Each family is one file that defines LLVMFuzzerTestOneInput.
-fuzz_families = ['group_norm', 'image']
+# The image fuzzer's oracle. Instrumenting it would only slow the fuzzer and mislead its search.
+image_oracle = static_library(
+  'image_oracle',
+  files('../image/definition.cc', '../support/nearest_float.cc'),
+  cpp_args: ['-fno-sanitize=address,undefined,fuzzer-no-link', strict_float_args],
+  include_directories: [public_includes, private_includes],
+)
 
-if get_option('fuzzer')
-  foreach family : fuzz_families
-    executable(
-      'fuzz_' + family,
-      files('fuzz.cc', family + '.cc'),
-      include_directories: include_directories('../..'),
-      dependencies: fusenorm_dep,
-      link_args: '-fsanitize=fuzzer',
-    )
-  endforeach
-endif
+# One file of each family defines LLVMFuzzerTestOneInput.
+fuzz_families = {
+  'group_norm': {'sources': files('group_norm.cc')},
+  'image': {'sources': files('image.cc', 'images.cc'), 'link_with': image_oracle},
+}
+
+foreach family, parts : fuzz_families
+  executable(
+    'fuzz_' + family,
+    'fuzz.cc',
+    include_directories: private_includes,
+    dependencies: fusenorm_dep,
+    link_args: '-fsanitize=fuzzer',
+    kwargs: parts,
+  )
+endforeach
