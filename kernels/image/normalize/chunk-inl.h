@@ -201,10 +201,15 @@ class ChunkWriter {
       return hn::TruncateTo(DS(), hn::BitCast(du, value));
     } else if constexpr (std::is_same_v<T, F16> && kFormula == Formula::kAffine &&
                          !FUSENORM_HAS_FLOAT16) {
-      // See kFloat16Scale.
-      const VU bits = hn::BitCast(du, value);
-      return UpperHalves(
-          hn::OrAnd(hn::ShiftLeft<3>(bits + hn::Set(du, 0x1000)), bits, hn::Set(du, 0x80000000)));
+      // See kFloat16Scale. After the shift, a lane's lower word is the magnitude, and its upper one
+      // is -4 if the sign is set. So lower + 8192 * upper is the float16, as a signed word.
+      const VI shifted = hn::ShiftRight<13>(hn::BitCast(DI(), value) + hn::Set(DI(), 0x1000));
+      const VW factors = hn::BitCast(DW(), hn::Set(DI(), 8192 << 16 | 1));
+      VI other = hn::Zero(DI());
+      const VI sum =
+          hn::ReorderWidenMulAccumulate(DI(), hn::BitCast(DW(), shifted), factors, other, other);
+      return hn::BitCast(
+          DS(), hn::DemoteTo(hn::Rebind<int16_t, DI>(), hn::RearrangeToOddPlusEven(sum, other)));
     } else if constexpr (std::is_same_v<T, F16>) {
       return Narrow(DF(), F16{}, value);
     } else if constexpr (kFormula == Formula::kAffine) {

@@ -21,7 +21,8 @@ bool MovesBitsToF16(DType dtype, bool is_modern) { return dtype == DType::kF16 &
 
 uint32_t RoundAsKernel(DType dtype, bool is_modern, float value) {
   const auto bits = BitsAs<uint32_t>(value);
-  if (MovesBitsToF16(dtype, is_modern)) return ((bits + 0x1000) << 3 | (bits & 0x80000000)) >> 16;
+  if (MovesBitsToF16(dtype, is_modern))
+    return (bits >> 16 & 0x8000) | ((bits & 0x7FFFFFFF) + 0x1000) >> 13;
   return dtype == DType::kF16 ? RoundToF16(value).bits : (bits + 0x8000) >> 16;
 }
 
@@ -40,14 +41,18 @@ float Nudged(float value, int ulps) {
 }
 
 bool AffineHolds(DType dtype, bool is_modern, float slope, float offset, const uint16_t* wanted) {
-  // A kernel may scale the pixel up, and the slope down, by as much as 2^24.
-  if (!CanShrink(slope, 0x1p-24f)) return false;
-  // Some CPUs slow down a hundredfold on a subnormal operand.
+  // A modern kernel may scale the pixel up, and the slope down, by as much as 2^24.
+  if (!CanShrink(slope, is_modern ? 0x1p-24f : 1)) return false;
+  // Some CPUs slow down a hundredfold on a subnormal number.
   if (offset != 0 && !std::isnormal(offset)) return false;
   for (int pixel = 0; pixel < 256; ++pixel) {
     const auto x = static_cast<float>(pixel);
     const float y = is_modern ? std::fma(x, slope, offset) : x * slope + offset;
     if (RoundAsKernel(dtype, is_modern, y) != wanted[pixel]) return false;
+    // Moving bits also needs a result within float16's range.
+    if (MovesBitsToF16(dtype, is_modern) && y != 0 &&
+        !(std::isnormal(y) && std::fabs(y) < 0x1p16f * kFloat16Scale))
+      return false;
   }
   return true;
 }

@@ -19,9 +19,9 @@ inline constexpr float kRepeatTwice = 0x1.0001p-16f;
 inline constexpr float kTieBreaker = 0x1p-60f;
 
 // A target without float16 instructions gets float16 from Formula::kAffine by moving bits. The
-// terms are scaled by this, which makes the lowest five bits of a float's exponent those of the
-// float16. That fails for subnormal and infinite results, and then the formula is not chosen.
-inline constexpr float kFloat16Scale = 0x1p-48f;
+// terms are scaled by this, which gives a float the exponent field of the float16. That does not
+// serve subnormal and infinite results, and then the formula is not chosen.
+inline constexpr float kFloat16Scale = 0x1p-112f;
 
 enum class Formula {
   // pixel * terms[0] + terms[1], for the 16-bit types, whose own rounding hides its error. With
