@@ -51,12 +51,21 @@ if not get_option('optimize_kernels')
   optimization = '-O0'
 endif
 
+# A switch that misses a value of its enum is an error, so that a new value is handled everywhere.
+# The kernels are included by a header of Highway's, where compilers do not warn unless asked.
+switch_args = ['-Werror=switch']
+if get_option('werror') and not meson.is_subproject()
+  switch_args += cpp.get_id() == 'gcc' ? '-Wsystem-headers' : [
+    '--no-system-header-prefix=hwy/foreach_target.h',
+    '-Wno-pragma-clang-attribute',
+  ]
+endif
+
 library = static_library(
   'fusenorm',
   library_sources,
   cpu_features_objects,
-  # A switch that misses a value of its enum is an error, so that a new value is handled everywhere.
-  cpp_args: [optimization, '-fno-lto', '-Werror=switch', strict_float_args],
+  cpp_args: [optimization, '-fno-lto', switch_args, strict_float_args],
   include_directories: [public_includes, private_includes],
   dependencies: [highway_dep, cpu_features_dep, threads_dep],
   override_options: library_options,

@@ -1,7 +1,7 @@
 // The plain types that both kernel families use.
 
-#ifndef FUSENORM_TYPES_H_
-#define FUSENORM_TYPES_H_
+#ifndef FUSENORM_INCLUDE_FUSENORM_TYPES_H_
+#define FUSENORM_INCLUDE_FUSENORM_TYPES_H_
 
 #include <cstddef>
 #include <initializer_list>
@@ -14,7 +14,7 @@ namespace fusenorm {
 // The element type of a tensor. kU8 is for the output of a Pipeline only.
 enum class DType { kF32, kF16, kBF16, kU8 };
 
-// kNC4HW4 is [N][ceil(C/4)][spatial][4], with +0 written to the unused lanes.
+// kNC4HW4 is [N][ceil(C/4)][spatial][4], with +0 written to the padding channels.
 enum class Layout { kNCHW, kNHWC, kNC4HW4 };
 
 // The caller's memory, aligned to its element type.
@@ -64,4 +64,4 @@ class Span {
 
 }  // namespace fusenorm
 
-#endif  // FUSENORM_TYPES_H_
+#endif  // FUSENORM_INCLUDE_FUSENORM_TYPES_H_

@@ -1,10 +1,9 @@
-// Pixel formats, and moving a few pixels at a time.
+// Pixel formats, and views of parts of an image.
 
 #ifndef FUSENORM_KERNELS_IMAGE_PIXELS_H_
 #define FUSENORM_KERNELS_IMAGE_PIXELS_H_
 
 #include <cstdint>
-#include <cstring>
 
 #include "fusenorm/image.h"
 #include "kernels/interval.h"
@@ -65,30 +64,6 @@ constexpr ImageView UpsideDown(const ImageView& image) {
 // Unlike a difference of pointers, this is defined for separate buffers too.
 inline int64_t BytesFrom(const uint8_t* from, const uint8_t* to) {
   return static_cast<intptr_t>(reinterpret_cast<uintptr_t>(to) - reinterpret_cast<uintptr_t>(from));
-}
-
-// A memcpy for the lengths of short rows, where a call would cost more than the copy.
-[[gnu::always_inline]] inline void CopyShort(uint8_t* to, const uint8_t* from, int64_t bytes) {
-  if (bytes > 256) {
-    std::memcpy(to, from, static_cast<size_t>(bytes));
-  } else if (bytes >= 16) {
-#pragma GCC unroll 15
-    for (int64_t i = 0; i < 240; i += 16) {
-      if (i + 16 >= bytes) break;
-      std::memcpy(to + i, from + i, 16);
-    }
-    std::memcpy(to + bytes - 16, from + bytes - 16, 16);
-  } else if (bytes >= 8) {
-    std::memcpy(to, from, 8);
-    std::memcpy(to + bytes - 8, from + bytes - 8, 8);
-  } else if (bytes >= 4) {
-    std::memcpy(to, from, 4);
-    std::memcpy(to + bytes - 4, from + bytes - 4, 4);
-  } else if (bytes > 0) {
-    to[0] = from[0];
-    to[bytes / 2] = from[bytes / 2];
-    to[bytes - 1] = from[bytes - 1];
-  }
 }
 
 }  // namespace fusenorm::internal::image

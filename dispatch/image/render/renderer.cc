@@ -1,6 +1,7 @@
 #include "dispatch/image/render/renderer.h"
 
 #include <algorithm>
+#include <cstring>
 
 namespace fusenorm::internal::image {
 namespace {
@@ -138,13 +139,14 @@ ImageView Renderer::PadColumns(const ImageView& rows) const {
     const int64_t bytes = piece.length * to_bytes;
     if (piece.is_fill) {
       PaintFill(out, piece.length);
-      for (int64_t row = 1; row < rows.height; ++row) CopyShort(out + row * stride, out, bytes);
+      for (int64_t row = 1; row < rows.height; ++row)
+        std::memcpy(out + row * stride, out, static_cast<size_t>(bytes));
       continue;
     }
     const uint8_t* from = rows.pixels + (piece.first - shown_columns_.begin) * from_bytes;
     for (int64_t row = 0; row < rows.height; ++row) {
       if (piece.direction == 1 && from_bytes == to_bytes) {
-        CopyShort(out + row * stride, from + row * rows.row_stride, bytes);
+        std::memcpy(out + row * stride, from + row * rows.row_stride, static_cast<size_t>(bytes));
       } else {
         copy_pixels(from + row * rows.row_stride, piece.direction * from_bytes, out + row * stride,
                     piece.length);

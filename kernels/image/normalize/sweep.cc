@@ -128,7 +128,8 @@ class Sweeper {
     for (int64_t left = (end - begin) * source_bytes_; left > 0; skipped = 0) {
       const int64_t bytes = std::min(row_bytes - skipped, left);
       if (flip) to -= bytes;
-      CopyShort(to, rows.pixels + offset + (flip ? row_bytes - skipped - bytes : skipped), bytes);
+      std::memcpy(to, rows.pixels + offset + (flip ? row_bytes - skipped - bytes : skipped),
+                  static_cast<size_t>(bytes));
       if (!flip) to += bytes;
       offset += rows.row_stride;
       left -= bytes;

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <cstring>
 
-#include "kernels/image/pixels.h"
 #include "kernels/numbers.h"
 #include "kernels/simd/config.h"
 
@@ -102,7 +101,7 @@ void PickRowsWith(const NearestJob& job, const uint8_t* const* rows, int64_t cou
   for (int64_t y = 0; y < count; ++y, to += stride) {
     const uint8_t* from = rows[y];
     if (y > 0 && from == rows[y - 1]) {
-      CopyShort(to, to - stride, bytes);
+      std::memcpy(to, to - stride, static_cast<size_t>(bytes));
       continue;
     }
     uint8_t short_row[4] = {};
