@@ -52,13 +52,11 @@ if not get_option('optimize_kernels')
 endif
 
 # A switch that misses a value of its enum is an error, so that a new value is handled everywhere.
-# The kernels are included by a header of Highway's, where compilers do not warn unless asked.
+# The kernels are included by a system header of Highway's, which silences that. Clang can be told
+# not to, and CI builds with it.
 switch_args = ['-Werror=switch']
-if get_option('werror') and not meson.is_subproject()
-  switch_args += cpp.get_id() == 'gcc' ? '-Wsystem-headers' : [
-    '--no-system-header-prefix=hwy/foreach_target.h',
-    '-Wno-pragma-clang-attribute',
-  ]
+if get_option('werror') and cpp.get_id() == 'clang'
+  switch_args += ['--no-system-header-prefix=hwy/foreach_target.h', '-Wno-pragma-clang-attribute']
 endif
 
 library = static_library(

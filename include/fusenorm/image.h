@@ -26,6 +26,8 @@ struct Rect {
 
 enum class PixelFormat { kGray, kRGB, kBGR, kRGBA, kBGRA };
 
+enum class Filter { kBilinear, kBicubic, kNearest, kLanczos };
+
 // Interleaved uint8 pixels. Only the bytes of the rows are read, never those between them.
 struct ImageView {
   const uint8_t* pixels = nullptr;  // the top row

@@ -1,8 +1,8 @@
 // The steps of a Pipeline, with torchvision's parameters and defaults. A step with a size is built
 // from {side} or {height, width}, and its other parameters are set by name.
 
-#ifndef FUSENORM_STEPS_H_
-#define FUSENORM_STEPS_H_
+#ifndef FUSENORM_INCLUDE_FUSENORM_STEPS_H_
+#define FUSENORM_INCLUDE_FUSENORM_STEPS_H_
 
 #include <cstdint>
 #include <optional>
@@ -19,8 +19,6 @@ struct Range {
   double min = 0;
   double max = 0;
 };
-
-enum class Filter { kBilinear, kBicubic, kNearest, kLanczos };
 
 // For the row 1 2 3 padded by two on the left: fill fill, 1 1, 3 2 and 2 1.
 enum class PaddingMode { kConstant, kEdge, kReflect, kSymmetric };
@@ -140,4 +138,4 @@ class Step {
 
 }  // namespace fusenorm
 
-#endif  // FUSENORM_STEPS_H_
+#endif  // FUSENORM_INCLUDE_FUSENORM_STEPS_H_

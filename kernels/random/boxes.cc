@@ -3,30 +3,12 @@
 #include <algorithm>
 #include <cmath>
 
+#include "kernels/portable_math.h"
+
 namespace fusenorm::internal {
 namespace {
 
 constexpr int kTries = 10;
-constexpr double kLn2 = 0.6931471805599453;
-
-// Log and Exp stand in for the C library's, whose last bits vary. Both are good to about 1e-15.
-double Log(double x) {
-  int exponent = 0;
-  const double fraction = std::frexp(x, &exponent);
-  const double s = (2 * fraction - 1) / (2 * fraction + 1);
-  double series = 0;
-  for (int n = 35; n >= 1; n -= 2) series = series * (s * s) + 1.0 / n;
-  return (exponent - 1) * kLn2 + 2 * s * series;
-}
-
-double Exp(double x) {
-  const double exponent = std::rint(x / kLn2);
-  const double rest = x - exponent * kLn2;
-  double series = 1;
-#pragma GCC unroll 12
-  for (int n = 12; n >= 1; --n) series = 1 + series * (rest * (1.0 / n));
-  return std::ldexp(series, static_cast<int>(exponent));
-}
 
 // Rounds half to even. Lengths that fit in no image are cut short, to stay within int64_t.
 int64_t RoundLength(double length) {

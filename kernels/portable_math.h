@@ -1,0 +1,23 @@
+// Stand-ins for the C library's functions, whose last bits vary between platforms. They use IEEE's
+// basic operations alone, and are good to about 1e-15. Draws depend on them, so their results may
+// never change.
+
+#ifndef FUSENORM_KERNELS_PORTABLE_MATH_H_
+#define FUSENORM_KERNELS_PORTABLE_MATH_H_
+
+namespace fusenorm::internal {
+
+double Log(double x);
+double Exp(double x);
+
+struct SineAndCosine {
+  double sine;
+  double cosine;
+};
+
+// Exact at multiples of 90 degrees.
+SineAndCosine OfDegrees(double degrees);
+
+}  // namespace fusenorm::internal
+
+#endif  // FUSENORM_KERNELS_PORTABLE_MATH_H_
