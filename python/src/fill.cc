@@ -91,8 +91,10 @@ void Fill(const Pipeline& pipeline, const Batch& batch, const std::vector<Choice
     if (!unconverted.empty() || end_of_piece(0, count) < count) {
       RunWithoutGil([&] { return pipeline.CheckBatch(sources, choices, to); });
     }
-    // Whatever stops a conversion, short of memory, also stops that of one pixel.
-    for (const size_t i : unconverted) batch[i].convert({0, 0, 1, 1});
+    // What Pillow refuses to convert, it also refuses for one pixel.
+    for (const size_t i : unconverted) {
+      if (const Image image = batch[i]; image.may_fail_to_convert) image.convert({0, 0, 1, 1});
+    }
 
     const auto slots = [&, bytes = to.bytes / count](size_t first, size_t length) {
       return Buffer{static_cast<std::byte*>(to.data) + first * bytes, length * bytes};

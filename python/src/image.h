@@ -37,6 +37,7 @@ struct Image {
   // Set if the library cannot read the pixels where they are. It makes an image that the library
   // can read, of the rectangle or else of the whole.
   std::function<Image(const Rect&)> convert;
+  bool may_fail_to_convert = false;  // other than for lack of memory
   // Where an output could overlap the pixels. It is empty for an interleaved array, whose overlap
   // is left to the library to refuse.
   ConstBuffer shared_memory;

@@ -70,6 +70,7 @@ Image Unconverted(const nb::callable& convert, int64_t height, int64_t width, in
         nb::make_tuple(box.left, box.top, box.left + box.width, box.top + box.height);
     return ToImage(CallPython(convert, edges), {/*is_channels_first=*/false});
   };
+  image.may_fail_to_convert = true;
   if (is_borrowed) image.shared_memory = {nullptr, SIZE_MAX};  // it could be anywhere
   return image;
 }
