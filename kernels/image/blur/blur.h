@@ -4,6 +4,7 @@
 #ifndef FUSENORM_KERNELS_IMAGE_BLUR_BLUR_H_
 #define FUSENORM_KERNELS_IMAGE_BLUR_BLUR_H_
 
+#include <algorithm>
 #include <cstdint>
 
 #include "fusenorm/effects.h"
@@ -14,6 +15,11 @@ namespace fusenorm::internal::image {
 
 // Of `work`, which is aligned to 64 bytes. It is enough for every target.
 int64_t GaussianBlurWorkBytes(const Effect& effect, Size size);
+
+// From 256 on, the least difference already saturates. The limit keeps the products small.
+inline float SharpnessFactor(const Effect& effect) {
+  return static_cast<float>(std::min(effect.values[0], 256.0));
+}
 
 struct BlurKernels {
   void (*sharpness)(const Effect& effect, const Window& from, const Window& to);

@@ -1,1 +1,1 @@
-library_sources += files()
+library_sources += files('nearest_rule.cc', 'reference.cc', 'warp.cc')
