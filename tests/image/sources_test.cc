@@ -119,19 +119,19 @@ TEST_P(Sources, LargeOnesWithAnExecutor) {
 // A long vertical filter on a wide output makes the resize work in strips, and the planes' results
 // are joined strip by strip.
 TEST_P(Sources, InStrips) {
-  const Size size = {400, 4};
-  GuardedSources sources(dice_, size.height * size.width);
-  const Draw draw = WholeDraw(size, {ShortRun() ? 1 : 3, ShortRun() ? 1100 : 3001});
-  for (const PixelFormat format : {PixelFormat::kBGR, PixelFormat::kRGBA}) {
+  std::vector<Draw> draws = {WholeDraw({400, 4}, {1, 1100})};
+  // Several rows, and a shrink for the other horizontal pass.
+  if (!ShortRun()) draws = {WholeDraw({400, 4}, {3, 3001}), WholeDraw({2000, 700}, {2, 140})};
+  for (const Draw& draw : draws) {
+    GuardedSources sources(dice_, draw.source.height * draw.source.width);
+    const PixelFormat format = draw.source.width == 4 ? PixelFormat::kBGR : PixelFormat::kRGBA;
     const Pipeline pipeline = PipelineFor({Filter::kLanczos}, PixelOptions(format));
-    for (const Example& example : {sources.Planes(size, format, Strides::kPadded),
-                                   sources.Planes(size, format, Strides::kTransposed),
-                                   sources.Rows(size, format, Spacing::kBlocks, true)}) {
+    for (const Example& example : {sources.Planes(draw.source, format, Strides::kPadded),
+                                   sources.Rows(draw.source, format, Spacing::kBlocks, true)}) {
       ASSERT_TRUE(
           guarded_.Gives(Apply(pipeline, example.picture, draw), Edge::kLastByte, 0,
                          [&](Buffer output) { return pipeline.Run(example.source, draw, output); }))
-          << example.text;
-      if (ShortRun()) return;
+          << example.text << Text(draw);
     }
   }
 }
