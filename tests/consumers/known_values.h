@@ -63,6 +63,26 @@ inline std::string CheckPipeline(Executor* executor) {
   return output[0] == 36 && output[1] == 219 ? "" : "Pipeline gave wrong pixels";
 }
 
+// Wide enough for the vector loop that joins planes.
+inline std::string CheckNearestOfPlanes(Executor* executor) {
+  constexpr size_t kWidth = 140;
+  std::vector<uint8_t> planes(3 * kWidth), output(3 * kWidth / 2);
+  for (size_t i = 0; i < planes.size(); ++i) planes[i] = static_cast<uint8_t>(i / 2);
+  NormalizeOptions options;
+  options.dtype = DType::kU8;
+  Resize halve{1, kWidth / 2};
+  halve.filter = Filter::kNearest;
+  const Result<Pipeline> pipeline = Pipeline::Create({halve}, options);
+  if (!pipeline.ok()) return pipeline.status().message();
+  const Status status = pipeline->Run(PlanarView::Contiguous(BufferOf(planes), 1, kWidth),
+                                      BufferOf(output), executor);
+  if (!status.ok()) return status.message();
+  for (size_t i = 0; i < output.size(); ++i) {
+    if (output[i] != i) return "Pipeline gave wrong pixels from planes";
+  }
+  return "";
+}
+
 // The data is subnormal, which a program linked with -ffast-math flushes to zero.
 inline std::string CheckGroupNorm(Executor* executor) {
   GroupNormSpec spec;
@@ -90,7 +110,8 @@ inline std::string CheckGroupNorm(Executor* executor) {
 }
 
 inline std::string CheckKernels(Executor* executor = nullptr) {
-  return CheckNormalizer(executor) + CheckPipeline(executor) + CheckGroupNorm(executor);
+  return CheckNormalizer(executor) + CheckPipeline(executor) + CheckNearestOfPlanes(executor) +
+         CheckGroupNorm(executor);
 }
 
 }  // namespace fusenorm::test

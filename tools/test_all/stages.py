@@ -9,7 +9,7 @@ from . import builds, cpus
 from .process import ROOT, Failure, attempt, check, describe
 from .report import ANY_TARGET, Row
 from .suite import SHORT, run_suite
-from .symbols import leaking_functions
+from .symbols import avx_vnni_functions, leaking_functions
 
 Stage = Callable[[], Iterator[Row]]
 
@@ -17,10 +17,19 @@ Stage = Callable[[], Iterator[Row]]
 # would only repeat another run.
 SMOKE = "Targets.*:TargetVariable.*:FirstCall.*:*/KnownValues.*:*.EveryKernel/*"
 THREADED = f"{SMOKE}:*Thread*:*Pool*:*Executor*:*Batch*:*Parts*:Fork.*:SetTarget.*"
+# Only the resize is compiled for avx512_icl. Its other kernels are those of avx512.
+RESIZING = "ResizeSweep", "Pillow", "StoredDigest", "Fusion", "Sources", "KnownValues"
+BYTE_DOTS = ":".join(["Targets.*", *(f"*/{suite}.*" for suite in RESIZING)])
 
 
 def passed(build: str, what: str) -> Row:
     return Row(build, what, passed=Counter([ANY_TARGET]))
+
+
+def without_avx_vnni(build: builds.Build) -> Row:
+    if users := avx_vnni_functions(build.library()):
+        raise Failure(f"in the {build.name} build, AVX-VNNI is used by {', '.join(users)}")
+    return passed(build.name, "no AVX-VNNI")
 
 
 def native() -> Iterator[Row]:
@@ -28,17 +37,24 @@ def native() -> Iterator[Row]:
     yield run_suite(builds.RELEASE, cpus.HOST, env={})
 
 
+def in_bochs(cpu: cpus.Cpu) -> Row:
+    only = BYTE_DOTS if cpu == cpus.ICE_LAKE else "*/avx512:Targets.*"
+    return run_suite(builds.STATIC, cpu, only=only, best_only=True)
+
+
 def avx512() -> Iterator[Row]:
-    """AVX-512 in a static program: on this CPU if it can, otherwise in Bochs"""
+    """both AVX-512 targets in a static program: on this CPU if it can, otherwise in Bochs"""
     if "avx512" in cpus.HOST.targets:
         yield run_suite(builds.STATIC, cpus.HOST, best_only=True)
-    else:
-        yield from bochs()
+    for cpu in cpus.SKYLAKE_X, cpus.ICE_LAKE:
+        if cpu.targets[-1] not in cpus.HOST.targets:
+            yield in_bochs(cpu)
 
 
 def bochs() -> Iterator[Row]:
-    """AVX-512 in Bochs, whatever this CPU has"""
-    yield run_suite(builds.STATIC, cpus.SKYLAKE_X, only="*avx512*:Targets.*", best_only=True)
+    """both AVX-512 targets in Bochs, whatever this CPU has"""
+    yield in_bochs(cpus.SKYLAKE_X)
+    yield in_bochs(cpus.ICE_LAKE)
 
 
 def neon() -> Iterator[Row]:
@@ -62,6 +78,7 @@ def unoptimized() -> Iterator[Row]:
         if leaks := leaking_functions(build.library()):
             raise Failure(f"in the {build.name} build, targets share {', '.join(leaks)}")
         yield passed(build.name, "no shared functions")
+        yield without_avx_vnni(build)
 
 
 def address() -> Iterator[Row]:
@@ -118,6 +135,7 @@ def optimized_subproject() -> Iterator[Row]:
 def clang() -> Iterator[Row]:
     """Clang's release build"""
     yield run_suite(builds.CLANG, cpus.HOST, env={})
+    yield without_avx_vnni(builds.CLANG)
 
 
 def tuned() -> Iterator[Row]:

@@ -13,7 +13,8 @@ from .report import ANY_TARGET, Row
 
 # Standard output is all that leaves the Bochs guest, so results are read from it.
 RESULT = re.compile(r"\[ +(OK|SKIPPED|FAILED) +\] ([^ ,]+).* \(\d+ ms\)$", re.MULTILINE)
-TARGET_IN_NAME = re.compile(rf"[/_]({'|'.join(TARGETS)})(?:$|[/_])")
+# Longest first, since one name begins with another.
+TARGET_IN_NAME = re.compile(rf"[/_]({'|'.join(sorted(TARGETS, key=len, reverse=True))})(?:$|[/_])")
 
 SHORT = {"FUSENORM_TEST_SHORT": "1"}
 
@@ -51,7 +52,7 @@ def run_suite(
     if cpu.packages:
         install(cpu.packages)
     required = cpu.targets[-1:] if best_only else cpu.targets
-    left_out = ":".join(f"*/{target}*" for target in cpu.targets if target not in required)
+    left_out = ":".join(f"*/{target}" for target in cpu.targets if target not in required)
     row = Row(build.name, cpu.name)
 
     def run_shard(job: tuple[Path, int]) -> tuple[list[str], int, str]:
