@@ -10,16 +10,22 @@ struct Input {
   int64_t height;
   int64_t width;
   PixelFormat format = PixelFormat::kRGB;
+  bool is_planar = false;
 
   std::string Name() const {
     constexpr const char* kSuffixes[] = {"-grey", "", "-bgr", "-rgba", "-bgra"};
     return (count == 1 ? "" : std::to_string(count) + 'x') + std::to_string(height) + 'x' +
-           std::to_string(width) + kSuffixes[static_cast<int>(format)];
+           std::to_string(width) + kSuffixes[static_cast<int>(format)] +
+           (is_planar ? "-planes" : "");
+  }
+
+  size_t ImageBytes() const {
+    constexpr int64_t kChannels[] = {1, 3, 3, 4, 4};
+    return height * width * kChannels[static_cast<int>(format)];
   }
 
   std::vector<ImageView> Images(Arena& arena) const {
-    constexpr int64_t kChannels[] = {1, 3, 3, 4, 4};
-    const int64_t bytes = height * width * kChannels[static_cast<int>(format)];
+    const size_t bytes = ImageBytes();
     const Buffer pixels = arena.Take(count * bytes);
     FillRandom(pixels);
     std::vector<ImageView> images(count);
@@ -27,6 +33,16 @@ struct Input {
       images[i] = {static_cast<const uint8_t*>(pixels.data) + i * bytes, height, width, format};
     }
     return images;
+  }
+
+  std::vector<Source> Sources(Arena& arena) const {
+    std::vector<Source> sources;
+    for (const ImageView& image : Images(arena)) {
+      const ConstBuffer memory{image.pixels, ImageBytes()};
+      sources.push_back(is_planar ? Source(PlanarView::Contiguous(memory, height, width, format))
+                                  : image);
+    }
+    return sources;
   }
 
   Place place() const { return count == 1 ? Place::kCache : Place::kMemory; }
@@ -78,17 +94,20 @@ Row NormalizerRow(const Input& input, DType dtype, Layout layout, bool by_slots 
 // Each call takes new keys, so that it pays for new draws and filter weights. They repeat soon, so
 // that quick and slow targets meet the same crops.
 Row PipelineRow(const char* recipe, const std::vector<Step>& steps, const Input& input,
-                DType dtype = DType::kF32, Layout layout = Layout::kNCHW) {
+                DType dtype = DType::kF32, Layout layout = Layout::kNCHW,
+                std::optional<int> pillow = std::nullopt) {
   constexpr int64_t kEpochs = 16;
   const auto prepare = [=](Arena& arena) -> Result<Work> {
-    const Result<Pipeline> made = Pipeline::Create(steps, Options(input, dtype, layout));
+    NormalizeOptions options = Options(input, dtype, layout);
+    options.pillow = pillow;
+    const Result<Pipeline> made = Pipeline::Create(steps, options);
     if (!made.ok()) return made.status();
 
     Work work;
     work.output =
         arena.Take(input.count * made->OutputBytes(input.height, input.width, input.format));
     work.period = input.count == 1 ? kEpochs : 1;
-    work.run = [pipeline = *made, images = input.Images(arena), output = work.output,
+    work.run = [pipeline = *made, images = input.Sources(arena), output = work.output,
                 keys = std::vector<SampleKey>(input.count), period = work.period,
                 calls = uint64_t{0}](Executor* executor) mutable {
       const uint64_t epoch = calls++ % period;
@@ -133,6 +152,11 @@ std::vector<Row> PipelineRows() {
   noise.fill.noise = true;
   RandomResizedCrop nearest{224};
   nearest.filter = Filter::kNearest;
+  Resize lanczos{224};
+  lanczos.filter = Filter::kLanczos;
+  Resize narrow{224, 224};
+  narrow.antialias = false;
+  const Input planes{1, 375, 500, PixelFormat::kRGB, true};
   const Input photo{1, 375, 500};
   const Input video_frame{1, 1080, 1920};
   return {
@@ -150,6 +174,15 @@ std::vector<Row> PipelineRows() {
       PipelineRow("noise", {RandomResizedCrop{224}, noise}, photo),
       PipelineRow("mask", {nearest}, {1, 375, 500, PixelFormat::kGray}, DType::kU8),
       PipelineRow("letterbox", {Letterbox{640}}, video_frame),
+      PipelineRow("train", train, planes),
+      PipelineRow("val", validate, planes),
+      PipelineRow("crop", {CenterCrop{224}}, planes),
+      // The same work in both orders of the passes.
+      PipelineRow("pillow12", {Resize{224, 224}}, {1, 1000, 400}, DType::kF32, Layout::kNCHW, 12),
+      PipelineRow("pillow13", {Resize{224, 224}}, {1, 1000, 400}, DType::kF32, Layout::kNCHW, 13),
+      PipelineRow("lanczos", {lanczos, CenterCrop{224}}, photo),
+      PipelineRow("narrow", {narrow}, video_frame),
+      PipelineRow("narrow", {narrow}, {1, 2160, 3840}),
   };
 }
 

@@ -66,10 +66,12 @@ class Canvas {
 
 void DrawKey(Canvas& canvas, const Method& method, int y) {
   int x = kAxisLeft;
-  for (size_t i = 0; i < method.targets.size(); ++i, x += 150) {
+  for (size_t i = 0; i < method.targets.size(); ++i) {
     const TargetInfo& target = method.targets[i];
+    const std::string label = std::string(target.name) + (target.supported ? "" : " (unsupported)");
     canvas.Dot(x, y, Colour(method, i));
-    canvas.Text(x + 9, y, std::string(target.name) + (target.supported ? "" : " (unsupported)"));
+    canvas.Text(x + 9, y, label);
+    x += 24 + 6 * static_cast<int>(label.size());
   }
 }
 

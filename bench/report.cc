@@ -60,7 +60,7 @@ Table::Table(const std::vector<Row>& rows, const Method& method) : targets_(meth
 void Table::PrintHeading() const {
   std::printf("\n%-*s%8s", label_width_, section_.c_str(), "floor");
   for (const TargetInfo& target : targets_) {
-    std::printf(IsScalar(target) ? " |%8s" : " |%8s             ", target.name);
+    std::printf(IsScalar(target) ? " |%8s" : " | %-20s", target.name);
   }
   std::printf("\n%*s%8s", label_width_, "", "us");
   for (const TargetInfo& target : targets_) {
