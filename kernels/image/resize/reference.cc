@@ -84,7 +84,8 @@ void FilterVertically(const WeightTable& weights, Interval rows, const Ring& rin
                       uint8_t* to, int64_t stride) {
   for (int64_t row = rows.begin; row < rows.end; ++row, to += stride) {
     for (int64_t i = 0; i < values; ++i) {
-      to[i] = WeightedSum(weights, row, [&](int64_t tap) { return ring.Slot(tap)[i]; });
+      // The lanes between two planes hold anything, and must not overflow the sum.
+      to[i] = WeightedSum(weights, row, [&](int64_t tap) { return ring.Slot(tap)[i] & 0xFF; });
     }
   }
 }
