@@ -87,16 +87,17 @@ def address() -> Iterator[Row]:
 
 
 def fuzz() -> Iterator[Row]:
-    """each fuzzer from a fixed seed, for 3,000 inputs or FUSENORM_FUZZ_SECONDS"""
+    """each fuzzer from a fixed seed, for a fixed number of inputs or FUSENORM_FUZZ_SECONDS"""
     seconds = os.getenv("FUSENORM_FUZZ_SECONDS")
-    # A count, unlike a time, gives a slow machine and a fast one the same run.
-    limit = f"-max_total_time={seconds}" if seconds else "-runs=3000"
-    options = [limit, "-seed=1", "-max_len=512", "-len_control=0", "-print_funcs=0"]
+    options = ["-seed=1", "-max_len=512", "-len_control=0", "-print_funcs=0"]
     fuzzers = builds.ADDRESS.fuzzers()
     if not fuzzers:
         raise Failure("the build has no fuzzer")
     for fuzzer in fuzzers:
-        command = [*cpus.SANITIZER_HOST.launcher, str(fuzzer), *options]
+        # A count, unlike a time, gives a slow machine and a fast one the same run.
+        inputs = 30_000 if fuzzer.name == "fuzz_image" else 3000
+        limit = f"-max_total_time={seconds}" if seconds else f"-runs={inputs}"
+        command = [*cpus.SANITIZER_HOST.launcher, str(fuzzer), limit, *options]
         status, output = attempt([*command, f"-artifact_prefix={fuzzer}-"])
         runs = re.search(r"^Done (\d+) runs", output, re.MULTILINE)
         if status == 0 and runs:
