@@ -6,6 +6,20 @@
 namespace fusenorm::internal::image {
 namespace {
 
+const char* NameOf(Filter filter) {
+  switch (filter) {
+    case Filter::kBilinear:
+      return "kBilinear";
+    case Filter::kBicubic:
+      return "kBicubic";
+    case Filter::kNearest:
+      return "kNearest";
+    case Filter::kLanczos:
+      return "kLanczos";
+  }
+  return nullptr;
+}
+
 const char* NameOf(PixelFormat format) {
   switch (format) {
     case PixelFormat::kGray:
@@ -35,6 +49,10 @@ Status CheckSize(const char* name, Size size, int64_t max_side) {
 
 Status CheckPixelFormat(PixelFormat format) {
   return CheckEnum("image format", format, NameOf, "kGray, kRGB, kBGR, kRGBA or kBGRA");
+}
+
+Status CheckFilter(const char* name, Filter filter) {
+  return CheckEnum(name, filter, NameOf, "kBilinear, kBicubic, kNearest or kLanczos");
 }
 
 Status CheckFormatFits(PixelFormat format, int channel_count) {

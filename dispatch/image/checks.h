@@ -24,6 +24,7 @@ inline Size SizeOf(const Rect& box) { return {box.height, box.width}; }
 
 Status CheckSize(const char* name, Size size, int64_t max_side = kMaxSide);
 Status CheckPixelFormat(PixelFormat format);
+Status CheckFilter(const char* name, Filter filter);
 Status CheckFormatFits(PixelFormat format, int channel_count);
 
 // The box may be empty.

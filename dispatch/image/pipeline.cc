@@ -6,6 +6,7 @@
 #include "dispatch/image/checks.h"
 #include "dispatch/image/draw.h"
 #include "dispatch/image/options.h"
+#include "dispatch/image/render/effect_stage.h"
 #include "dispatch/image/render/renderer.h"
 #include "dispatch/image/schedule.h"
 #include "dispatch/image/steps/recipe_builder.h"
@@ -22,14 +23,28 @@ namespace {
 
 enum class Call { kOne, kBatch, kCheckBatch };
 
+// Of the window that effects work on.
+TensorFormat WindowFormat(bool has_alpha) {
+  TensorFormat format;
+  format.dtype = DType::kU8;
+  format.planar = false;
+  format.channel_count = has_alpha ? 4 : 3;
+  format.values_per_pixel = 4;
+  for (int c = 0; c < format.channel_count; ++c) format.channels[c].colour = c;
+  return format;
+}
+
 }  // namespace
 
 struct Pipeline::State : SharedState::Base {
   State(Recipe&& built, const NormalizeOptions& options, const EraseFill& erase_fill)
-      : recipe(std::move(built)), stores(options.stores), channel_count(ChannelCount(options)) {
+      : recipe(std::move(built)),
+        stores(options.stores),
+        channel_count(options.dtype == DType::kU8 ? recipe.grey_channels : ChannelCount(options)) {
     for (const int count : {1, 3, 4}) {
       if (channel_count != 0 && channel_count != count) continue;
       plans[count / 2].emplace(MakeTensorFormat(options, erase_fill, count));
+      if (!window_plans[count / 4]) window_plans[count / 4].emplace(WindowFormat(count == 4));
     }
   }
 
@@ -45,6 +60,7 @@ struct Pipeline::State : SharedState::Base {
 
   Status CheckImageFits(const Source& image, const Source& first) const {
     FUSENORM_RETURN_IF_ERROR(CheckImage(image));
+    if (channel_count == 1 && recipe.grey_channels != 0) return {};
     if (channel_count != 0) return CheckFormatFits(FormatOf(image), channel_count);
     const auto channels = static_cast<int>(PixelBytes(FormatOf(image)));
     if (channels != PixelBytes(FormatOf(first))) {
@@ -56,12 +72,27 @@ struct Pipeline::State : SharedState::Base {
     return CheckFillCount("the erase fill", recipe.erase_fill_count, channels);
   }
 
-  Result<Draw> DrawFor(Size image, const SampleKey& key) const { return recipe.Sample(image, key); }
+  // These two fill a new `draw` with what this pipeline does to the image.
+  Status MakeDraw(const Source& image, const SampleKey& key, Draw& draw) const {
+    FUSENORM_RETURN_IF_ERROR(recipe.Sample(SizeOf(image), key, draw));
+    SetWarpFills(image, draw);
+    return {};
+  }
 
-  Result<Draw> DrawFor(Size image, Draw draw) const {
-    FUSENORM_RETURN_IF_ERROR(CheckDraw(draw, image, recipe.erasing_step.has_value()));
-    if (!recipe.erasing_step) draw.augment.erase = {};
-    return draw;
+  Status MakeDraw(const Source& image, const Draw& given, Draw& draw) const {
+    FUSENORM_RETURN_IF_ERROR(CheckDraw(given, SizeOf(image), recipe.erasing_step.has_value()));
+    draw = given;
+    FUSENORM_RETURN_IF_ERROR(recipe.Adopt(draw));
+    SetWarpFills(image, draw);
+    return {};
+  }
+
+  void SetWarpFills(const Source& image, Draw& draw) const {
+    for (size_t i = 0; i < draw.effects.size(); ++i) {
+      std::array<uint8_t, 4>& fill = draw.effects[i].fill;
+      if (recipe.warps_take_padding_fill) fill = recipe.style.fill;
+      if (FormatOf(image) == PixelFormat::kGray) fill.fill(fill[0]);
+    }
   }
 
   Status CheckChoices(Span<const SampleKey> keys, size_t images) const {
@@ -81,8 +112,9 @@ struct Pipeline::State : SharedState::Base {
     const Result<Target> target = TargetForCall();
     if (!target.ok() || images.empty()) return target.status();
     const DefaultFloatMode mode;
-    const auto draw_for = [&](size_t i) {
-      return DrawFor(SizeOf(images[i]), choices.empty() ? Choice() : choices[i]);
+    const auto make_draw = [&](size_t i, const Source& image, Draw& draw) {
+      return choices.empty() ? MakeDraw(image, SampleKey(), draw)
+                             : MakeDraw(image, choices[i], draw);
     };
 
     // Draws are cheap, so all but the first are made again when they are used.
@@ -91,18 +123,24 @@ struct Pipeline::State : SharedState::Base {
     bool cuts_images = true;
     for (size_t i = 0; i < images.size(); ++i) {
       const Source& image = images[i];
-      const Status fits = CheckImageFits(image, images[0]);
-      const Result<Draw> draw = fits.ok() ? draw_for(i) : fits;
-      if (!draw.ok()) return call == Call::kOne ? draw.status() : At(draw.status(), "image %zu", i);
-      if (i == 0) first = *draw;
-      FUSENORM_RETURN_IF_ERROR(CheckSameOutputSize(i, SizeOf(draw->window), SizeOf(first.window)));
+      Draw later;
+      Draw& draw = i == 0 ? first : later;
+      Status status = CheckImageFits(image, images[0]);
+      if (status.ok()) status = make_draw(i, image, draw);
+      if (!status.ok()) return call == Call::kOne ? status : At(status, "image %zu", i);
+      FUSENORM_RETURN_IF_ERROR(CheckSameOutputSize(i, SizeOf(draw.window), SizeOf(first.window)));
+
+      const int channels = PlanFor(FormatOf(image)).format.channel_count;
       Arena measured;
-      const Renderer renderer(*target, image, *draw, recipe.style,
-                              PlanFor(FormatOf(image)).format.channel_count,
-                              {0, draw->window.height}, measured);
+      const Renderer renderer(*target, image, draw, recipe.style, channels, {0, draw.window.height},
+                              measured);
+      work += renderer.Work();
+      // Room is kept for effects even if this draw has none, so that a later one need not allocate.
+      if (recipe.first_effect_step || !draw.effects.empty())
+        work += EffectStage(*target, draw, channels == 4, measured).Work();
+      work = std::min(work, INT64_MAX / 2);
       scratch_bytes = std::max(scratch_bytes, measured.bytes());
-      work = std::min(work + renderer.Work(), INT64_MAX / 2);
-      cuts_images = cuts_images && !renderer.RepeatsRows();
+      cuts_images = cuts_images && !renderer.RepeatsRows() && draw.effects.empty();
     }
     const NormalizePlan& plan = PlanFor(FormatOf(images[0]));
     const Size size = SizeOf(first.window);
@@ -115,19 +153,31 @@ struct Pipeline::State : SharedState::Base {
     FUSENORM_RETURN_IF_ERROR(scratch.Reserve(scratch_bytes, schedule.workers()));
     schedule.ForEachBand([&](int64_t worker, size_t i, const Tensor& tensor, Interval rows) {
       const Source& image = images[i];
-      const Draw draw = i == 0 ? first : *draw_for(i);
+      Draw later;
+      if (i != 0) static_cast<void>(make_draw(i, image, later));
+      const Draw& draw = i == 0 ? first : later;
+      const int channels = plan.format.channel_count;
       Arena arena = scratch.ForWorker(worker);
-      Renderer(*target, image, draw, recipe.style, plan.format.channel_count, rows, arena)
-          .Run({*target, plan, tensor, draw.augment, schedule.stream()});
+      const Renderer renderer(*target, image, draw, recipe.style, channels, rows, arena);
+      const TensorWriter writer = {*target, plan, tensor, draw.augment, schedule.stream()};
+      if (draw.effects.empty()) return renderer.Run(writer);
+      // NOLINTNEXTLINE(bugprone-unchecked-optional-access)
+      EffectStage(*target, draw, channels == 4, arena)
+          .Run(renderer, *window_plans[channels / 4], writer);
     });
     return {};
   }
 
   Recipe recipe;
   Stores stores;
-  int channel_count;                      // 0 if it follows the image's
-  std::optional<NormalizePlan> plans[3];  // for 1, 3 and 4 channels
+  int channel_count;                             // 0 if it follows the image's
+  std::optional<NormalizePlan> plans[3];         // for 1, 3 and 4 channels
+  std::optional<NormalizePlan> window_plans[2];  // without and with alpha
 };
+
+SampleKey SampleKey::View(uint64_t view) const noexcept {
+  return {view == 0 ? seed : SeedOfView(seed, view), epoch, index};
+}
 
 Pipeline::Pipeline(State* state) noexcept : state_(state) {}
 const Pipeline::State& Pipeline::state() const noexcept { return state_.As<State>(); }
@@ -154,6 +204,9 @@ int Pipeline::OutputChannels(PixelFormat format) const noexcept {
 std::optional<Size> Pipeline::FixedSize() const noexcept { return state().recipe.fixed_size; }
 
 Result<Size> Pipeline::OutputSize(int64_t height, int64_t width) const noexcept {
+  if (state().recipe.resizes_at_random && !FixedSize()) {
+    return Invalid("the output's size depends on the key; take it from the draw that Sample gives");
+  }
   const Result<Draw> draw = Sample(height, width, {});
   if (!draw.ok()) return draw.status();
   return SizeOf(draw->window);
@@ -169,7 +222,9 @@ size_t Pipeline::OutputBytes(const Draw& draw, PixelFormat format) const noexcep
 }
 
 Result<Draw> Pipeline::Sample(int64_t height, int64_t width, const SampleKey& key) const noexcept {
-  return state().recipe.Sample({height, width}, key);
+  Draw draw;
+  FUSENORM_RETURN_IF_ERROR(state().recipe.Sample({height, width}, key, draw));
+  return draw;
 }
 
 Status Pipeline::Run(const Source& image, const SampleKey& key, Buffer output,

@@ -3,6 +3,7 @@
 #ifndef FUSENORM_INCLUDE_FUSENORM_FUSENORM_H_
 #define FUSENORM_INCLUDE_FUSENORM_FUSENORM_H_
 
+#include "fusenorm/effect_steps.h"
 #include "fusenorm/effects.h"
 #include "fusenorm/executor.h"
 #include "fusenorm/group_norm.h"

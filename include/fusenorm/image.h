@@ -24,6 +24,17 @@ struct Rect {
   int64_t width = 0;
 };
 
+// The top left pixel covers 0 to 1 on both axes, so its centre is (0.5, 0.5).
+struct Point {
+  double x = 0;
+  double y = 0;
+};
+
+struct Range {
+  double min = 0;
+  double max = 0;
+};
+
 enum class PixelFormat { kGray, kRGB, kBGR, kRGBA, kBGRA };
 
 enum class Filter { kBilinear, kBicubic, kNearest, kLanczos };
@@ -87,6 +98,9 @@ struct NormalizeOptions {
   // 12 or 13 asks a Pipeline for every bit of that version of Pillow, whose resizes differ. Unset
   // is as 12, except that Filter::kNearest uses exact arithmetic.
   std::optional<int> pillow = std::nullopt;
+  // What a Pipeline shows outside the image, in place of its steps' and its draws' fills: one pixel
+  // value for all channels, or one each. For masks, this is the label to ignore.
+  std::vector<uint8_t> fill = {};
 };
 
 }  // namespace fusenorm

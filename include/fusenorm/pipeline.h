@@ -8,6 +8,7 @@
 #include <memory>
 #include <optional>
 
+#include "fusenorm/effects.h"
 #include "fusenorm/executor.h"
 #include "fusenorm/image.h"
 #include "fusenorm/shared_state.h"
@@ -20,31 +21,43 @@ namespace fusenorm {
 
 // All that a sample's random draws depend on.
 struct SampleKey {
+  // The key for a further, independent draw of the same sample. View 0 is this key itself.
+  SampleKey View(uint64_t view) const noexcept;
+
   uint64_t seed = 0;
   uint64_t epoch = 0;
   uint64_t index = 0;
 };
 
-// The top left pixel covers 0 to 1 on both axes, so its centre is (0.5, 0.5).
-struct Point {
-  double x = 0;
-  double y = 0;
+// An upright box between two Points.
+struct Box {
+  bool empty() const noexcept { return !(left < right && top < bottom); }
+
+  double left = 0;
+  double top = 0;
+  double right = 0;
+  double bottom = 0;
 };
 
 // What a list of steps does to one image: take `crop`, scale it to `resized`, take `window` from
-// that (what lies outside is padding), and apply `augment`.
+// that (what lies outside is padding), apply `augment`'s flips, then `effects` in order, and erase.
 struct Draw {
   // Not an aggregate, so that a braced list given to Run can only be a SampleKey.
   Draw() noexcept {}  // NOLINT(modernize-use-equals-default)
 
   Point ToOutput(Point in_source) const noexcept;
   Point ToSource(Point in_output) const noexcept;
+  // The least box around the part of this one that reaches the output. It is all zeros, and so
+  // empty, if none does. The corners may be given in either order.
+  Box BoxToOutput(Box in_source) const noexcept;
 
   Size source;
   Rect crop;
   Size resized;
   Rect window;  // its size is the output's
   Augment augment;
+  std::optional<Filter> filter;  // set by RandomResizedCrop::random_filter
+  Effects effects;
 };
 
 // Immutable: threads may share one, and a copy is cheap. A resize needs scratch memory, which each
@@ -53,8 +66,9 @@ class Pipeline {
   enum class NoKey {};
 
  public:
-  // Flips, erasing and normalization run last, wherever they are listed. DType::kU8 gives the
-  // pixels themselves: it keeps the input's channel count and takes no normalization.
+  // Crops and the resize come first, then the steps with effects, and then erasing. Flips may be
+  // listed anywhere, and so may erasing if there are no effects. DType::kU8 gives the pixels
+  // themselves: it keeps the input's channel count and takes no normalization.
   static Result<Pipeline> Create(Span<const Step> steps,
                                  const NormalizeOptions& options = {}) noexcept;
 
@@ -71,6 +85,7 @@ class Pipeline {
 
   // The output's size, if it does not depend on the input's.
   std::optional<Size> FixedSize() const noexcept;
+  // An error if it depends on the key too; Sample then gives it.
   Result<Size> OutputSize(int64_t height, int64_t width) const noexcept;
 
   // For one image; 0 if the size is invalid. Only DType::kU8 needs the format.
@@ -86,7 +101,8 @@ class Pipeline {
              Executor* executor = nullptr) const noexcept;
 
   // The draw may come from another pipeline. The filter, padding and fills are this one's, and the
-  // erase box is ignored unless this one has a RandomErasing step.
+  // erase box is ignored unless this one has a RandomErasing step. If this one has no step with
+  // effects, as for a mask, only the draw's warps and flips are run, with Filter::kNearest.
   Status Run(const ImageView& image, const Draw& draw, Buffer output,
              Executor* executor = nullptr) const noexcept;
 

@@ -11,14 +11,10 @@
 #include <variant>
 #include <vector>
 
+#include "fusenorm/effect_steps.h"
 #include "fusenorm/image.h"
 
 namespace fusenorm {
-
-struct Range {
-  double min = 0;
-  double max = 0;
-};
 
 // For the row 1 2 3 padded by two on the left: fill fill, 1 1, 3 2 and 2 1.
 enum class PaddingMode { kConstant, kEdge, kReflect, kSymmetric };
@@ -42,6 +38,7 @@ struct RandomResizedCrop {
   Range ratio = {3.0 / 4, 4.0 / 3};  // its width over its height
   Filter filter = Filter::kBilinear;
   bool antialias = true;
+  bool random_filter = false;  // bilinear or bicubic at random, as timm's "random"
 };
 
 struct Resize {
@@ -58,6 +55,39 @@ struct Resize {
   std::optional<int64_t> short_side;  // at most one of these two is set
   std::optional<Size> size;
   std::optional<int64_t> max_size;  // the long side, or with short_side, the most that it may be
+  Filter filter = Filter::kBilinear;
+  bool antialias = true;
+};
+
+// These three keep the image's shape, and choose its size at random.
+
+// Scales the short side to a length from `min_size` up to, but not including, `max_size`.
+struct RandomResize {
+  RandomResize(int64_t least, int64_t above) noexcept : min_size(least), max_size(above) {}
+
+  int64_t min_size;
+  int64_t max_size;
+  Filter filter = Filter::kBilinear;
+  bool antialias = true;
+};
+
+// Scales the short side to one of up to 64 lengths, or less if the long side would pass `max_size`.
+struct RandomShortestSize {
+  explicit RandomShortestSize(std::vector<int64_t> lengths) noexcept
+      : min_size(std::move(lengths)) {}
+
+  std::vector<int64_t> min_size;
+  std::optional<int64_t> max_size = std::nullopt;
+  Filter filter = Filter::kBilinear;
+  bool antialias = true;
+};
+
+// Scales the image to fit `target_size`, times a factor from `scale_range`.
+struct ScaleJitter {
+  ScaleJitter(int64_t height, int64_t width) noexcept : target_size{height, width} {}
+
+  Size target_size;
+  Range scale_range = {0.1, 2.0};
   Filter filter = Filter::kBilinear;
   bool antialias = true;
 };
@@ -120,10 +150,15 @@ namespace internal {
 struct StepAccess;
 }
 
-// Any of the steps above.
+// Any of the steps above, or of those in effect_steps.h.
 class Step {
-  using Kinds = std::variant<RandomResizedCrop, Resize, CenterCrop, RandomCrop, Letterbox,
-                             RandomHorizontalFlip, RandomVerticalFlip, RandomErasing>;
+  using Kinds =
+      std::variant<RandomResizedCrop, Resize, CenterCrop, RandomCrop, Letterbox,
+                   RandomHorizontalFlip, RandomVerticalFlip, RandomErasing, RandomResize,
+                   RandomShortestSize, ScaleJitter, ColorJitter, Grayscale, RandomGrayscale,
+                   RandomSolarize, RandomPosterize, RandomInvert, RandomAutocontrast,
+                   RandomEqualize, RandomAdjustSharpness, GaussianBlur, RandomRotation,
+                   RandomAffine, RandAugment, TrivialAugmentWide, AutoAugment, TimmRandAugment>;
 
  public:
   template <typename Kind, typename = std::enable_if_t<!std::is_same_v<Kind, Step>>,

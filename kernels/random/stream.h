@@ -4,9 +4,11 @@
 #ifndef FUSENORM_KERNELS_RANDOM_STREAM_H_
 #define FUSENORM_KERNELS_RANDOM_STREAM_H_
 
+#include <cmath>
 #include <cstdint>
 
-#include "fusenorm/steps.h"
+#include "fusenorm/image.h"
+#include "kernels/portable_math.h"
 #include "kernels/random/philox.h"
 
 namespace fusenorm::internal {
@@ -18,11 +20,39 @@ enum class StreamKind : uint32_t {
   kNoiseKey = 4,
   kResizedCrop = 5,
   kCrop = 6,
+  kFilter = 7,
+  kRandomResize = 8,
+  kRandomShortestSize = 9,
+  kScaleJitter = 10,
+  kColorJitter = 11,
+  kGrayscale = 12,
+  kRandomGrayscale = 13,
+  kRandomSolarize = 14,
+  kRandomPosterize = 15,
+  kRandomInvert = 16,
+  kRandomAutocontrast = 17,
+  kRandomEqualize = 18,
+  kRandomAdjustSharpness = 19,
+  kGaussianBlur = 20,
+  kRandomRotation = 21,
+  kRandomAffine = 22,
+  kRandAugment = 23,
+  kTrivialAugmentWide = 24,
+  kAutoAugment = 25,
+  kTimmRandAugment = 26,
 };
 
 inline PhiloxBlock SampleState(uint64_t seed, uint64_t epoch, uint64_t index) {
   return Philox({LowWord(index), HighWord(index), LowWord(epoch), HighWord(epoch)},
                 {LowWord(seed), HighWord(seed)});
+}
+
+// The seed that a view other than 0 has in place of the sample's.
+inline uint64_t SeedOfView(uint64_t seed, uint64_t view) {
+  constexpr uint32_t kNoEpoch = 0x76696577;  // keeps this block apart from those of real samples
+  const PhiloxBlock block =
+      Philox({LowWord(view), HighWord(view), kNoEpoch, kNoEpoch}, {LowWord(seed), HighWord(seed)});
+  return uint64_t{block[1]} << 32 | block[0];
 }
 
 class RandomStream {
@@ -46,6 +76,13 @@ class RandomStream {
   double Unit() { return static_cast<double>(Bits() >> 11) * 0x1p-53; }
   bool Chance(double probability) { return Unit() < probability; }
   double Uniform(Range range) { return range.min + (range.max - range.min) * Unit(); }
+  double Sign() { return Chance(0.5) ? -1 : 1; }
+
+  // By the Box-Muller transform.
+  double StandardNormal() {
+    const double radius = std::sqrt(-2 * Log(1 - Unit()));
+    return radius * OfDegrees(360 * Unit()).cosine;
+  }
 
   // From 0 to `last`, which is below 2^42.
   int64_t UpTo(int64_t last) {

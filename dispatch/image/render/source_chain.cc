@@ -32,6 +32,7 @@ SourceChain::SourceChain(Target target, const Source& image, const Draw& draw,
       image_(image),
       draw_(draw),
       style_(style),
+      filter_(draw.filter.value_or(style.filter)),
       keeps_alpha_(channel_count == 4),
       resizes_(SizeOf(draw.crop) != draw.resized),
       arena_(arena) {
@@ -50,7 +51,7 @@ void SourceChain::Describe(const PlanarView& view) {
   const bool are_packed = std::all_of(view.planes, view.planes + planes_,
                                       [](const Plane& plane) { return plane.pixel_stride == 1; });
   interleaves_ = planes_ > 1 || !are_packed;
-  resizes_planes_ = resizes_ && style_.filter != Filter::kNearest && planes_ > 1 && are_packed;
+  resizes_planes_ = resizes_ && filter_ != Filter::kNearest && planes_ > 1 && are_packed;
 }
 
 // Padding is skipped as an unwanted alpha is, but no format has grey in four bytes.
@@ -63,7 +64,7 @@ RowSource& SourceChain::Build(Interval rows, Interval columns, int64_t held_rows
   if (!resizes_) return Read(kAllPlanes, columns, held_rows);
   ResizeRequest request = {
       SizeOf(draw_.crop), draw_.resized, 1, read_format_, format_, rows, columns, held_rows};
-  if (style_.filter == Filter::kNearest) {
+  if (filter_ == Filter::kNearest) {
     const auto rule = style_.pillow ? NearestAxis::Rule::kPillow : NearestAxis::Rule::kExact;
     NearestResizer& resizer = nearest_resizers_.Add(target_, request, rule, arena_);
     resizer.SetSource(Read(kAllPlanes, resizer.SourceColumns(), NearestResizer::kHeldSourceRows));
@@ -74,7 +75,7 @@ RowSource& SourceChain::Build(Interval rows, Interval columns, int64_t held_rows
   // A Resizer filters horizontally first. So one changes only the height, and the next the width.
   request.from.height = request.to.height;
   request.source_format = resizes_planes_ ? read_format_ : format_;
-  Resizer& second = resizers_.Add(target_, request, style_.filter, style_.antialias, arena_);
+  Resizer& second = resizers_.Add(target_, request, filter_, style_.antialias, arena_);
   second.SetSource(
       0, ResizeCrop({SizeOf(draw_.crop), request.from, 1, read_format_, request.source_format,
                      second.SourceRows(), second.SourceColumns(), second.HeldSourceRows()}));
@@ -86,7 +87,7 @@ RowSource& SourceChain::ResizeCrop(ResizeRequest request) {
     request.planes = planes_;
     request.source_format = PixelFormat::kGray;
   }
-  Resizer& resizer = resizers_.Add(target_, request, style_.filter, style_.antialias, arena_);
+  Resizer& resizer = resizers_.Add(target_, request, filter_, style_.antialias, arena_);
   for (int plane = 0; plane < request.planes; ++plane) {
     resizer.SetSource(plane, Read(resizes_planes_ ? plane : kAllPlanes, resizer.SourceColumns(),
                                   resizer.HeldSourceRows()));

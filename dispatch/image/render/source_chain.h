@@ -69,6 +69,7 @@ class SourceChain {
   const Source& image_;
   const Draw& draw_;
   const RenderStyle& style_;
+  const Filter filter_;
   const bool keeps_alpha_;
   const bool resizes_;
   Arena& arena_;

@@ -13,12 +13,18 @@ Status AddStep(const RandomResizedCrop& step, RecipeBuilder& builder) {
   FUSENORM_RETURN_IF_ERROR(CheckSize("size", step.size));
   FUSENORM_RETURN_IF_ERROR(builder.DeclareResize(step.filter, step.antialias, step.size));
   builder.DeclareRandom();
+  if (step.random_filter) builder.DeclareRandomFilter();
   const BoxDistribution boxes(scale, step.ratio);
-  return builder.OnSample([size = step.size, boxes](Sampler& sampler) {
-    RandomStream random = sampler.Stream(StreamKind::kResizedCrop);
-    sampler.CropSource(DrawResizedCrop(boxes, sampler.size(), random));
-    sampler.Resize(size);
-  });
+  return builder.OnSample(
+      [size = step.size, random_filter = step.random_filter, boxes](Sampler& sampler) {
+        RandomStream random = sampler.Stream(StreamKind::kResizedCrop);
+        sampler.CropSource(DrawResizedCrop(boxes, sampler.size(), random));
+        sampler.Resize(size);
+        if (random_filter) {
+          sampler.draw.filter = sampler.Stream(StreamKind::kFilter).Chance(0.5) ? Filter::kBilinear
+                                                                                : Filter::kBicubic;
+        }
+      });
 }
 
 }  // namespace fusenorm::internal::image

@@ -1,14 +1,17 @@
 #include "dispatch/image/steps/recipe.h"
 
+#include <algorithm>
+
+#include "dispatch/image/effects.h"
 #include "dispatch/runtime/errors.h"
 #include "dispatch/runtime/float_mode.h"
 
 namespace fusenorm::internal::image {
 
-Result<Draw> Recipe::Sample(Size source, const SampleKey& key) const {
+Status Recipe::Sample(Size source, const SampleKey& key, Draw& draw) const {
   FUSENORM_RETURN_IF_ERROR(CheckSize("image", source));
   const DefaultFloatMode mode;
-  Sampler sampler;
+  Sampler sampler = {draw};
   if (is_random) sampler.state = SampleState(key.seed, key.epoch, key.index);
   sampler.draw.source = source;
   sampler.CropSource(Whole(source));
@@ -29,7 +32,28 @@ Result<Draw> Recipe::Sample(Size source, const SampleKey& key) const {
   }
   // Its box lies in the output, so erasing comes last wherever it is listed.
   if (erasing_step) FUSENORM_RETURN_IF_ERROR(apply(*erasing_step));
-  return sampler.draw;
+  return {};
+}
+
+Status Recipe::Adopt(Draw& draw) const {
+  if (!erasing_step) draw.augment.erase = {};
+  if (!chooses_filter) draw.filter.reset();
+  if (!first_effect_step && !draw.effects.empty()) {
+    // It is for a mask, whose labels may be moved but neither mixed nor changed.
+    Effects moves;
+    for (Effect effect : draw.effects) {
+      effect.filter = Filter::kNearest;
+      effect.fill = {};
+      if (ReachOf(effect.kind) == Reach::kWindow) static_cast<void>(moves.Add(effect));
+    }
+    draw.effects = moves;
+  }
+  const auto is_grayscale = [](const Effect& effect) {
+    return effect.kind == EffectKind::kGrayscale;
+  };
+  if (grey_channels == 0 || std::any_of(draw.effects.begin(), draw.effects.end(), is_grayscale))
+    return {};
+  return Invalid("draw has no grayscale effect, but this pipeline's output is grey; add one");
 }
 
 Status AtStep(const Status& error, size_t index, const char* name) {

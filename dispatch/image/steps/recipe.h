@@ -27,16 +27,24 @@ struct StepAction {
 };
 
 struct Recipe {
-  Result<Draw> Sample(Size source, const SampleKey& key) const;
+  // `draw` is a new one. It is too large to be worth returning.
+  Status Sample(Size source, const SampleKey& key, Draw& draw) const;
+  // Changes a checked draw, which may be another recipe's, to what this one does with it.
+  Status Adopt(Draw& draw) const;
 
   std::array<std::unique_ptr<StepAction>, kMaxSteps> steps;
   size_t step_count = 0;
   std::optional<size_t> resizing_step;
   std::optional<size_t> erasing_step;
+  std::optional<size_t> first_effect_step;
   // Crops before this step narrow Draw::crop, and those from it on narrow Draw::window.
   size_t first_window_step = 0;
   std::optional<Size> fixed_size;
   bool is_random = false;
+  bool resizes_at_random = false;
+  bool chooses_filter = false;
+  int grey_channels = 0;  // a Grayscale step's, if it always acts
+  bool warps_take_padding_fill = false;
   RenderStyle style;
   // How many values the fills give; 0 where one serves every channel.
   size_t padding_fill_count = 0;

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <variant>
 
+#include "dispatch/image/effects.h"
 #include "dispatch/image/options.h"
 #include "dispatch/runtime/checks.h"
 
@@ -14,20 +15,6 @@ struct fusenorm::internal::StepAccess {
 
 namespace fusenorm::internal::image {
 namespace {
-
-const char* NameOf(Filter filter) {
-  switch (filter) {
-    case Filter::kBilinear:
-      return "kBilinear";
-    case Filter::kBicubic:
-      return "kBicubic";
-    case Filter::kNearest:
-      return "kNearest";
-    case Filter::kLanczos:
-      return "kLanczos";
-  }
-  return nullptr;
-}
 
 const char* NameOf(PaddingMode mode) {
   switch (mode) {
@@ -43,6 +30,13 @@ const char* NameOf(PaddingMode mode) {
   return nullptr;
 }
 
+std::array<uint8_t, 4> FillOf(const std::vector<uint8_t>& values) {
+  std::array<uint8_t, 4> fill = {};
+  for (size_t colour = 0; colour < fill.size() && !values.empty(); ++colour)
+    fill[colour] = values[colour % values.size()];
+  return fill;
+}
+
 }  // namespace
 
 Status RecipeBuilder::AddAll(Span<const Step> steps) {
@@ -53,6 +47,12 @@ Status RecipeBuilder::AddAll(Span<const Step> steps) {
   FUSENORM_RETURN_IF_ERROR(CheckEraseFill("erase_fill", options_.erase_fill, options_));
 
   recipe_.style.pillow = options_.pillow;
+  // Before a Grayscale step, the image may have more channels than the output.
+  const bool turns_grey = std::any_of(steps.begin(), steps.end(), [](const Step& step) {
+    return std::holds_alternative<Grayscale>(StepAccess::KindOf(step));
+  });
+  fill_channels_ = turns_grey ? 0 : ChannelCount(options_);
+  FUSENORM_RETURN_IF_ERROR(CheckFillCount("fill", options_.fill.size(), fill_channels_));
 
   uint32_t seen[std::variant_size_v<StepAccess::Kinds>] = {};
   for (const Step& step : steps) {
@@ -63,18 +63,62 @@ Status RecipeBuilder::AddAll(Span<const Step> steps) {
     action.name = name_;
     action.occurrence = seen[kind.index()]++;
   }
+  if (!options_.fill.empty()) {
+    SetPaddingFill(options_.fill);
+    recipe_.warps_take_padding_fill = true;
+  }
+  if (options_.dtype == DType::kU8 && recipe_.grey_channels != 0) {
+    FUSENORM_RETURN_IF_ERROR(
+        CheckFillCount("the erase fill", erase_fill_->values.size(), recipe_.grey_channels));
+  }
   recipe_.erase_fill_count = erase_fill_->values.size() > 1 ? erase_fill_->values.size() : 0;
   return recipe_.fixed_size ? CheckSize("the output", *recipe_.fixed_size) : Status();
 }
 
 Status RecipeBuilder::DeclareChance(double p) {
   if (p > 0) DeclareRandom();
-  return p >= 0 && p <= 1 ? Status() : Invalid("probability p is %g; expected 0 to 1", p);
+  return CheckShare("probability p", p);
+}
+
+Status RecipeBuilder::CheckNoEffectYet() const {
+  if (!recipe_.first_effect_step) return {};
+  return Invalid("it comes after the effects of step %zu (%s); move it before that step",
+                 *recipe_.first_effect_step, recipe_.steps[*recipe_.first_effect_step]->name);
+}
+
+Status RecipeBuilder::DeclareEffects(int64_t most, double p, bool has_random_values) {
+  FUSENORM_RETURN_IF_ERROR(CheckShare("probability p", p));
+  if (p > 0 && (p < 1 || has_random_values)) DeclareRandom();
+  if (recipe_.erasing_step) {
+    return Invalid("it comes after step %zu (RandomErasing); move the erasing to the end",
+                   *recipe_.erasing_step);
+  }
+  if (!recipe_.first_effect_step) recipe_.first_effect_step = index();
+  return CountEffects(most);
+}
+
+Status RecipeBuilder::CountEffects(int64_t most) {
+  most_effects_ += most;
+  if (most_effects_ <= static_cast<int64_t>(Effects::kMost)) return {};
+  return Invalid("the steps up to here can give %" PRId64 " effects; a draw holds at most %zu",
+                 most_effects_, Effects::kMost);
+}
+
+Result<Effect> RecipeBuilder::DeclareWarp(Filter filter, const std::vector<uint8_t>& fill) {
+  FUSENORM_RETURN_IF_ERROR(CheckWarpFilter(filter));
+  FUSENORM_RETURN_IF_ERROR(CheckFillCount("fill", fill.size(), 0));
+  has_warp_ = true;
+  return Effect{EffectKind::kAffine, {}, filter, FillOf(fill)};
+}
+
+Status RecipeBuilder::DeclareFlip(double p) {
+  FUSENORM_RETURN_IF_ERROR(DeclareChance(p));
+  return has_warp_ ? CountEffects(1) : Status();
 }
 
 Status RecipeBuilder::DeclareResize(Filter filter, bool antialias, std::optional<Size> size) {
-  FUSENORM_RETURN_IF_ERROR(
-      CheckEnum("filter", filter, NameOf, "kBilinear, kBicubic, kNearest or kLanczos"));
+  FUSENORM_RETURN_IF_ERROR(CheckFilter("filter", filter));
+  FUSENORM_RETURN_IF_ERROR(CheckNoEffectYet());
   if (recipe_.resizing_step) return Invalid("a second resize; the steps must reduce to one");
   if (has_padding_) return Invalid("a resize after padding; pad after the resize instead");
   recipe_.resizing_step = index();
@@ -92,7 +136,8 @@ Status RecipeBuilder::DeclareCrop(Size size, bool asks_for_padding, PaddingMode 
                                   const std::vector<uint8_t>& fill) {
   FUSENORM_RETURN_IF_ERROR(
       CheckEnum("padding_mode", mode, NameOf, "kConstant, kEdge, kReflect or kSymmetric"));
-  FUSENORM_RETURN_IF_ERROR(CheckFillCount("fill", fill.size(), ChannelCount(options_)));
+  FUSENORM_RETURN_IF_ERROR(CheckFillCount("fill", fill.size(), fill_channels_));
+  FUSENORM_RETURN_IF_ERROR(CheckNoEffectYet());
   const std::optional<Size> before = std::exchange(recipe_.fixed_size, size);
   const bool pads =
       asks_for_padding || (before && (size.height > before->height || size.width > before->width));
@@ -106,11 +151,13 @@ Status RecipeBuilder::DeclareCrop(Size size, bool asks_for_padding, PaddingMode 
   has_padding_ = pads;
   recipe_.first_window_step = index();
   recipe_.style.padding_mode = mode;
-  recipe_.padding_fill_count = fill.size() > 1 ? fill.size() : 0;
-  for (size_t colour = 0; colour < recipe_.style.fill.size(); ++colour) {
-    recipe_.style.fill[colour] = fill.empty() ? 0 : fill[colour % fill.size()];
-  }
+  SetPaddingFill(fill);
   return {};
+}
+
+void RecipeBuilder::SetPaddingFill(const std::vector<uint8_t>& fill) {
+  recipe_.padding_fill_count = fill.size() > 1 ? fill.size() : 0;
+  recipe_.style.fill = FillOf(fill);
 }
 
 Status RecipeBuilder::DeclareErasing(const EraseFill& fill) {
@@ -125,6 +172,10 @@ Status RecipeBuilder::DeclareErasing(const EraseFill& fill) {
   }
   erase_fill_ = &fill;
   return {};
+}
+
+Status CheckShare(const char* name, double share) {
+  return share >= 0 && share <= 1 ? Status() : Invalid("%s is %g; expected 0 to 1", name, share);
 }
 
 Status CheckLength(const char* name, int64_t length, int64_t least) {

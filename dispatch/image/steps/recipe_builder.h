@@ -41,6 +41,15 @@ class RecipeBuilder {
   Status DeclareCrop(Size size, bool asks_for_padding, PaddingMode mode,
                      const std::vector<uint8_t>& fill);
   Status DeclareErasing(const EraseFill& fill);
+  Status DeclareFlip(double p);
+  // The resize's size, or its filter, depends on the key.
+  void DeclareRandomSize() { recipe_.is_random = recipe_.resizes_at_random = true; }
+  void DeclareRandomFilter() { recipe_.chooses_filter = true; }
+  // With probability `p`, the step adds up to `most` effects.
+  Status DeclareEffects(int64_t most, double p, bool has_random_values);
+  // Some of them may be warps. Gives one that lacks only its matrix.
+  Result<Effect> DeclareWarp(Filter filter, const std::vector<uint8_t>& fill);
+  void DeclareGrey(int channels) { recipe_.grey_channels = channels; }
 
   // `action` takes a Sampler, and returns a Status if it can fail.
   template <typename Action>
@@ -63,6 +72,9 @@ class RecipeBuilder {
 
  private:
   size_t index() const { return recipe_.step_count; }
+  Status CheckNoEffectYet() const;
+  Status CountEffects(int64_t most);
+  void SetPaddingFill(const std::vector<uint8_t>& fill);
 
   const NormalizeOptions& options_;
   Recipe& recipe_;
@@ -70,18 +82,41 @@ class RecipeBuilder {
   const char* name_ = "";
   bool has_window_ = false;  // whether a crop has come since the resize, or since the start
   bool has_padding_ = false;
+  bool has_warp_ = false;
+  int64_t most_effects_ = 0;
+  int fill_channels_ = 0;  // 0 if any count will do
 };
 
+Status AddStep(const AutoAugment& step, RecipeBuilder& builder);
 Status AddStep(const CenterCrop& step, RecipeBuilder& builder);
+Status AddStep(const ColorJitter& step, RecipeBuilder& builder);
+Status AddStep(const GaussianBlur& step, RecipeBuilder& builder);
+Status AddStep(const Grayscale& step, RecipeBuilder& builder);
 Status AddStep(const Letterbox& step, RecipeBuilder& builder);
+Status AddStep(const RandAugment& step, RecipeBuilder& builder);
+Status AddStep(const RandomAdjustSharpness& step, RecipeBuilder& builder);
+Status AddStep(const RandomAffine& step, RecipeBuilder& builder);
+Status AddStep(const RandomAutocontrast& step, RecipeBuilder& builder);
 Status AddStep(const RandomCrop& step, RecipeBuilder& builder);
+Status AddStep(const RandomEqualize& step, RecipeBuilder& builder);
 Status AddStep(const RandomErasing& step, RecipeBuilder& builder);
+Status AddStep(const RandomGrayscale& step, RecipeBuilder& builder);
 Status AddStep(const RandomHorizontalFlip& step, RecipeBuilder& builder);
+Status AddStep(const RandomInvert& step, RecipeBuilder& builder);
+Status AddStep(const RandomPosterize& step, RecipeBuilder& builder);
+Status AddStep(const RandomResize& step, RecipeBuilder& builder);
 Status AddStep(const RandomResizedCrop& step, RecipeBuilder& builder);
+Status AddStep(const RandomRotation& step, RecipeBuilder& builder);
+Status AddStep(const RandomShortestSize& step, RecipeBuilder& builder);
+Status AddStep(const RandomSolarize& step, RecipeBuilder& builder);
 Status AddStep(const RandomVerticalFlip& step, RecipeBuilder& builder);
 Status AddStep(const Resize& step, RecipeBuilder& builder);
+Status AddStep(const ScaleJitter& step, RecipeBuilder& builder);
+Status AddStep(const TimmRandAugment& step, RecipeBuilder& builder);
+Status AddStep(const TrivialAugmentWide& step, RecipeBuilder& builder);
 
 // Checks of parameters that several kinds have.
+Status CheckShare(const char* name, double share);  // from 0 to 1
 Status CheckLength(const char* name, int64_t length, int64_t least);
 // The range must be finite and rising, and `sensible`, which `expected` puts in words.
 Status CheckRange(const char* name, Range range, bool sensible, const char* expected);

@@ -42,6 +42,24 @@ Status Sampler::Crop(const Rect& box) {
   return {};
 }
 
+void Sampler::AddEffect(Effect effect) {
+  if (has_one_channel) effect.fill.fill(effect.fill[0]);
+  static_cast<void>(draw.effects.Add(effect));
+}
+
+void Sampler::AddWarp(Effect warp, const Matrix& matrix) {
+  if (matrix == Shift(0, 0)) return;
+  warp.values = matrix;
+  AddEffect(warp);
+  has_warp = true;
+}
+
+// The tensor's writer flips for nothing, and only a warp makes the order matter.
+void Sampler::Flip(EffectKind kind) {
+  if (has_warp) return AddEffect(kind);
+  (kind == EffectKind::kFlip ? draw.augment.flip : draw.augment.flip_vertical) ^= true;
+}
+
 void Sampler::Resize(Size resized) {
   draw.resized = resized;
   draw.window = Whole(resized);

@@ -6,6 +6,7 @@
 #include <cstdint>
 
 #include "dispatch/image/checks.h"
+#include "dispatch/image/steps/matrices.h"
 #include "fusenorm/pipeline.h"
 #include "kernels/random/stream.h"
 
@@ -35,8 +36,19 @@ struct Sampler {
   // Cuts `box` out of the image. It may overhang only where Recipe allows padding.
   Status Crop(const Rect& box);
   void Resize(Size resized);
+  // RecipeBuilder has seen that there is room.
+  void AddEffect(Effect effect);
+  void AddEffect(EffectKind kind, double first = 0, double second = 0) {
+    AddEffect({kind, {first, second}});
+  }
+  // `warp` has all but its matrix.
+  void AddWarp(Effect warp, const Matrix& matrix);
+  // `kind` is kFlip or kFlipVertical.
+  void Flip(EffectKind kind);
 
-  Draw draw;
+  Draw& draw;
+  bool has_warp = false;
+  bool has_one_channel = false;
   PhiloxBlock state = {};
   uint32_t occurrence = 0;    // how many steps of the current one's kind come before it
   bool crops_window = false;  // whether the current step's crop narrows Draw::window, or Draw::crop

@@ -70,7 +70,7 @@ class Gather {
 
   HWY_INLINE Loaded Load(const uint8_t* from) const {
     VB first, second, third, fourth = hn::Zero(DB());
-    if (Shape::kValues == 1 || (Shape::kValues == 3 && pixel_bytes_ == 1)) {
+    if (Shape::kValues < 4 && pixel_bytes_ == 1) {
       first = second = third = hn::LoadU(DB(), from);
     } else if (Shape::kValues == 3 && pixel_bytes_ == 3) {
       hn::LoadInterleaved3(DB(), from, first, second, third);

@@ -1,0 +1,170 @@
+// Maps points and boxes between a draw's source and its output.
+
+#include <algorithm>
+#include <cmath>
+
+#include "dispatch/runtime/float_mode.h"
+#include "fusenorm/pipeline.h"
+
+namespace fusenorm {
+namespace {
+
+// One axis of a draw.
+struct AxisMap {
+  AxisMap(int64_t crop_at, int64_t crop, int64_t resized, int64_t window_at, int64_t window,
+          bool flipped)
+      : crop_begin(static_cast<double>(crop_at)),
+        crop_length(static_cast<double>(crop)),
+        resized_length(static_cast<double>(resized)),
+        window_begin(static_cast<double>(window_at)),
+        window_length(static_cast<double>(window)),
+        flip(flipped) {}
+
+  double Flipped(double at) const { return flip ? window_length - at : at; }
+  double ToOutput(double at) const {
+    return Flipped((at - crop_begin) * resized_length / crop_length - window_begin);
+  }
+  double ToSource(double at) const {
+    return (Flipped(at) + window_begin) * crop_length / resized_length + crop_begin;
+  }
+
+  double crop_begin, crop_length, resized_length, window_begin, window_length;
+  bool flip;
+};
+
+AxisMap Across(const Draw& draw) {
+  return {draw.crop.left,   draw.crop.width,   draw.resized.width,
+          draw.window.left, draw.window.width, draw.augment.flip};
+}
+
+AxisMap Down(const Draw& draw) {
+  return {draw.crop.top,   draw.crop.height,   draw.resized.height,
+          draw.window.top, draw.window.height, draw.augment.flip_vertical};
+}
+
+Point ToWindow(const Draw& draw, Point point) {
+  return {Across(draw).ToOutput(point.x), Down(draw).ToOutput(point.y)};
+}
+
+enum class Direction { kToOutput, kToSource };
+
+Point Moved(Point point, const Effect& effect, const Rect& window, Direction direction) {
+  if (effect.kind == EffectKind::kFlip)
+    return {static_cast<double>(window.width) - point.x, point.y};
+  if (effect.kind == EffectKind::kFlipVertical)
+    return {point.x, static_cast<double>(window.height) - point.y};
+  if (effect.kind != EffectKind::kAffine) return point;
+  const auto [a, b, c, d, e, f] = effect.values;
+  if (direction == Direction::kToSource)
+    return {a * point.x + b * point.y + c, d * point.x + e * point.y + f};
+  const double x = point.x - c, y = point.y - f, determinant = a * e - b * d;
+  return {(e * x - b * y) / determinant, (a * y - d * x) / determinant};
+}
+
+// A convex shape, which is what a box stays while it is warped and cut off.
+class Outline {
+ public:
+  explicit Outline(const Box& box)
+      : corners_{{box.left, box.top},
+                 {box.right, box.top},
+                 {box.right, box.bottom},
+                 {box.left, box.bottom}} {}
+
+  Point* begin() { return corners_; }
+  Point* end() { return corners_ + count_; }
+
+  void KeepWithin(const Rect& rect) {
+    KeepSide(&Point::x, static_cast<double>(rect.left), 1);
+    KeepSide(&Point::x, static_cast<double>(rect.left + rect.width), -1);
+    KeepSide(&Point::y, static_cast<double>(rect.top), 1);
+    KeepSide(&Point::y, static_cast<double>(rect.top + rect.height), -1);
+  }
+
+  Box Bounds() {
+    Box box = {HUGE_VAL, HUGE_VAL, -HUGE_VAL, -HUGE_VAL};
+    for (const Point& corner : *this) {
+      box = {std::min(box.left, corner.x), std::min(box.top, corner.y),
+             std::max(box.right, corner.x), std::max(box.bottom, corner.y)};
+    }
+    return box.empty() ? Box() : box;
+  }
+
+ private:
+  // Each cut adds one corner at most, and there are four for the crop, the window and each effect.
+  static constexpr size_t kMostCorners = 4 + 4 * (2 + Effects::kMost);
+
+  // Keeps what lies above `limit` on an axis if `sign` is 1, and below it if -1.
+  void KeepSide(double Point::*axis, double limit, double sign) {
+    const Outline before = *this;
+    count_ = 0;
+    for (size_t i = 0; i < before.count_; ++i) {
+      const Point from = before.corners_[i], to = before.corners_[(i + 1) % before.count_];
+      const double from_depth = sign * (from.*axis - limit), to_depth = sign * (to.*axis - limit);
+      if (from_depth >= 0) Add(from);
+      if (!(from_depth * to_depth < 0)) continue;
+      const double share = from_depth / (from_depth - to_depth);
+      Point crossing = {from.x + share * (to.x - from.x), from.y + share * (to.y - from.y)};
+      crossing.*axis = limit;
+      Add(crossing);
+    }
+  }
+
+  void Add(Point corner) {
+    if (count_ < kMostCorners) corners_[count_++] = corner;
+  }
+
+  Point corners_[kMostCorners];
+  size_t count_ = 4;
+};
+
+// These are never inlined, which keeps their arithmetic within their callers' DefaultFloatMode.
+
+[[gnu::noinline]] void MapToOutput(const Draw& draw, Point& point) {
+  point = ToWindow(draw, point);
+  for (const Effect& effect : draw.effects)
+    point = Moved(point, effect, draw.window, Direction::kToOutput);
+}
+
+[[gnu::noinline]] void MapToSource(const Draw& draw, Point& point) {
+  for (size_t i = draw.effects.size(); i-- > 0;)
+    point = Moved(point, draw.effects[i], draw.window, Direction::kToSource);
+  point = {Across(draw).ToSource(point.x), Down(draw).ToSource(point.y)};
+}
+
+[[gnu::noinline]] void MapToOutput(const Draw& draw, Box& box) {
+  const Rect output = {0, 0, draw.window.height, draw.window.width};
+  Outline outline(box);
+  outline.KeepWithin(draw.crop);
+  for (Point& corner : outline) corner = ToWindow(draw, corner);
+  outline.KeepWithin(output);
+  for (const Effect& effect : draw.effects) {
+    for (Point& corner : outline) corner = Moved(corner, effect, draw.window, Direction::kToOutput);
+    if (effect.kind == EffectKind::kAffine) outline.KeepWithin(output);
+  }
+  box = outline.Bounds();
+}
+
+}  // namespace
+
+Point Draw::ToOutput(Point in_source) const noexcept {
+  const internal::DefaultFloatMode mode;
+  MapToOutput(*this, in_source);
+  return in_source;
+}
+
+Point Draw::ToSource(Point in_output) const noexcept {
+  const internal::DefaultFloatMode mode;
+  MapToSource(*this, in_output);
+  return in_output;
+}
+
+Box Draw::BoxToOutput(Box in_source) const noexcept {
+  const internal::DefaultFloatMode mode;
+  // A box without area stays one, however a warp turns it.
+  const double area = (in_source.right - in_source.left) * (in_source.bottom - in_source.top);
+  if (area == 0 || !std::isfinite(area)) return {};
+  MapToOutput(*this, in_source);
+  return in_source;
+}
+
+}  // namespace fusenorm
