@@ -4,7 +4,25 @@ The layer and the dataset wrapper for PyTorch are in `fusenorm.torch`.
 """
 
 from ._core import active_target, set_target, targets
-from ._draw import Draw, Rect
+from ._draw import Draw, Effect, Rect
+from ._effect_steps import (
+    AutoAugment,
+    ColorJitter,
+    GaussianBlur,
+    Grayscale,
+    RandAugment,
+    RandomAdjustSharpness,
+    RandomAffine,
+    RandomAutocontrast,
+    RandomEqualize,
+    RandomGrayscale,
+    RandomInvert,
+    RandomPosterize,
+    RandomRotation,
+    RandomSolarize,
+    TimmRandAugment,
+    TrivialAugmentWide,
+)
 from ._group_norm import group_moments, group_norm, group_norm_backward, merge_moments
 from ._pipeline import Pipeline
 from ._steps import (
@@ -13,26 +31,49 @@ from ._steps import (
     RandomCrop,
     RandomErasing,
     RandomHorizontalFlip,
+    RandomResize,
     RandomResizedCrop,
+    RandomShortestSize,
     RandomVerticalFlip,
     Resize,
+    ScaleJitter,
     Step,
 )
 from ._threads import set_thread_placement
 
 __all__ = [
+    "AutoAugment",
     "CenterCrop",
+    "ColorJitter",
     "Draw",
+    "Effect",
+    "GaussianBlur",
+    "Grayscale",
     "Letterbox",
     "Pipeline",
+    "RandAugment",
+    "RandomAdjustSharpness",
+    "RandomAffine",
+    "RandomAutocontrast",
     "RandomCrop",
+    "RandomEqualize",
     "RandomErasing",
+    "RandomGrayscale",
     "RandomHorizontalFlip",
+    "RandomInvert",
+    "RandomPosterize",
+    "RandomResize",
     "RandomResizedCrop",
+    "RandomRotation",
+    "RandomShortestSize",
+    "RandomSolarize",
     "RandomVerticalFlip",
     "Rect",
     "Resize",
+    "ScaleJitter",
     "Step",
+    "TimmRandAugment",
+    "TrivialAugmentWide",
     "active_target",
     "group_moments",
     "group_norm",

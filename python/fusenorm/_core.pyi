@@ -31,13 +31,14 @@ class Pipeline:
         self, height: int | None, width: int | None, channels: int, /
     ) -> tuple[int, ...]: ...
     def sample(
-        self, height: int, width: int, index: object, epoch: object, /
+        self, height: int, width: int, index: object, epoch: object, view: object, /
     ) -> tuple[Any, ...]: ...
     def run(
         self,
         image: object,
         index: object,
         epoch: object,
+        view: object,
         draw: Draw | None,
         out: object,
         allocate: Callable[[tuple[int, ...]], object],
@@ -49,6 +50,7 @@ class Pipeline:
         images: object,
         indices: list[object] | None,
         epoch: object,
+        views: list[object] | None,
         draws: list[Draw] | None,
         out: object,
         allocate: Callable[[tuple[int, ...]], object],
@@ -71,6 +73,7 @@ def unconverted(
     /,
 ) -> Image: ...
 def map_points(draw: Draw, points: NDArray[np.float64], to_output: bool, /) -> None: ...
+def map_boxes(draw: Draw, boxes: NDArray[np.float64], /) -> None: ...
 
 class GroupNormInputs:
     def __init__(

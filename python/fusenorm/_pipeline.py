@@ -13,15 +13,16 @@ from . import _core
 from ._arrays import Array, is_tensor, wrong_type
 from ._draw import Draw, checked_draw, from_fields
 from ._images import Image, as_array, is_pil
+from ._kinds import kind_of
 from ._pillow import pil_image
-from ._steps import Step, frozen, kind_of
+from ._steps import Fill, Step, frozen
 from ._threads import executor
 
 _END = object()
 
 
 class Pipeline:
-    """Crop, resize, flip, ToTensor, Normalize and erase in one pass.
+    """Crop, resize, flip, effects, ToTensor, Normalize and erase in one call.
 
     A pipeline is immutable and can be pickled, and threads may share one.
 
@@ -31,8 +32,8 @@ class Pipeline:
             channels of pixel / 255.
         mean, std: 1, 3 or 4 values each, in R, G, B, A order. The output has as many channels.
         pixel_units: Whether `mean` and `std` are for pixels in 0..255 rather than 0..1.
-        dtype: float32, float16, bfloat16, or uint8 for the geometry alone; by name, or as NumPy's
-            or PyTorch's type.
+        dtype: float32, float16, bfloat16, or uint8 for the pixels themselves; by name, or as
+            NumPy's or PyTorch's type.
         layout: The output is (C, H, W), (H, W, C) or (1, H, W, 4).
         input_layout: Whether arrays and tensors are (C, H, W) or (H, W, C). By default their
             shape decides.
@@ -40,9 +41,11 @@ class Pipeline:
         bgr_output: Whether to write B, G, R. Constants and fills follow their colour.
         stores: "streaming" writes around the cache, for a large batch filled image by image.
         output: The kind of array that a call without `out` returns.
-        seed: With a call's `epoch` and `index`, all that its random draws depend on.
+        seed: With a call's `index`, `epoch` and `view`, all that its random draws depend on.
         pillow: 12 or 13 asks for every bit of that version's resize. None is as 12, except that
             nearest uses exact arithmetic.
+        fill: What padding and warps show outside the image, in place of the steps' and the draws'
+            own fills. For masks, it is the label to ignore.
     """
 
     def __init__(
@@ -62,6 +65,7 @@ class Pipeline:
         output: Literal["numpy", "torch"] = "numpy",
         seed: int = 0,
         pillow: int | None = None,
+        fill: Fill | None = None,
     ) -> None:
         if not isinstance(steps, Iterable):
             raise TypeError(f"steps is {steps!r}, but must be a list of steps")
@@ -88,6 +92,7 @@ class Pipeline:
             "output": output,
             "seed": frozen(seed),
             "pillow": frozen(pillow),
+            "fill": frozen(fill),
         }
         self._native = _core.Pipeline(
             [(kind_of(step), step) for step in self._steps], self._options
@@ -102,21 +107,25 @@ class Pipeline:
         index: SupportsIndex | None = None,
         epoch: SupportsIndex = 0,
         *,
+        view: SupportsIndex = 0,
         draw: Draw | None = None,
         out: "Array | None" = None,
         threads: int | None = None,
     ) -> Any:
         """Returns the image's tensor, in `out` if that is given.
 
-        A pipeline with a random step needs the sample's `index`, or else a `draw`. By default
-        the call uses one thread.
+        A pipeline with a random step needs the sample's `index`, or else a `draw`. Each `view`
+        is another, independent draw of that sample. By default the call uses one thread.
         """
         if (index is None) == (draw is None) and (self._is_random or draw is not None):
             raise _key_error("index", "draw", is_missing=draw is None)
+        if draw is not None and view != 0:
+            raise _key_error("view", "draw", is_missing=False)
         result = self._native.run(
             image if type(image) is np.ndarray else self._pixels(image),
             index,
             epoch,
+            view,
             None if draw is None else checked_draw(draw),
             out,
             self._empty,
@@ -130,23 +139,26 @@ class Pipeline:
         indices: Iterable[SupportsIndex] | None = None,
         epoch: SupportsIndex = 0,
         *,
+        views: Iterable[SupportsIndex] | None = None,
         draws: Iterable[Draw] | None = None,
         out: "Array | None" = None,
         threads: int | None = None,
     ) -> Any:
         """As a call on each image, stacked. The images may differ in size, but not their outputs.
 
-        `images` is a list, an iterator, or one (N, H, W, C) or (N, C, H, W) array. Ctrl-C stops a
-        long batch, and may leave `out` partly written.
+        `images` is a list, an iterator, or one (N, H, W, C) or (N, C, H, W) array. `views` has a
+        view for each. Ctrl-C stops a long batch, and may leave `out` partly written.
         """
         if (indices is None) == (draws is None) and (self._is_random or draws is not None):
             raise _key_error("indices", "draws", is_missing=draws is None)
+        if draws is not None and views is not None:
+            raise _key_error("views", "draws", is_missing=False)
         if is_tensor(images) or (isinstance(images, np.ndarray) and images.dtype != object):
             pixels: Any = images
         elif isinstance(images, Sequence | np.ndarray):
             pixels = [self._pixels(image) for image in images]
         else:
-            results = self._run_each(images, indices, epoch, draws, out, threads)
+            results = self._run_each(images, indices, epoch, views, draws, out, threads)
             if results:
                 result = self._native.stack(results, out, self._empty)
                 return self._finished(result) if out is None else out
@@ -157,6 +169,7 @@ class Pipeline:
             pixels,
             None if indices is None else list(_each(indices, "indices", limit)),
             epoch,
+            None if views is None else list(_each(views, "views", limit)),
             None if draws is None else list(map(checked_draw, _each(draws, "draws", limit))),
             out,
             self._empty,
@@ -170,11 +183,13 @@ class Pipeline:
         width: int,
         index: SupportsIndex | None = None,
         epoch: SupportsIndex = 0,
+        *,
+        view: SupportsIndex = 0,
     ) -> Draw:
-        """What a call with this `index` and `epoch` does to an image of this size."""
+        """What a call with this `index`, `epoch` and `view` does to an image of this size."""
         if index is None and self._is_random:
             raise _key_error("index", None, is_missing=True)
-        return from_fields(self._native.sample(height, width, index, epoch))
+        return from_fields(self._native.sample(height, width, index, epoch, view))
 
     def output_shape(
         self, height: int | None = None, width: int | None = None, channels: int = 3
@@ -182,7 +197,7 @@ class Pipeline:
         """The shape of one image's output.
 
         The image's size is needed only if the steps do not fix the output's, and its `channels`
-        only for uint8 output.
+        only for uint8 output. If the steps choose the size at random, it is `sample(...).window`'s.
         """
         return self._native.output_shape(height, width, channels)
 
@@ -212,24 +227,34 @@ class Pipeline:
         return pil_image(image, self._native)
 
     def _run_each(
-        self, images: Any, indices: Any, epoch: Any, draws: Any, out: Any, threads: int | None
+        self,
+        images: Any,
+        indices: Any,
+        epoch: Any,
+        views: Any,
+        draws: Any,
+        out: Any,
+        threads: int | None,
     ) -> list[Any]:
         """Runs an iterator's images as they come, since a video reader may reuse one buffer."""
-        name, given = ("indices", indices) if draws is None else ("draws", draws)
-        choices = itertools.repeat(None) if given is None else iter(_each(given, name))
+        lists = {"indices": indices, "views": views, "draws": draws}
+        given = {name: iter(_each(v, name)) for name, v in lists.items() if v is not None}
         pool = None if threads is None else executor(threads)
         # NumPy may lack the type of a tensor.
         is_bfloat16 = self._options["dtype"] == "bfloat16"
         allocate = out.new_empty if is_bfloat16 and is_tensor(out) else self._empty
         results: list[Any] = []
         for place, image in enumerate(_each(images, "images")):
-            choice = next(choices, _END)
-            if choice is _END:
-                raise ValueError(f"{name} has {place} entries, but there are more images")
-            index, draw = (choice, None) if draws is None else (None, checked_draw(choice))
+            entries: dict[str, Any] = {}
+            for name, items in given.items():
+                entries[name] = next(items, _END)
+                if entries[name] is _END:
+                    raise ValueError(f"{name} has {place} entries, but there are more images")
+            key = entries.get("indices"), epoch, entries.get("views", 0)
+            draw = None if draws is None else checked_draw(entries["draws"])
             try:
                 pixels = self._pixels(image)
-                results.append(self._native.run(pixels, index, epoch, draw, None, allocate, pool))
+                results.append(self._native.run(pixels, *key, draw, None, allocate, pool))
             except ValueError as error:
                 raise ValueError(f"image {place}: {error}") from None
             if results[-1].shape != results[0].shape:
@@ -237,8 +262,9 @@ class Pipeline:
                     f"image {place}: its output has the shape {tuple(results[-1].shape)}, but must "
                     f"have that of image 0's, {tuple(results[0].shape)}"
                 )
-        if results and given is not None and next(choices, _END) is not _END:
-            raise ValueError(f"{name} has too many entries for the {len(results)} images")
+        for name, items in given.items():
+            if results and next(items, _END) is not _END:
+                raise ValueError(f"{name} has too many entries for the {len(results)} images")
         return results
 
     def _empty(self, shape: tuple[int, ...]) -> Any:

@@ -28,8 +28,15 @@ def frozen(value: Any) -> Any:
     return value
 
 
+def plain(name: str, value: Any) -> Any:
+    """A parameter as the binding reads it. What is unknown is left for the binding to refuse."""
+    if isinstance(value, enum.Enum):
+        value = value.name.lower()
+    value = frozen(value)
+    return _filter(value) if name == "interpolation" else value
+
+
 def _filter(value: Any) -> Any:
-    """The library's name for it. What is unknown is left for `Pipeline` to refuse."""
     if type(value) is int:
         return _PILLOW_FILTERS.get(value, value)
     return "nearest" if value in ("nearest-exact", "nearest_exact") else value
@@ -40,23 +47,21 @@ class Step:
 
     def __post_init__(self) -> None:
         for name, value in vars(self).items():
-            if isinstance(value, enum.Enum):
-                value = value.name.lower()
-            value = frozen(value)
-            object.__setattr__(self, name, _filter(value) if name == "interpolation" else value)
+            object.__setattr__(self, name, plain(name, value))
 
 
 @dataclass(frozen=True)
 class RandomResizedCrop(Step):
     """Crops a random part of the image and scales it to `size`, a side or (height, width).
 
-    `scale` bounds the crop's share of the area, and `ratio` its width over its height.
+    `scale` bounds the crop's share of the area, and `ratio` its width over its height. The
+    `interpolation` "random" is bilinear or bicubic for each sample, as in timm.
     """
 
     size: Size
     scale: Sequence[float] = (0.08, 1.0)
     ratio: Sequence[float] = (3 / 4, 4 / 3)
-    interpolation: Interpolation = "bilinear"
+    interpolation: Interpolation | Literal["random"] = "bilinear"
     antialias: bool = True
 
 
@@ -70,6 +75,39 @@ class Resize(Step):
     size: Size | None
     interpolation: Interpolation = "bilinear"
     max_size: int | None = None
+    antialias: bool = True
+
+
+@dataclass(frozen=True)
+class RandomResize(Step):
+    """Scales the short side to a length from `min_size` up to, but not including, `max_size`."""
+
+    min_size: int
+    max_size: int
+    interpolation: Interpolation = "bilinear"
+    antialias: bool = True
+
+
+@dataclass(frozen=True)
+class RandomShortestSize(Step):
+    """Scales the short side to one of `min_size`, or less if the long one would pass `max_size`."""
+
+    min_size: int | Sequence[int]
+    max_size: int | None = None
+    interpolation: Interpolation = "bilinear"
+    antialias: bool = True
+
+
+@dataclass(frozen=True)
+class ScaleJitter(Step):
+    """Scales the image to fit `target_size`, times a factor from `scale_range`.
+
+    `target_size` is (width, height), since that is how torchvision uses it.
+    """
+
+    target_size: Sequence[int]
+    scale_range: Sequence[float] = (0.1, 2.0)
+    interpolation: Interpolation = "bilinear"
     antialias: bool = True
 
 
@@ -134,25 +172,3 @@ class RandomErasing(Step):
     scale: Sequence[float] = (0.02, 0.33)
     ratio: Sequence[float] = (0.3, 3.3)
     value: float | Sequence[float] | Literal["random"] = 0
-
-
-_KINDS = tuple(Step.__subclasses__())
-_BUILT_IN = ("ToTensor", "PILToTensor", "ToImage", "ToDtype", "ConvertImageDtype", "Normalize")
-
-
-def kind_of(step: object) -> str:
-    """The name of the step's class here. Raises if it is not one of our steps."""
-    for kind in _KINDS:
-        if isinstance(step, kind):
-            return kind.__name__
-    names = [kind.__name__ for kind in _KINDS]
-    name = type(step).__name__
-    if isinstance(step, type) and step in _KINDS:
-        advice = "call the class to make a step"
-    elif name in names:
-        advice = f"use fusenorm.{name} in its place"
-    elif name in _BUILT_IN:
-        advice = "leave it out, and give the pipeline mean= and std= or normalization="
-    else:
-        advice = f"the steps are {', '.join(names)}"
-    raise TypeError(f"{step!r} is not a step of fusenorm: {advice}")

@@ -69,6 +69,12 @@ int64_t ToInteger(nb::handle value, const char* name) {
   return result;
 }
 
+int ToInt(nb::handle value, const char* name) {
+  const int64_t wide = ToInteger(value, name);
+  if (static_cast<int>(wide) != wide) RaiseValueError(Mismatch(name, value, "a 32-bit integer"));
+  return static_cast<int>(wide);
+}
+
 uint64_t ToUnsigned(nb::handle value, const char* name) {
   const nb::object integer = nb::steal(EnterPython([&] { return PyNumber_Index(value.ptr()); }));
   const uint64_t result = integer.is_valid() ? PyLong_AsUnsignedLongLong(integer.ptr()) : 0;
@@ -85,6 +91,35 @@ double ToDouble(nb::handle value, const char* name) {
 }
 
 Layout ToLayout(nb::handle value) { return ToEnum(value, "layout", LayoutName); }
+
+Range ToRange(nb::handle value, const char* name) {
+  const auto [min, max] = ToArray<2>(value, name, "(min, max)", ToDouble);
+  return {min, max};
+}
+
+const char* FilterName(Filter filter) {
+  switch (filter) {
+    case Filter::kBilinear:
+      return "bilinear";
+    case Filter::kBicubic:
+      return "bicubic";
+    case Filter::kNearest:
+      return "nearest";
+    case Filter::kLanczos:
+      return "lanczos";
+  }
+  return nullptr;
+}
+
+Filter ToFilter(nb::handle value, const char* name) { return ToEnum(value, name, FilterName); }
+
+std::vector<uint8_t> ToFill(nb::handle value, const char* name) {
+  return ToVector<uint8_t>(value, name, [&](nb::handle item, const char*) {
+    const int64_t level = ToInteger(item, name);
+    if (level < 0 || level > 255) RaiseValueError(Mismatch(name, value, "from 0 to 255"));
+    return level;
+  });
+}
 
 nb::tuple ToTuple(nb::handle value, const char* name, const char* expected) {
   if (nb::isinstance<nb::tuple>(value)) return nb::borrow<nb::tuple>(value);

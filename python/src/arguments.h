@@ -39,9 +39,15 @@ T Unwrap(Result<T> result) {
 
 bool ToBool(nb::handle value, const char* name);
 int64_t ToInteger(nb::handle value, const char* name);
+int ToInt(nb::handle value, const char* name);
 uint64_t ToUnsigned(nb::handle value, const char* name);
 double ToDouble(nb::handle value, const char* name);
 Layout ToLayout(nb::handle value);
+Range ToRange(nb::handle value, const char* name);
+Filter ToFilter(nb::handle value, const char* name);
+const char* FilterName(Filter filter);
+// Pixel values: a tuple of them, or a lone one.
+std::vector<uint8_t> ToFill(nb::handle value, const char* name);
 
 // The items of a tuple or list. `expected` describes it in the error.
 nb::tuple ToTuple(nb::handle value, const char* name, const char* expected);

@@ -33,6 +33,7 @@ void Bind(nb::module_& module) {
   module.def("set_target", &SetTargetByName, nb::arg("name").none(),
              "Makes every later call in this process use the target of that name.");
   PrepareArrays();
+  BindDraws(module);
   BindExecutors(module);
   BindImages(module);
   BindPillow(module);

@@ -8,6 +8,7 @@
 namespace fusenorm::python {
 
 void PrepareArrays();
+void BindDraws(nb::module_& module);
 void BindExecutors(nb::module_& module);
 void BindGroupNorm(nb::module_& module);
 void BindImages(nb::module_& module);

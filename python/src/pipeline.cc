@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "array.h"
+#include "draw.h"
 #include "fill.h"
 #include "image.h"
 #include "module.h"
@@ -54,6 +55,7 @@ NormalizeOptions ToOptions(const nb::dict& from) {
     options.pillow = static_cast<int>(version);
     if (options.pillow != version) RaiseValueError(Mismatch("pillow", pillow, "a major version"));
   }
+  if (const nb::object fill = from["fill"]; !fill.is_none()) options.fill = ToFill(fill, "fill");
   return options;
 }
 
@@ -109,24 +111,26 @@ class BoundPipeline {
     return ToPython(ShapeOf(*size, OutputChannels(channels)));
   }
 
-  nb::tuple Sample(nb::handle height, nb::handle width, nb::handle index, nb::handle epoch) const {
+  nb::tuple Sample(nb::handle height, nb::handle width, nb::handle index, nb::handle epoch,
+                   nb::handle view) const {
     return FieldsOf(Unwrap(pipeline_.Sample(ToInteger(height, "height"), ToInteger(width, "width"),
-                                            KeyOf(index, epoch))));
+                                            KeyOf(index, epoch, view))));
   }
 
-  nb::object Run(nb::handle given_image, nb::handle index, nb::handle epoch, nb::handle given_draw,
-                 nb::handle out, nb::handle allocate, Executor* executor) const {
+  nb::object Run(nb::handle given_image, nb::handle index, nb::handle epoch, nb::handle view,
+                 nb::handle given_draw, nb::handle out, nb::handle allocate,
+                 Executor* executor) const {
     const Image image = ToImage(given_image, pixel_options_);
-    const Draw draw =
-        given_draw.is_none()
-            ? Unwrap(pipeline_.Sample(image.size.height, image.size.width, KeyOf(index, epoch)))
-            : ToDraw(given_draw);
+    const Draw draw = given_draw.is_none()
+                          ? Unwrap(pipeline_.Sample(image.size.height, image.size.width,
+                                                    KeyOf(index, epoch, view)))
+                          : ToDraw(given_draw);
     return Write(out, allocate, ShapeOf(SizeOf(draw), pipeline_.OutputChannels(image.format)),
                  [&](Buffer output) { Fill(pipeline_, image, draw, output, executor); });
   }
 
-  // `indices` and `given_draws` are lists or None.
-  nb::object RunBatch(nb::handle images, nb::handle indices, nb::handle epoch,
+  // `indices`, `views` and `given_draws` are lists or None.
+  nb::object RunBatch(nb::handle images, nb::handle indices, nb::handle epoch, nb::handle views,
                       nb::handle given_draws, nb::handle out, nb::handle allocate,
                       Executor* executor) const {
     const Batch batch(images, pixel_options_);
@@ -134,12 +138,18 @@ class BoundPipeline {
     std::vector<Draw> draws;
     if (!given_draws.is_none()) {
       RequireOneEach("draws", nb::len(given_draws), batch.size());
+      draws.reserve(batch.size());
       for (nb::handle draw : given_draws) draws.push_back(ToDraw(draw));
     } else if (!indices.is_none()) {
       RequireOneEach("indices", nb::len(indices), batch.size());
+      keys.reserve(batch.size());
       for (nb::handle index : indices) keys.push_back(KeyOf(index, epoch));
     }
-    const Size size = draws.empty() ? SizeOf(batch) : SizeOf(draws[0]);
+    if (!views.is_none()) {
+      RequireOneEach("views", nb::len(views), batch.size());
+      for (size_t i = 0; i < keys.size(); ++i) keys[i] = keys[i].View(ToUnsigned(views[i], "view"));
+    }
+    const Size size = draws.empty() ? SizeOf(batch, keys) : SizeOf(draws[0]);
     const PixelFormat format = batch.first() ? batch.first()->format : PixelFormat::kRGB;
     Shape shape = ShapeOf(size, pipeline_.OutputChannels(format));
     shape.insert(shape.begin(), static_cast<int64_t>(batch.size()));
@@ -175,6 +185,10 @@ class BoundPipeline {
     return {seed_, ToUnsigned(epoch, "epoch"), index.is_none() ? 0 : ToUnsigned(index, "index")};
   }
 
+  SampleKey KeyOf(nb::handle index, nb::handle epoch, nb::handle view) const {
+    return KeyOf(index, epoch).View(ToUnsigned(view, "view"));
+  }
+
   Size SizeOf(const Draw& draw) const {
     const Size size{draw.window.height, draw.window.width};
     if (pipeline_.OutputBytes(draw) != 0) return size;
@@ -182,10 +196,12 @@ class BoundPipeline {
                     ", which is empty or too large for an output");
   }
 
-  Size SizeOf(const Batch& batch) const {
+  Size SizeOf(const Batch& batch, const std::vector<SampleKey>& keys) const {
     if (batch.first() == nullptr) return pipeline_.FixedSize().value_or(Size{});
     const Size source = batch.first()->size;
-    return Unwrap(pipeline_.OutputSize(source.height, source.width));
+    const SampleKey key = keys.empty() ? SampleKey() : keys[0];
+    const Rect window = Unwrap(pipeline_.Sample(source.height, source.width, key)).window;
+    return {window.height, window.width};
   }
 
   Shape ShapeOf(const Size& size, int64_t channels) const {
@@ -223,17 +239,6 @@ class BoundPipeline {
   uint64_t seed_;
 };
 
-// Maps (x, y) pairs of float64 in place.
-void MapPoints(nb::handle given_draw, nb::handle points, bool to_output) {
-  const Draw draw = ToDraw(given_draw);
-  const Array array(points, "points");
-  array.RequireElement(Element::kF64);
-  const Buffer buffer = array.Destination();
-  for (Point& point : Span(static_cast<Point*>(buffer.data), buffer.bytes / sizeof(Point))) {
-    point = to_output ? draw.ToOutput(point) : draw.ToSource(point);
-  }
-}
-
 }  // namespace
 
 void BindPipeline(nb::module_& module) {
@@ -246,7 +251,6 @@ void BindPipeline(nb::module_& module) {
   Define(type, "run", &BoundPipeline::Run);
   Define(type, "run_batch", &BoundPipeline::RunBatch);
   Define(type, "stack", &BoundPipeline::Stack);
-  module.def("map_points", &MapPoints);
 }
 
 }  // namespace fusenorm::python

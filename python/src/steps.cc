@@ -1,51 +1,26 @@
 #include "steps.h"
 
-#include <string>
+#include <optional>
 #include <vector>
+
+#include "attributes.h"
+#include "effect_steps.h"
 
 namespace fusenorm::python {
 namespace {
 
-Size ToSize(nb::handle value, const char* name) {
-  const auto [height, width] = ToArray<2>(value, name, "(height, width)", ToInteger);
-  return {height, width};
-}
-
-Rect ToRect(nb::handle value, const char* name) {
-  const auto [top, left, height, width] =
-      ToArray<4>(value, name, "(top, left, height, width)", ToInteger);
-  return {top, left, height, width};
+std::vector<int64_t> ToIntegers(nb::handle value, const char* name) {
+  return ToVector<int64_t>(value, name, ToInteger);
 }
 
 // One integer or two.
 std::vector<int64_t> ToSides(nb::handle value, const char* name) {
-  std::vector<int64_t> sides = ToVector<int64_t>(value, name, ToInteger);
+  std::vector<int64_t> sides = ToIntegers(value, name);
   if (sides.size() != 1 && sides.size() != 2) {
     RaiseValueError(Mismatch(name, value, "an integer or (height, width)"));
   }
   return sides;
 }
-
-Range ToRange(nb::handle value, const char* name) {
-  const auto [min, max] = ToArray<2>(value, name, "(min, max)", ToDouble);
-  return {min, max};
-}
-
-const char* FilterName(Filter filter) {
-  switch (filter) {
-    case Filter::kBilinear:
-      return "bilinear";
-    case Filter::kBicubic:
-      return "bicubic";
-    case Filter::kNearest:
-      return "nearest";
-    case Filter::kLanczos:
-      return "lanczos";
-  }
-  return nullptr;
-}
-
-Filter ToFilter(nb::handle value, const char* name) { return ToEnum(value, name, FilterName); }
 
 const char* PaddingModeName(PaddingMode mode) {
   switch (mode) {
@@ -67,19 +42,11 @@ PaddingMode ToPaddingMode(nb::handle value, const char* name) {
 
 Padding ToPadding(nb::handle value, const char* name) {
   if (value.is_none()) return {};
-  const std::vector<int64_t> sides = ToVector<int64_t>(value, name, ToInteger);
+  const std::vector<int64_t> sides = ToIntegers(value, name);
   if (sides.size() == 1) return {sides[0]};
   if (sides.size() == 2) return {sides[0], sides[1]};
   if (sides.size() == 4) return {sides[0], sides[1], sides[2], sides[3]};
   RaiseValueError(Mismatch(name, value, "1, 2 or 4 integers"));
-}
-
-std::vector<uint8_t> ToFill(nb::handle value, const char* name) {
-  return ToVector<uint8_t>(value, name, [&](nb::handle item, const char*) {
-    const int64_t level = ToInteger(item, name);
-    if (level < 0 || level > 255) RaiseValueError(Mismatch(name, value, "from 0 to 255"));
-    return level;
-  });
 }
 
 EraseFill ToEraseFill(nb::handle value, const char* name) {
@@ -92,38 +59,25 @@ EraseFill ToEraseFill(nb::handle value, const char* name) {
   return fill;
 }
 
-// Converts a step's attributes, which errors call "Resize.size" and so on.
-class Attributes {
- public:
-  Attributes(nb::handle kind, nb::handle step) : kind_(nb::str(kind).c_str()), step_(step) {}
+template <typename Kind>
+Kind OfSize(const Attributes& from) {
+  const std::vector<int64_t> sides = from.Get("size", ToSides);
+  return sides.size() == 1 ? Kind(sides[0]) : Kind(sides[0], sides[1]);
+}
 
-  bool Has(const char* attribute) const { return !nb::getattr(step_, attribute).is_none(); }
-
-  template <typename T>
-  T Get(const char* attribute, T (*convert)(nb::handle, const char*)) const {
-    return convert(nb::getattr(step_, attribute), (kind_ + "." + attribute).c_str());
-  }
-
-  template <typename Kind>
-  Kind OfSize() const {
-    const std::vector<int64_t> sides = Get("size", ToSides);
-    return sides.size() == 1 ? Kind(sides[0]) : Kind(sides[0], sides[1]);
-  }
-
-  template <typename Kind>
-  Kind WithFilter(Kind step) const {
-    step.filter = Get("interpolation", ToFilter);
-    step.antialias = Get("antialias", ToBool);
-    return step;
-  }
-
- private:
-  std::string kind_;
-  nb::handle step_;
-};
+template <typename Kind>
+Kind WithFilter(const Attributes& from, Kind step) {
+  step.filter = from.Get("interpolation", ToFilter);
+  step.antialias = from.Get("antialias", ToBool);
+  return step;
+}
 
 Step ReadRandomResizedCrop(const Attributes& from) {
-  auto step = from.WithFilter(from.OfSize<RandomResizedCrop>());
+  auto step = OfSize<RandomResizedCrop>(from);
+  const std::optional<Filter> filter = from.Get("interpolation", ToFilterOrRandom);
+  step.filter = filter.value_or(step.filter);
+  step.random_filter = !filter;
+  step.antialias = from.Get("antialias", ToBool);
   step.scale = from.Get("scale", ToRange);
   step.ratio = from.Get("ratio", ToRange);
   return step;
@@ -131,21 +85,39 @@ Step ReadRandomResizedCrop(const Attributes& from) {
 
 Step ReadResize(const Attributes& from) {
   if (!from.Has("size") && from.Has("max_size")) {
-    return from.WithFilter(Resize::LongSide(from.Get("max_size", ToInteger)));
+    return WithFilter(from, Resize::LongSide(from.Get("max_size", ToInteger)));
   }
-  auto step = from.WithFilter(from.OfSize<Resize>());
+  auto step = WithFilter(from, OfSize<Resize>(from));
   if (from.Has("max_size")) step.max_size = from.Get("max_size", ToInteger);
   return step;
 }
 
+Step ReadRandomResize(const Attributes& from) {
+  const int64_t min_size = from.Get("min_size", ToInteger);
+  return WithFilter(from, RandomResize(min_size, from.Get("max_size", ToInteger)));
+}
+
+Step ReadRandomShortestSize(const Attributes& from) {
+  RandomShortestSize step(from.Get("min_size", ToIntegers));
+  if (from.Has("max_size")) step.max_size = from.Get("max_size", ToInteger);
+  return WithFilter(from, step);
+}
+
+Step ReadScaleJitter(const Attributes& from) {
+  const Size target = from.Get("target_size", ToWidthAndHeight);
+  ScaleJitter step(target.height, target.width);
+  step.scale_range = from.Get("scale_range", ToRange);
+  return WithFilter(from, step);
+}
+
 Step ReadCenterCrop(const Attributes& from) {
-  auto step = from.OfSize<CenterCrop>();
+  auto step = OfSize<CenterCrop>(from);
   step.fill = from.Get("fill", ToFill);
   return step;
 }
 
 Step ReadRandomCrop(const Attributes& from) {
-  auto step = from.OfSize<RandomCrop>();
+  auto step = OfSize<RandomCrop>(from);
   step.padding = from.Get("padding", ToPadding);
   step.pad_if_needed = from.Get("pad_if_needed", ToBool);
   step.fill = from.Get("fill", ToFill);
@@ -154,15 +126,10 @@ Step ReadRandomCrop(const Attributes& from) {
 }
 
 Step ReadLetterbox(const Attributes& from) {
-  auto step = from.WithFilter(from.OfSize<Letterbox>());
+  auto step = WithFilter(from, OfSize<Letterbox>(from));
   step.enlarge = from.Get("enlarge", ToBool);
   step.fill = from.Get("fill", ToFill);
   return step;
-}
-
-template <typename Flip>
-Step ReadFlip(const Attributes& from) {
-  return Flip(from.Get("p", ToDouble));
 }
 
 Step ReadRandomErasing(const Attributes& from) {
@@ -176,38 +143,23 @@ Step ReadRandomErasing(const Attributes& from) {
 }  // namespace
 
 Step ToStep(nb::handle kind, nb::handle step) {
-  const auto read = ToChoice<Step (*)(const Attributes&)>(
-      kind, "step",
-      {{"RandomResizedCrop", ReadRandomResizedCrop},
-       {"Resize", ReadResize},
-       {"CenterCrop", ReadCenterCrop},
-       {"RandomCrop", ReadRandomCrop},
-       {"Letterbox", ReadLetterbox},
-       {"RandomHorizontalFlip", ReadFlip<RandomHorizontalFlip>},
-       {"RandomVerticalFlip", ReadFlip<RandomVerticalFlip>},
-       {"RandomErasing", ReadRandomErasing}});
-  return read(Attributes(kind, step));
-}
-
-Draw ToDraw(nb::handle draw) {
-  Draw result;
-  result.source = ToSize(draw.attr("source"), "draw.source");
-  result.crop = ToRect(draw.attr("crop"), "draw.crop");
-  result.resized = ToSize(draw.attr("resized"), "draw.resized");
-  result.window = ToRect(draw.attr("window"), "draw.window");
-  result.augment.flip = ToBool(draw.attr("flip"), "draw.flip");
-  result.augment.flip_vertical = ToBool(draw.attr("flip_vertical"), "draw.flip_vertical");
-  result.augment.erase = ToRect(draw.attr("erase"), "draw.erase");
-  result.augment.noise_key = ToUnsigned(draw.attr("noise_key"), "draw.noise_key");
-  return result;
-}
-
-nb::tuple FieldsOf(const Draw& draw) {
-  const auto size = [](const Size& s) { return nb::make_tuple(s.height, s.width); };
-  const auto rect = [](const Rect& r) { return nb::make_tuple(r.top, r.left, r.height, r.width); };
-  return nb::make_tuple(size(draw.source), rect(draw.crop), size(draw.resized), rect(draw.window),
-                        draw.augment.flip, draw.augment.flip_vertical, rect(draw.augment.erase),
-                        draw.augment.noise_key);
+  const Attributes from(kind, step);
+  const std::initializer_list<StepReader> readers = {
+      {"RandomResizedCrop", ReadRandomResizedCrop},
+      {"Resize", ReadResize},
+      {"RandomResize", ReadRandomResize},
+      {"RandomShortestSize", ReadRandomShortestSize},
+      {"ScaleJitter", ReadScaleJitter},
+      {"CenterCrop", ReadCenterCrop},
+      {"RandomCrop", ReadRandomCrop},
+      {"Letterbox", ReadLetterbox},
+      {"RandomHorizontalFlip", ReadByChance<RandomHorizontalFlip>},
+      {"RandomVerticalFlip", ReadByChance<RandomVerticalFlip>},
+      {"RandomErasing", ReadRandomErasing}};
+  for (const auto& [name, read] : readers) {
+    if (from.kind() == name) return read(from);
+  }
+  return ToEffectStep(kind, from);
 }
 
 }  // namespace fusenorm::python

@@ -1,4 +1,4 @@
-// Between the package's dataclasses and the library's steps and draws.
+// From the package's dataclasses to the library's steps.
 
 #ifndef FUSENORM_PYTHON_SRC_STEPS_H_
 #define FUSENORM_PYTHON_SRC_STEPS_H_
@@ -7,14 +7,8 @@
 
 namespace fusenorm::python {
 
-// `kind` is the name of the class in fusenorm._steps that `step` is an instance of.
+// `kind` is the name of the package's class that `step` is an instance of.
 Step ToStep(nb::handle kind, nb::handle step);
-
-// `draw` is a fusenorm.Draw.
-Draw ToDraw(nb::handle draw);
-
-// The fields of a fusenorm.Draw, in order.
-nb::tuple FieldsOf(const Draw& draw);
 
 }  // namespace fusenorm::python
 

@@ -158,7 +158,7 @@ REFUSED = [
     (fn.RandomHorizontalFlip, TypeError, "call the class"),
     (transforms.Resize(8), TypeError, "use fusenorm.Resize"),
     (transforms.ToTensor(), TypeError, "leave it out"),
-    (transforms.ColorJitter(), TypeError, "the steps are"),
+    (transforms.RandomPerspective(), TypeError, "the steps are"),
     (np.zeros(3), TypeError, "the steps are"),
 ]
 
