@@ -1,4 +1,4 @@
-// Runs the ImageNet training recipe on a photo, times it, and draws a batch of its samples.
+// Runs a modern ImageNet training recipe on a photo, times it, and draws a batch of its samples.
 
 #include <fusenorm/fusenorm.h>
 #include <stb_image.h>
@@ -86,8 +86,12 @@ int main(int argc, char** argv) {
 
   fn::NormalizeOptions options;
   options.normalization = fn::Normalization::ImageNet();
-  const fn::Result<fn::Pipeline> train = fn::Pipeline::Create(
-      {fn::RandomResizedCrop{kSide}, fn::RandomHorizontalFlip{}, fn::RandomErasing{}}, options);
+  fn::RandAugment augment;
+  augment.filter = fn::Filter::kBilinear;
+  const fn::Result<fn::Pipeline> train =
+      fn::Pipeline::Create({fn::RandomResizedCrop{kSide}, fn::RandomHorizontalFlip{},
+                            fn::ColorJitter{0.4, 0.4, 0.4, 0.1}, augment, fn::RandomErasing{0.25}},
+                           options);
   Check(train.status());
 
   // A key decides all of a sample's random draws, so one photo gives a batch of different samples.
@@ -108,8 +112,9 @@ int main(int argc, char** argv) {
 
   WriteSheet(sheet_path, samples.data(), options.normalization);
   std::printf("photo    %s, %d x %d\n", photo_path, width, height);
-  std::printf("recipe   RandomResizedCrop(%d), RandomHorizontalFlip, RandomErasing, Normalize\n",
-              kSide);
+  std::printf(
+      "recipe   RandomResizedCrop(%d), flip, ColorJitter, RandAugment, erasing, Normalize\n",
+      kSide);
   std::printf("target   %s: %.1f us a sample on one thread\n", target, microseconds);
   std::printf("speed-up %.1fx over scalar (%.1f us), with the same values\n",
               scalar_microseconds / microseconds, scalar_microseconds);
