@@ -8,6 +8,7 @@ test_settings += {'link_with': test_settings['link_with'] + image_harness}
 highway_test_sources += files('convert_test.cc')
 test_sources += files(
   'batch_test.cc',
+  'colour_test.cc',
   'digest_test.cc',
   'draws_test.cc',
   'effect_draws_test.cc',

@@ -17,9 +17,9 @@ Stage = Callable[[], Iterator[Row]]
 # would only repeat another run.
 SMOKE = "Targets.*:TargetVariable.*:FirstCall.*:*/KnownValues.*:*.EveryKernel/*"
 THREADED = f"{SMOKE}:*Thread*:*Pool*:*Executor*:*Batch*:*Parts*:Fork.*:SetTarget.*"
-# Only the resize is compiled for avx512_icl. Its other kernels are those of avx512.
+# The resize and the colour effects are compiled for avx512_icl. Other kernels are those of avx512.
 RESIZING = "ResizeSweep", "Pillow", "StoredDigest", "Fusion", "Sources", "KnownValues"
-BYTE_DOTS = ":".join(["Targets.*", *(f"*/{suite}.*" for suite in RESIZING)])
+BYTE_DOTS = ":".join(["Targets.*", "*/Colour.*", *(f"*/{suite}.*" for suite in RESIZING)])
 
 
 def passed(build: str, what: str) -> Row:
