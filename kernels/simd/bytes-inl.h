@@ -67,20 +67,6 @@ HWY_INLINE VB IfTopBit(VB v, VB yes, VB no) {
       DB(), hn::IfNegativeThenElse(hn::BitCast(d, v), hn::BitCast(d, yes), hn::BitCast(d, no)));
 }
 
-// For floats that an int32_t can hold. On x86, Highway's ConvertTo spends more on the others than
-// on the conversion.
-HWY_INLINE VI TruncateInRange(VF v) {
-#if !HWY_ARCH_X86
-  return hn::ConvertTo(DI(), v);
-#elif FUSENORM_VECTOR_BYTES == 64
-  return VI{_mm512_cvttps_epi32(v.raw)};
-#elif FUSENORM_VECTOR_BYTES == 32
-  return VI{_mm256_cvttps_epi32(v.raw)};
-#else
-  return VI{_mm_cvttps_epi32(v.raw)};
-#endif
-}
-
 // The low words of `even`'s lanes and of `odd`'s, in turn.
 HWY_INLINE VUW JoinWords(VI even, VI odd) {
 #if HWY_ARCH_X86 && FUSENORM_VECTOR_BYTES == 32

@@ -1,6 +1,6 @@
 image_harness = static_library(
   'image_harness',
-  files('definition.cc', 'guarded_call.cc', 'guarded_sources.cc', 'harness.cc'),
+  files('definition.cc', 'guarded_call.cc', 'guarded_sources.cc', 'guarded_windows.cc', 'harness.cc'),
   kwargs: test_settings,
 )
 test_settings += {'link_with': test_settings['link_with'] + image_harness}
@@ -8,6 +8,7 @@ test_settings += {'link_with': test_settings['link_with'] + image_harness}
 highway_test_sources += files('convert_test.cc')
 test_sources += files(
   'batch_test.cc',
+  'blur_test.cc',
   'colour_test.cc',
   'digest_test.cc',
   'draws_test.cc',
@@ -28,6 +29,7 @@ test_sources += files(
   'steps_test.cc',
   'sweep_test.cc',
   'values_test.cc',
+  'warp_test.cc',
 )
 
 test(

@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "kernels/image/blur/blur.h"
+#include "kernels/image/blur/gaussian_plan.h"
 #include "kernels/image/blur/gaussian_weights.h"
 
 namespace fusenorm::internal::image {
@@ -41,29 +42,27 @@ float WeightedSum(const float* weights, int64_t radius, int64_t centre, int64_t 
   return sum;
 }
 
-// Blurs down the columns into one row of floats, and then along that row.
+// Blurs one column of one channel at a time: along the rows, and then down the column. The ring
+// holds the sums along the last few rows.
 void GaussianBlur(const Effect& effect, const Window& from, const Window& to, uint8_t* work) {
-  const auto [height, width] = from.size;
-  const double sigma = effect.values[0];
-  const int64_t radius_y = GaussianRadius(sigma, effect.values[1]);
-  const int64_t radius_x = GaussianRadius(sigma, effect.values[2]);
-  auto* weights_y = reinterpret_cast<float*>(work);
-  float* weights_x = weights_y + radius_y + 1;
-  float* sums = weights_x + radius_x + 1;
-  MakeGaussianWeights(sigma, radius_y, weights_y);
-  MakeGaussianWeights(sigma, radius_x, weights_x);
-  for (int64_t row = 0; row < height; ++row) {
-    for (int channel = 0; channel < 4; ++channel) {
-      for (int64_t column = 0; column < width; ++column) {
-        sums[column] = WeightedSum(weights_y, radius_y, row, height, [&](int64_t y) {
-          return static_cast<float>(from.Row(y)[4 * column + channel]);
-        });
+  const int64_t height = from.size.height, width = from.size.width;
+  const GaussianPlan plan(effect, from.size);
+  auto* weights_x = reinterpret_cast<float*>(work);
+  float* weights_y = weights_x + plan.weights_y;
+  float* ring = weights_x + plan.ring;
+  MakeGaussianWeights(effect.values[0], plan.radius_x, weights_x);
+  MakeGaussianWeights(effect.values[0], plan.radius_y, weights_y);
+  for (int64_t i = 0; i < 4 * width; ++i) {
+    const int64_t column = i / 4, channel = i % 4;
+    for (int64_t row = 0, next = 0; row < height; ++row) {
+      for (; next < height && next <= row + plan.radius_y; ++next) {
+        ring[next % plan.ring_rows] = WeightedSum(
+            weights_x, plan.radius_x, column, width,
+            [&](int64_t x) { return static_cast<float>(from.Row(next)[4 * x + channel]); });
       }
-      for (int64_t column = 0; column < width; ++column) {
-        const float sum =
-            WeightedSum(weights_x, radius_x, column, width, [&](int64_t x) { return sums[x]; });
-        to.Row(row)[4 * column + channel] = static_cast<uint8_t>(std::nearbyint(sum));
-      }
+      const float sum = WeightedSum(weights_y, plan.radius_y, row, height,
+                                    [&](int64_t y) { return ring[y % plan.ring_rows]; });
+      to.Row(row)[i] = static_cast<uint8_t>(std::floor(sum + 0.5f));
     }
   }
 }

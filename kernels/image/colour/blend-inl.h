@@ -17,6 +17,7 @@
 #include <optional>
 
 #include "kernels/image/colour/bundle-inl.h"
+#include "kernels/simd/truncate-inl.h"
 
 #if FUSENORM_VECTOR_TARGET
 HWY_BEFORE_NAMESPACE();
