@@ -1,0 +1,143 @@
+"""The ways to call a fused transform: keys, samples, workers and pickles."""
+
+import pickle
+import subprocess
+import sys
+
+import pytest
+import torch
+from torch.utils.data import DataLoader
+from torchvision import transforms as T
+from torchvision import tv_tensors
+from torchvision.transforms import v2
+
+import fusenorm as fn
+from fusenorm.torch import PipelineDataset, fuse
+
+
+def training(kit):
+    return kit.Compose([kit.RandomResizedCrop(8), kit.ColorJitter(0.4, 0.4), kit.PILToTensor()])
+
+
+def count_distinct(tensors):
+    return len(torch.stack(list(tensors)).unique(dim=0))
+
+
+def test_the_key_comes_from_pytorchs_generator(photo):
+    fused, runs = fuse(training(T)), []
+    for seed in 1, 1, 2:
+        torch.manual_seed(seed)
+        runs.append([fused(photo) for _ in range(5)])
+    assert count_distinct(runs[0] + runs[1]) == 5
+    assert count_distinct(runs[0] + runs[2]) == 10
+
+
+@pytest.mark.parametrize("kit", [T, v2])
+def test_a_given_key_decides_alone(kit, photo):
+    fused, state = fuse(training(kit)), torch.get_rng_state()
+    assert torch.equal(fused(photo, 3, 4, view=5), fused(photo, index=3, epoch=4, view=5))
+    assert torch.equal(fused(photo, index=3), fused.stages[0](photo, 3))
+    keys = [(0, 0, 0), (1, 0, 0), (0, 1, 0), (0, 0, 1)]
+    assert count_distinct(fused(photo, i, e, view=v) for i, e, v in keys) == 4
+    assert torch.equal(torch.get_rng_state(), state)
+
+
+def test_a_transform_without_randomness_leaves_the_generator_alone(photo):
+    state = torch.get_rng_state()
+    fuse(T.Resize(8))(photo)
+    assert torch.equal(torch.get_rng_state(), state)
+
+
+def test_a_pipeline_gains_the_generator(train, image):
+    fused = fuse(train)
+    assert fused.stages == (train,)
+    assert (fused(image, 3) == train(image, 3)).all()
+    assert (fused(image) != fused(image)).any()
+
+
+def test_fusing_twice_changes_nothing():
+    fused = fuse(T.Resize(8))
+    assert fuse(fused) is fused
+    assert [type(s) for s in fuse(T.Compose([fused, T.ToTensor()])).stages] == [fn.Pipeline]
+
+
+def test_a_lone_integer_is_a_label_in_v2(photo):
+    fused = fuse(training(v2))
+    torch.manual_seed(0)
+    tensor, label = fused(photo, 7)
+    torch.manual_seed(0)
+    assert label == 7
+    assert torch.equal(tensor, fused(photo))
+
+
+def test_a_step_that_may_read_labels_gets_them(photo):
+    fused = fuse(v2.Compose([v2.Resize(8), lambda image, label: (image, label + 1)]))
+    assert fused(photo, 7)[1] == 8
+    assert fuse(lambda image, label=0: label + 1)(photo, 7) == 8
+
+
+def test_masks_and_boxes_go_to_the_original(photo):
+    mask = tv_tensors.Mask(torch.rand(photo.height, photo.width) > 0.5)
+    boxes = tv_tensors.BoundingBoxes([[9, 9, 200, 150]], format="XYXY", canvas_size=mask.shape)
+    transform = training(v2)
+    for sample in (photo, mask, boxes), ({"image": photo, "target": [mask, boxes]},):
+        results = []
+        for each in transform, fuse(transform):
+            torch.manual_seed(0)
+            results.append(each(*sample))
+        torch.testing.assert_close(*results, rtol=0, atol=0)
+    with pytest.raises(ValueError, match="use a Pipeline's draw"):
+        fuse(transform)(photo, mask, index=0)
+
+
+@pytest.mark.parametrize("context", ["fork", "spawn"])
+def test_workers_and_epochs_draw_apart_and_repeatably(context, photo):
+    fused, images = fuse(training(T)), [photo.resize((40, 30))] * 4
+    count = 2 if context == "fork" else 1  # a spawned worker is slow to start
+    workers = {"num_workers": count, "multiprocessing_context": context, "persistent_workers": True}
+    runs = []
+    for _ in range(count):
+        torch.manual_seed(1)
+        loader = DataLoader(images, batch_size=None, collate_fn=fused, **workers)
+        runs += [*loader, *loader]
+    assert count_distinct(runs) == 8
+
+
+def test_pickles(photo):
+    fused = fuse(T.Compose([T.RandomCrop(90), T.RandomPerspective(p=0), training(T)]))
+    copy = pickle.loads(pickle.dumps(fused))
+    assert repr(copy) == repr(fused)
+    assert torch.equal(copy(photo, 3), fused(photo, 3))
+
+
+@pytest.mark.parametrize("kit", [T, v2])
+def test_in_a_pipeline_dataset(kit, photo):
+    fused = fuse(training(kit))
+    dataset = PipelineDataset([(photo, 0), (photo, 1)], fused)
+    dataset.set_epoch(2)
+    assert torch.equal(dataset[1][0], fused(photo, index=1, epoch=2))
+
+
+@pytest.mark.parametrize("transform", [[T.ToTensor()], T.ToTensor, None])
+def test_what_is_no_transform_is_refused(transform):
+    with pytest.raises(TypeError, match=r"transform.*Compose"):
+        fuse(transform)
+
+
+def test_a_bad_key_is_refused(photo):
+    fused = fuse(training(T))
+    with pytest.raises(ValueError, match="index is -1"):
+        fused(photo, -1)
+    with pytest.raises(TypeError, match="view"):
+        fused(photo, 0, view=0.5)
+    with pytest.raises(TypeError, match="twice"):
+        fused(photo, 0, index=0)
+
+
+def test_it_imports_neither_torchvision_nor_timm():
+    code = """
+import sys, numpy as np, fusenorm as fn, fusenorm.torch
+fusenorm.torch.fuse(fn.Pipeline([fn.RandomCrop(2)]))(np.zeros((8, 8), np.uint8))
+print({"timm", "torchvision"} & set(sys.modules))
+"""
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
