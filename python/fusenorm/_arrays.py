@@ -52,13 +52,6 @@ def export_tensor(tensor: object, name: str, is_output: bool) -> Any:
     return capsule
 
 
-def mask_pixels(mask: NDArray[np.uint8], true_level: int) -> NDArray[np.uint8]:
-    """The binding calls it with a bool array's bytes, where True may be 255, as Pillow's is."""
-    pixels: NDArray[np.uint8] = (mask != 0).view(np.uint8)
-    pixels *= np.uint8(true_level)
-    return pixels
-
-
 def empty_like(array: Any, channels_last: bool) -> Any:
     """A dense array of the same kind, shape and type."""
     if isinstance(array, np.ndarray):

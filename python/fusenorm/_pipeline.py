@@ -156,7 +156,7 @@ class Pipeline:
         if is_tensor(images) or (isinstance(images, np.ndarray) and images.dtype != object):
             pixels: Any = images
         elif isinstance(images, Sequence | np.ndarray):
-            pixels = [self._pixels(image) for image in images]
+            pixels = [one if type(one) is np.ndarray else self._pixels(one) for one in images]
         else:
             results = self._run_each(images, indices, epoch, views, draws, out, threads)
             if results:
@@ -212,6 +212,10 @@ class Pipeline:
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
         Pipeline.__init__(self, self._steps, **self._options)
+
+    def _size_of(self, image: Image) -> tuple[int, int]:
+        """Its height and width, which for an array depend on `input_layout`."""
+        return self._native.image_size(self._pixels(image))
 
     def _pixels(self, image: object) -> Any:
         if not is_pil(image):

@@ -73,13 +73,14 @@ void Fill(const Pipeline& pipeline, const Batch& batch, const std::vector<Choice
   std::vector<int64_t> pixels(count);
   std::vector<size_t> unconverted;
   bool overlaps = false;
-  for (size_t i = 0; i < count; ++i) {
-    const Image image = batch[i];
+  std::vector<std::shared_ptr<uint8_t[]>> copies;  // which some of the sources show
+  batch.ForEach([&](size_t i, const Image& image) {
+    if (image.copy) copies.push_back(image.copy);
     sources.push_back(image.source);
     pixels[i] = image.size.height * image.size.width + size.height * size.width;
     if (image.convert) unconverted.push_back(i);
     overlaps = overlaps || image.MayOverlap(output);
-  }
+  });
   const int64_t budget = kPixelsInPiece * (executor ? executor->Concurrency() : 1);
   const auto end_of_piece = [&](size_t i, size_t end) {
     for (int64_t sum = 0; i < end && sum < budget; ++i) sum += pixels[i];
@@ -112,6 +113,7 @@ void Fill(const Pipeline& pipeline, const Batch& batch, const std::vector<Choice
     size_t next = 0;
     for (const size_t i : unconverted) {
       run_in_place(std::exchange(next, i + 1), i);
+      RaiseIfInterrupted();
       const Image image = batch[i];
       const Draw draw = DrawOf(pipeline, image.size, choices.empty() ? Choice() : choices[i]);
       ConvertAndRun(pipeline, image, draw, slots(i, 1), executor);

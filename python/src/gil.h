@@ -56,6 +56,11 @@ void RunWithoutGil(const Call& call) {
   Check(status);
 }
 
+// Runs the handlers of any signals that have come, as Ctrl-C's, and passes on what they raise.
+inline void RaiseIfInterrupted() {
+  if (EnterPython(PyErr_CheckSignals) != 0) throw nb::python_error();
+}
+
 // As RunWithoutGil, for long work that Ctrl-C must be able to stop. Calls `piece(done)`, which does
 // some of the `count` items and advances `done`, until none is left.
 template <typename Piece>
@@ -64,7 +69,7 @@ void RunInPieces(size_t count, const Piece& piece) {
   // Taking the GIL from a busy thread costs 5 ms, so signals are not looked for after every piece.
   constexpr std::chrono::milliseconds kBetweenLooks(100);
   for (size_t done = 0; done < count;) {
-    if (done > 0 && EnterPython(PyErr_CheckSignals) != 0) throw nb::python_error();
+    if (done > 0) RaiseIfInterrupted();
     RunWithoutGil([&] {
       const Clock::time_point next_look = Clock::now() + kBetweenLooks;
       Status status = piece(done);

@@ -1,10 +1,9 @@
 #include "image.h"
 
-#include <nanobind/ndarray.h>
-
 #include <algorithm>
 #include <cstdlib>
 #include <string>
+#include <utility>
 
 #include "gil.h"
 #include "module.h"
@@ -12,8 +11,11 @@
 namespace fusenorm::python {
 namespace {
 
-// Set when the module is imported, and never released.
-nb::handle mask_pixels;
+// Up to this size, a mask is converted whole as soon as it is seen. A batch of them then runs in
+// one call, where a call for each would cost more than its pixels do.
+constexpr int64_t kTinyMaskBytes = 1024;
+// Below this size, letting go of the GIL may cost more than converting a mask.
+constexpr int64_t kLargeMaskBytes = 1 << 16;
 
 [[noreturn]] void RaiseWrongType(const Array& array) {
   const std::string type = array.TypeName();
@@ -117,41 +119,87 @@ PlanarView AsPlanes(const Pixels& pixels, PixelFormat format) {
   return view;
 }
 
-PlanarView StandIn(Size size, PixelFormat format) {
-  static constexpr uint8_t kPixel = 0;
-  const Plane plane{{&kPixel, 1}, 0, 0};
-  return {{plane, plane, plane, plane}, size.height, size.width, format};
+PixelFormat FormatIn(const Pixels& pixels, const PixelOptions& options) {
+  const int64_t count = pixels.channels.size;
+  return FormatOf(count == 2 && !options.keeps_alpha ? 1 : count, options.is_bgr);
 }
 
-// Has NumPy turn a rectangle of a bool array into pixels.
-Image FromMask(const Pixels& mask, const Rect& box, PixelOptions options) {
-  const auto& [data, rows, columns, channels] = mask;
-  const nb::ndarray<nb::numpy, const uint8_t> part(
-      data + box.top * rows.stride + box.left * columns.stride,
-      {static_cast<size_t>(box.height), static_cast<size_t>(box.width),
-       static_cast<size_t>(channels.size)},
-      nb::handle(), {rows.stride, columns.stride, channels.stride});
-  options.is_channels_first = false;
-  const nb::object view = nb::cast(part, nb::rv_policy::reference);
-  return ToImage(CallPython(mask_pixels, view, nb::int_(options.true_level)), options);
+Image InPlace(const Pixels& pixels, const PixelOptions& options) {
+  const Size size = {pixels.rows.size, pixels.columns.size};
+  const PixelFormat format = FormatIn(pixels, options);
+  if (const std::optional<ImageView> view = AsInterleaved(pixels, options.is_bgr)) {
+    return {size, format, *view};
+  }
+  Image image(size, format, AsPlanes(pixels, format));
+  image.shared_memory = pixels.Extent(pixels.data, pixels.channels.size);
+  return image;
+}
+
+// True is not always 1: in an array from Pillow it is 255.
+void WriteLevels(const uint8_t* from, Axis run, uint8_t level, uint8_t* to) {
+  const auto level_of = [level](uint8_t truth) -> uint8_t { return truth != 0 ? level : 0; };
+  if (run.stride == 1) {
+    std::transform(from, from + run.size, to, level_of);
+  } else {
+    for (int64_t i = 0; i < run.size; ++i) to[i] = level_of(from[i * run.stride]);
+  }
+}
+
+// Turns a rectangle of a bool array into pixels. Packed pixels stay so, and others become planes.
+Image FromMask(const Pixels& mask, const Rect& box, const PixelOptions& options) {
+  const int64_t count = mask.channels.size, area = box.height * box.width;
+  const bool is_packed = mask.channels.stride == 1 && mask.columns.stride == count;
+  const int64_t planes = is_packed ? 1 : count;
+  Axis run = is_packed ? Axis{box.width * count, 1} : Axis{box.width, mask.columns.stride};
+  Axis runs = {box.height, mask.rows.stride};
+  std::shared_ptr<uint8_t[]> memory(new uint8_t[area * count]);
+  const Pixels pixels = {memory.get(),
+                         {box.height, run.size},
+                         {box.width, is_packed ? count : 1},
+                         {count, is_packed ? 1 : area}};
+  // Rows that follow each other make one run.
+  if (runs.stride == run.size * run.stride) run.size *= std::exchange(runs.size, 1);
+  const auto convert = [&] {
+    const uint8_t* corner = mask.data + box.top * runs.stride + box.left * mask.columns.stride;
+    for (int64_t plane = 0; plane < planes; ++plane) {
+      for (int64_t i = 0; i < runs.size; ++i) {
+        WriteLevels(corner + plane * mask.channels.stride + i * runs.stride, run,
+                    options.true_level, memory.get() + plane * area + i * run.size);
+      }
+    }
+    return Status();
+  };
+  const bool is_large = area * count >= kLargeMaskBytes;
+  is_large ? RunWithoutGil(convert) : Check(convert());
+  Image image = InPlace(pixels, options);
+  image.copy = std::move(memory);
+  return image;
+}
+
+Image MaskIn(const Pixels& mask, const PixelOptions& options) {
+  const Size size = {mask.rows.size, mask.columns.size};
+  const int64_t bytes = size.height * size.width * mask.channels.size;
+  if (bytes > 0 && bytes <= kTinyMaskBytes) {
+    return FromMask(mask, {0, 0, size.height, size.width}, options);
+  }
+  Image image(size, FormatIn(mask, options));
+  image.convert = [=](const Rect& box) { return FromMask(mask, box, options); };
+  image.shared_memory = mask.Extent(mask.data, mask.channels.size);
+  return image;
 }
 
 Image ImageIn(const Array& array, std::optional<int64_t> place, const PixelOptions& options) {
   const Pixels pixels = PixelsIn(array, place, options);
-  const int64_t count = pixels.channels.size;
-  Image image({pixels.rows.size, pixels.columns.size},
-              FormatOf(count == 2 && !options.keeps_alpha ? 1 : count, options.is_bgr));
+  Image image =
+      array.element == Element::kBool ? MaskIn(pixels, options) : InPlace(pixels, options);
   image.owner = array.owner;
-  if (array.element == Element::kBool) {
-    image.convert = [=](const Rect& box) { return FromMask(pixels, box, options); };
-  } else if (const std::optional<ImageView> view = AsInterleaved(pixels, options.is_bgr)) {
-    image.source = *view;
-    return image;
-  } else {
-    image.source = AsPlanes(pixels, image.format);
-  }
-  image.shared_memory = pixels.Extent(pixels.data, count);
   return image;
+}
+
+PlanarView StandIn(Size size, PixelFormat format) {
+  static constexpr uint8_t kPixel = 0;
+  const Plane plane{{&kPixel, 1}, 0, 0};
+  return {{plane, plane, plane, plane}, size.height, size.width, format};
 }
 
 }  // namespace
@@ -163,7 +211,7 @@ PixelFormat FormatOf(int64_t channels, bool is_bgr) {
 }
 
 Image::Image(Size image_size, PixelFormat image_format)
-    : size(image_size), format(image_format), source(StandIn(size, format)) {}
+    : Image(image_size, image_format, StandIn(image_size, image_format)) {}
 
 bool Image::MayOverlap(Buffer output) const {
   const auto ours = reinterpret_cast<uintptr_t>(shared_memory.data);
@@ -182,7 +230,10 @@ Batch::Batch(nb::handle from, const PixelOptions& options) : options_(&options) 
     images_.reserve(nb::len(from));
     for (nb::handle image : from) images_.push_back(ToImage(image, options));
   } else {
-    images_.push_back(ImageIn(array_.emplace(from, "images"), 0, options));
+    const Array& array = array_.emplace(from, "images");
+    // An empty batch has no pixels to read, not even those of a tiny mask.
+    const Pixels first = PixelsIn(array, 0, options);
+    images_.emplace_back(Size{first.rows.size, first.columns.size}, FormatIn(first, options));
   }
 }
 
@@ -190,9 +241,6 @@ Image Batch::operator[](size_t i) const {
   return array_ ? ImageIn(*array_, static_cast<int64_t>(i), *options_) : images_[i];
 }
 
-void BindImages(nb::module_& module) {
-  mask_pixels = nb::getattr(nb::module_::import_("fusenorm._arrays"), "mask_pixels").release();
-  const nb::class_<Image> type(module, "Image");
-}
+void BindImages(nb::module_& module) { const nb::class_<Image> type(module, "Image"); }
 
 }  // namespace fusenorm::python

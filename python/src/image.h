@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <vector>
 
@@ -26,7 +27,10 @@ PixelFormat FormatOf(int64_t channels, bool is_bgr = false);
 
 // Copying or destroying one needs the GIL.
 struct Image {
-  // Until `source` is set, it is a stand-in that overlaps nothing and serves for checking a call.
+  template <typename View>
+  Image(Size image_size, PixelFormat image_format, const View& view)
+      : size(image_size), format(image_format), source(view) {}
+  // Its source is a stand-in that overlaps nothing and serves for checking a call.
   Image(Size image_size, PixelFormat image_format);
 
   bool MayOverlap(Buffer output) const;
@@ -42,6 +46,7 @@ struct Image {
   // is left to the library to refuse.
   ConstBuffer shared_memory;
   nb::object owner;
+  std::shared_ptr<uint8_t[]> copy;  // set if `source` shows pixels that the binding has made
 };
 
 // `object` is an array, a tensor, or an Image that _pillow.py has made.
@@ -53,9 +58,15 @@ class Batch {
   Batch(nb::handle from, const PixelOptions& options);
 
   size_t size() const { return array_ ? array_->axes[0].size : images_.size(); }
-  // Null for an empty list. An empty array still has a size and a format of image.
+  // For its size and format, which an empty array still has. Null for an empty list.
   const Image* first() const { return images_.empty() ? nullptr : images_.data(); }
   Image operator[](size_t i) const;
+
+  // Calls `visit(i, image)` for each, without the copy that [] makes of a list's.
+  template <typename Visit>
+  void ForEach(const Visit& visit) const {
+    for (size_t i = 0; i < size(); ++i) array_ ? visit(i, (*this)[i]) : visit(i, images_[i]);
+  }
 
  private:
   const PixelOptions* options_;

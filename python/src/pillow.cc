@@ -43,11 +43,11 @@ nb::object ReadRows(const nb::capsule& capsule, Size size, int bands, int channe
       core.rows != (bands == 1 ? core.rows_of_bytes : core.rows_of_words)) {
     return nb::none();
   }
-  Image image(size, FormatOf(channels));
-  image.source = RowsView{{core.rows, static_cast<size_t>(size.height)},
-                          size.width,
-                          image.format,
-                          channels < pixel_bytes};
+  const RowsView rows = {{core.rows, static_cast<size_t>(size.height)},
+                         size.width,
+                         FormatOf(channels),
+                         channels < pixel_bytes};
+  Image image(size, rows.format, rows);
   image.owner = capsule;  // which holds the core image, even if the PIL image is closed
   if (core.blocks == nullptr && size.height > 0) {
     const auto [low, high] = std::minmax(core.rows[0], core.rows[size.height - 1], std::less());

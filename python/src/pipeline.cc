@@ -111,6 +111,11 @@ class BoundPipeline {
     return ToPython(ShapeOf(*size, OutputChannels(channels)));
   }
 
+  nb::tuple ImageSize(nb::handle image) const {
+    const Size size = ToImage(image, pixel_options_).size;
+    return nb::make_tuple(size.height, size.width);
+  }
+
   nb::tuple Sample(nb::handle height, nb::handle width, nb::handle index, nb::handle epoch,
                    nb::handle view) const {
     return FieldsOf(Unwrap(pipeline_.Sample(ToInteger(height, "height"), ToInteger(width, "width"),
@@ -247,6 +252,7 @@ void BindPipeline(nb::module_& module) {
   type.def_prop_ro("is_random", &BoundPipeline::IsRandom);
   Define(type, "output_channels", &BoundPipeline::OutputChannels);
   Define(type, "output_shape", &BoundPipeline::OutputShape);
+  Define(type, "image_size", &BoundPipeline::ImageSize);
   Define(type, "sample", &BoundPipeline::Sample);
   Define(type, "run", &BoundPipeline::Run);
   Define(type, "run_batch", &BoundPipeline::RunBatch);

@@ -270,6 +270,20 @@ def test_any_part_of_a_bool_array(rng, channels):
         assert_array_equal(pipeline(masks[5], 5), expected[5])
 
 
+@pytest.mark.parametrize("side", [1, 9, 32, 33, 300])  # they are converted at once, or when needed
+@pytest.mark.parametrize("channels", [1, 2, 3])
+def test_bool_arrays_of_any_size_and_strides(rng, side, channels):
+    packed = rng.random((3, side, side, channels)) > 0.5
+    planes = np.moveaxis(np.moveaxis(packed, 3, 1).copy(), 1, 3)
+    pipeline = fn.Pipeline([fn.RandomCrop(side, 1)], dtype="uint8", input_layout="nhwc")
+    for masks in packed, planes, packed[:, ::-1], packed[:, :, ::-1], packed.swapaxes(1, 2):
+        expected = pipeline.batch(masks.astype(np.uint8), range(3))
+        assert_array_equal(pipeline.batch(masks, range(3)), expected)
+        assert_array_equal(pipeline.batch(list(masks), range(3)), expected)
+        assert_array_equal(pipeline(masks[2], 2), expected[2])
+    assert pipeline.batch(packed[:0], []).shape == (0, *expected.shape[1:])
+
+
 @pytest.mark.parametrize("kind", ["BMP", "PPM", "TGA", "TIFF"])
 def test_files_that_pillow_maps(route, image, tmp_path, kind):
     grey, pipeline = image[..., 0], fn.Pipeline([fn.Resize(20)])
