@@ -83,6 +83,28 @@ inline std::string CheckNearestOfPlanes(Executor* executor) {
   return "";
 }
 
+// The expected pixels are Pillow's.
+inline std::string CheckColourEffects(Executor* executor) {
+  constexpr uint8_t kRow[] = {200, 100, 50, 30, 90, 160};
+  NormalizeOptions options;
+  options.dtype = DType::kU8;
+  options.layout = Layout::kNHWC;
+  const Result<Pipeline> pipeline = Pipeline::Create({ColorJitter{}}, options);
+  if (!pipeline.ok()) return pipeline.status().message();
+  const Result<Draw> sampled = pipeline->Sample(1, 2, SampleKey{});
+  if (!sampled.ok()) return sampled.status().message();
+  Draw draw = *sampled;
+  if (!draw.effects.Add({EffectKind::kHue, {0.25}}) ||
+      !draw.effects.Add({EffectKind::kContrast, {1.5}})) {
+    return "Draw had no room for two effects";
+  }
+  std::vector<uint8_t> output(sizeof(kRow));
+  const Status status = pipeline->Run({kRow, 1, 2}, draw, BufferOf(output), executor);
+  if (!status.ok()) return status.message();
+  const std::vector<uint8_t> expected = {59, 242, 17, 182, 0, 179};
+  return output == expected ? "" : "Pipeline gave wrong colours";
+}
+
 // The data is subnormal, which a program linked with -ffast-math flushes to zero.
 inline std::string CheckGroupNorm(Executor* executor) {
   GroupNormSpec spec;
@@ -111,7 +133,7 @@ inline std::string CheckGroupNorm(Executor* executor) {
 
 inline std::string CheckKernels(Executor* executor = nullptr) {
   return CheckNormalizer(executor) + CheckPipeline(executor) + CheckNearestOfPlanes(executor) +
-         CheckGroupNorm(executor);
+         CheckColourEffects(executor) + CheckGroupNorm(executor);
 }
 
 }  // namespace fusenorm::test

@@ -219,6 +219,21 @@ TEST_P(Colour, BlendsMatchTheReferenceForAnyFactor) {
   }
 }
 
+// Many of these factors' products are whole numbers, or would be without float32's rounding.
+TEST_P(Colour, RoundFactorsMatchTheReferenceAtEveryDistanceFromTheMean) {
+  const GuardedWindow window(1024);
+  for (const int background : {0, 100, 255}) {
+    Bytes pixels(4 * 1024, static_cast<uint8_t>(background));
+    for (int i = 0; i < 4 * 256; ++i) pixels[i] = static_cast<uint8_t>(i / 4);
+    for (int hundredths = 0; hundredths <= 300; hundredths += ShortRun() ? 37 : 1) {
+      for (const Kind kind : {Kind::kBrightness, Kind::kContrast}) {
+        const List effects = {{kind, {hundredths / 100.0}}};
+        ASSERT_TRUE(window.MatchesTheReference(effects, pixels)) << Described(effects);
+      }
+    }
+  }
+}
+
 TEST_P(Colour, ThresholdsAtTheEndsMatchTheReference) {
   const GuardedWindow window(256);
   Bytes ramp(4 * 256);
@@ -242,9 +257,9 @@ TEST(EveryColour, HasTheReferencesBitsOnEachTarget) {
   const GuardedWindow window(65536);
   for (int red = 0; red < 256; red += ShortRun() ? 51 : 1) {
     const Bytes pixels = ColoursWithRed(red, ShortRun() ? 13 : 1);
-    // The first factor is blended in integers, and the second in floats.
+    // The first factor is blended in integers with a lead, and the second in floats.
     for (const Effect& effect :
-         List{{Kind::kHue, {0.2}}, {Kind::kSaturation, {0.61803}}, {Kind::kSaturation, {1.2}}}) {
+         List{{Kind::kHue, {0.2}}, {Kind::kSaturation, {0.73}}, {Kind::kSaturation, {1.2}}}) {
       const Bytes expected = window.After(kColourReference, {effect}, pixels);
       for (const TargetInfo& info : Targets()) {
         if (!info.supported) continue;

@@ -2,9 +2,8 @@
 // base is 0 for brightness, the window's mean grey for contrast, and the pixel's grey for
 // saturation.
 //
-// Most factors allow 16-bit integers, which are nearly twice as quick. The rest, round ones such
-// as 1.2 above all, bring some product so near a whole number that float32's rounding decides the
-// result.
+// Most factors allow 16-bit integers, which are nearly twice as quick. The rest bring some product
+// so near a whole number that only float32 itself rounds it the right way.
 
 #if defined(FUSENORM_KERNELS_IMAGE_COLOUR_BLEND_INL_H_) == defined(HWY_TARGET_TOGGLE)
 #ifdef FUSENORM_KERNELS_IMAGE_COLOUR_BLEND_INL_H_
@@ -23,27 +22,49 @@
 HWY_BEFORE_NAMESPACE();
 namespace fusenorm::internal::image::colour::HWY_NAMESPACE {
 
-// The factor in 65536ths, if that gives float32's result for every base and value.
-inline std::optional<int32_t> FixedPointFactor(float factor) {
-  if (factor > 100) return std::nullopt;  // The products would not fit a word.
-  const auto below = static_cast<int32_t>(factor * 0x1p16f);
-  if (static_cast<float>(below) == factor * 0x1p16f) return below;  // Nothing is rounded at all.
+// With distance = value - base, the blend in integers is
+//
+//   base + floor((distance + lead) * factor / 65536) - floor(lead * factor / 65536)
+//
+// All that `lead` adds is its product's fraction. That lifts the products which should be whole
+// numbers, and which the rounded factor would leave just short, at no cost in the loop.
+struct FixedPoint {
+  int32_t factor;  // in 65536ths
+  int32_t lead;
+};
 
-  // These count in 2^-24ths. Cutting `fine` short moves a product by less than 256 of them, and
-  // float32's two roundings move a result that is not clamped by 256 at most.
-  constexpr uint32_t kDoubt = 512;
-  const auto fine = static_cast<uint32_t>(factor * 0x1p24f);
-  for (const int32_t fixed : {below, below + 1}) {
-    const uint32_t coarse = static_cast<uint32_t>(fixed) << 8;
-    uint32_t disagreements = 0;
-    for (uint32_t distance = 1; distance < 256; ++distance) {
-      // The whole parts, in the top 8 bits, must agree. Our product must not be whole itself, or
-      // a negative distance would be rounded down to another number.
-      const uint32_t ours = coarse * distance, theirs = fine * distance;
-      disagreements |=
-          (ours ^ (ours - 1)) | (ours ^ (theirs - kDoubt)) | (ours ^ (theirs + kDoubt));
+// Numbers that give float32's result at every distance from `least` to `most`, if there are any.
+inline std::optional<FixedPoint> FitFixedPoint(float factor, int least, int most) {
+  if (factor > 100) return std::nullopt;  // The products would not fit a word.
+  const DF df;
+  const DI di;
+  const auto nearest = static_cast<int32_t>(factor * 0x1p16f + 0.5f);
+  const int32_t second = static_cast<float>(nearest) < factor * 0x1p16f ? nearest + 1 : nearest - 1;
+  for (const int32_t fixed : {nearest, second}) {
+    // How far our products fall short of the whole parts of float32's, in 65536ths.
+    VI least_short = hn::Zero(di), most_short = least_short;
+    VF largest_fraction = hn::Zero(df);
+    for (int first = least; first <= most; first += static_cast<int>(hn::Lanes(di))) {
+      const VI distance = hn::Min(hn::Iota(di, 0) + hn::Set(di, first), hn::Set(di, most));
+      const VF product = hn::Set(df, factor) * hn::ConvertTo(df, distance);
+      const VF whole = hn::Floor(product);
+      const VI shortfall =
+          hn::ShiftLeft<16>(TruncateInRange(whole)) - distance * hn::Set(di, fixed);
+      least_short = hn::Min(least_short, shortfall);
+      most_short = hn::Max(most_short, shortfall);
+      largest_fraction = hn::Max(largest_fraction, product - whole);
     }
-    if (disagreements >> 24 == 0) return fixed;
+    // Adding the base would round such a product up for some bases, and not for others.
+    if (hn::GetLane(hn::MaxOfLanes(df, largest_fraction)) >= 1 - 0x1p-17f) return std::nullopt;
+
+    const int32_t least_lift = hn::GetLane(hn::MaxOfLanes(di, most_short));
+    const int32_t most_lift = hn::GetLane(hn::MinOfLanes(di, least_short)) + 0xFFFF;
+    if (least_lift > most_lift) continue;
+    // For a ratio such as 127/100, the lead is a multiple of the divisor that is past -least.
+    for (int32_t lead = 0; lead < 512; ++lead) {
+      const int32_t lift = lead * (fixed & 0xFFFF) & 0xFFFF;
+      if (least_lift <= lift && lift <= most_lift) return FixedPoint{fixed, lead};
+    }
   }
   return std::nullopt;
 }
@@ -51,15 +72,20 @@ inline std::optional<int32_t> FixedPointFactor(float factor) {
 class FixedPointBlend {
  public:
   // The fraction is a signed word, so the whole part is the nearest whole number.
-  HWY_INLINE explicit FixedPointBlend(int32_t factor)
-      : whole_(hn::Set(DW(), static_cast<int16_t>((factor + 0x8000) >> 16))),
-        fraction_(hn::Set(DW(), static_cast<int16_t>(factor))) {}
+  HWY_INLINE explicit FixedPointBlend(const FixedPoint& fit)
+      : whole_(Word((fit.factor + 0x8000) >> 16)),
+        fraction_(Word(fit.factor)),
+        lead_(Word(fit.lead)),
+        excess_(Word(int64_t{fit.lead} * fit.factor >> 16)) {}
 
   HWY_INLINE VB operator()(VB base, VB value) const {
     return PackInBlocks(Blend(Lower(base), Lower(value)), Blend(Upper(base), Upper(value)));
   }
 
  private:
+  static HWY_INLINE VW Word(int64_t low_bits) {
+    return hn::Set(DW(), static_cast<int16_t>(low_bits));
+  }
   static HWY_INLINE VW Lower(VB v) {
     return hn::BitCast(DW(), hn::InterleaveLower(DB(), v, hn::Zero(DB())));
   }
@@ -67,12 +93,13 @@ class FixedPointBlend {
     return hn::BitCast(DW(), hn::InterleaveUpper(DB(), v, hn::Zero(DB())));
   }
 
+  // The terms may wrap round, but their sum fits.
   HWY_INLINE VW Blend(VW base, VW value) const {
-    const VW distance = value - base;
-    return base + distance * whole_ + hn::MulHigh(distance, fraction_);
+    const VW distance = value - (base - lead_);
+    return (base - excess_) + distance * whole_ + hn::MulHigh(distance, fraction_);
   }
 
-  VW whole_, fraction_;
+  VW whole_, fraction_, lead_, excess_;
 };
 
 class FloatBlend {

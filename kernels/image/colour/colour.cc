@@ -6,6 +6,7 @@
 #include "kernels/image/colour/colour.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <numeric>
 
@@ -55,18 +56,21 @@ void AddSolarize(double limit, uint8_t amount, uint8_t flipped, Passes& passes) 
   }
 }
 
-Operation& AddWithFactor(Kind kind, float factor, Passes& passes) {
-  Operation& operation = passes.Add(kind);
-  operation.factor = factor;
-  operation.fixed_factor = FixedPointFactor(factor);
-  return operation;
+void AddSaturation(float factor, Passes& passes) {
+  Operation& saturation = passes.Add(Kind::kSaturation);
+  saturation.factor = factor;
+  // No channel is further from its pixel's grey than blue is in pure blue or yellow.
+  saturation.fixed_point = FitFixedPoint(factor, -226, 226);
 }
 
 void AddBlend(uint8_t base, float factor, Passes& passes) {
   if (Operation* lookup = LookupToJoin(passes)) {
     return Compose(BlendMap<FloatBlend>{FloatBlend(factor), hn::Set(DB(), base)}, *lookup);
   }
-  AddWithFactor(Kind::kBlend, factor, passes).base = base;
+  Operation& blend = passes.Add(Kind::kBlend);
+  blend.base = base;
+  blend.factor = factor;
+  blend.fixed_point = FitFixedPoint(factor, -base, 255 - base);
 }
 
 void AddContrast(float factor, int64_t pixel_count, Passes& passes) {
@@ -101,7 +105,7 @@ HWY_NOINLINE void AddEqualize(int64_t pixel_count, Passes& passes) {
   passes.Gather(histograms);
   Operation& lookup = AddLookup(passes);
   for (int channel = 0; channel < 3; ++channel) {
-    const auto& counts = histograms.Counts(channel);
+    const std::array<int64_t, 256> counts = histograms.Counts(channel);
     int highest = 255;
     while (counts[highest] == 0) --highest;
     const int64_t per_level = (pixel_count - counts[highest]) / 255;
@@ -123,8 +127,7 @@ void AddEffect(const Effect& effect, int64_t pixel_count, Passes& passes) {
     case EffectKind::kContrast:
       return AddContrast(static_cast<float>(value), pixel_count, passes);
     case EffectKind::kSaturation:
-      AddWithFactor(Kind::kSaturation, static_cast<float>(value), passes);
-      return;
+      return AddSaturation(static_cast<float>(value), passes);
     case EffectKind::kHue:
       passes.Add(Kind::kHue).turn = static_cast<uint8_t>(static_cast<int>(value * 255));
       return;

@@ -29,10 +29,10 @@ struct Operation {
 
   Kind kind;  // kNone only splits or joins
   Threshold threshold;
-  float factor;                         // for kBlend and kSaturation
-  std::optional<int32_t> fixed_factor;  // the same
-  uint8_t base;                         // for kBlend
-  uint8_t turn;                         // for kHue, in 256ths of the circle
+  float factor;                           // for kBlend and kSaturation
+  std::optional<FixedPoint> fixed_point;  // the same
+  uint8_t base;                           // for kBlend
+  uint8_t turn;                           // for kHue, in 256ths of the circle
   alignas(64) uint8_t tables[3][256];
 };
 
@@ -116,10 +116,9 @@ HWY_NOINLINE inline void Run(const Operation& operation, Bundles bundles, Forms 
                              forms);
     case Operation::Kind::kBlend: {
       const VB base = hn::Set(DB(), operation.base);
-      if (operation.fixed_factor) {
+      if (operation.fixed_point) {
         return RecolourBundles(
-            EachChannel<BlendMap<FixedPointBlend>>{
-                {FixedPointBlend(*operation.fixed_factor), base}},
+            EachChannel<BlendMap<FixedPointBlend>>{{FixedPointBlend(*operation.fixed_point), base}},
             bundles, forms);
       }
       return RecolourBundles(
@@ -130,9 +129,9 @@ HWY_NOINLINE inline void Run(const Operation& operation, Bundles bundles, Forms 
                                     ByteTable(operation.tables[2])},
                              bundles, forms);
     case Operation::Kind::kSaturation:
-      if (operation.fixed_factor) {
+      if (operation.fixed_point) {
         return RecolourBundles(
-            Saturate<FixedPointBlend>{GreyOf(), FixedPointBlend(*operation.fixed_factor)}, bundles,
+            Saturate<FixedPointBlend>{GreyOf(), FixedPointBlend(*operation.fixed_point)}, bundles,
             forms);
       }
       return RecolourBundles(Saturate<FloatBlend>{GreyOf(), FloatBlend(operation.factor)}, bundles,

@@ -11,7 +11,7 @@
 
 #include <algorithm>
 #include <array>
-#include <utility>
+#include <cstring>
 
 #include "kernels/image/colour/grey-inl.h"
 
@@ -83,16 +83,15 @@ class Extremes {
 class Histograms {
  public:
   void Add(Bundles bundles) {
-    const int64_t pixels = (bundles.end - bundles.begin) / 4;
-    if (tallied_ + pixels > kMostTallied) Settle();
-    tallied_ += pixels;
     for (const uint8_t* at = bundles.begin; at != bundles.end; at += kBundleBytes) {
       for (int i = 0; i < kBundlePixels; i += kTallies) {
         FUSENORM_UNROLL
-        for (int tally = 0; tally < kTallies; ++tally) {
+        for (int channel = 0; channel < 3; ++channel) {
+          uint32_t values;  // One load for four, since the counters keep the load units busy.
+          std::memcpy(&values, at + channel * kBundlePixels + i, sizeof(values));
           FUSENORM_UNROLL
-          for (int channel = 0; channel < 3; ++channel) {
-            ++tallies_[channel][tally][at[channel * kBundlePixels + i + tally]];
+          for (int tally = 0; tally < kTallies; ++tally) {
+            ++tallies_[channel][tally][values >> 8 * tally & 0xFF];
           }
         }
       }
@@ -101,37 +100,26 @@ class Histograms {
 
   void Discount(const uint8_t* bundle, int64_t copies) {
     for (int channel = 0; channel < 3; ++channel) {
-      counts_[channel][bundle[(channel + 1) * kBundlePixels - 1]] -= copies;
+      tallies_[channel][0][bundle[(channel + 1) * kBundlePixels - 1]] -= copies;
     }
   }
 
-  const std::array<int64_t, 256>& Counts(int channel) {
-    if (tallied_ != 0) Settle();
-    return counts_[channel];
+  std::array<int64_t, 256> Counts(int channel) const {
+    std::array<int64_t, 256> counts = {};
+    for (const auto& tally : tallies_[channel]) {
+      for (int value = 0; value < 256; ++value) counts[value] += tally[value];
+    }
+    return counts;
   }
 
  private:
   // In a flat area, each increment of a counter would wait for the one before. So neighbouring
-  // pixels count in separate tallies, whose counters are narrow to keep them in the cache.
-  // Settle empties them into the wide counts before they can overflow.
+  // pixels count in separate tallies.
   static constexpr int kTallies = 4;
-  static constexpr int64_t kMostTallied = int64_t{kTallies} * UINT16_MAX;
 
-  void Settle() {
-    for (int channel = 0; channel < 3; ++channel) {
-      for (int value = 0; value < 256; ++value) {
-        uint32_t count = 0;
-        for (auto& tally : tallies_[channel]) count += std::exchange(tally[value], 0);
-        counts_[channel][value] += count;
-      }
-    }
-    tallied_ = 0;
-  }
-
-  // Padded, since a flat area is slower if its counters lie a power of two apart.
-  uint16_t tallies_[3][kTallies][256 + 16] = {};
-  int64_t tallied_ = 0;
-  std::array<int64_t, 256> counts_[3] = {};
+  // Padded, since a flat area is slower if its counters lie a power of two apart. Counters of 16
+  // bits would take less cache, but are much slower to increment on Zen 3.
+  int64_t tallies_[3][kTallies][256 + 4] = {};
 };
 
 }  // namespace fusenorm::internal::image::colour::HWY_NAMESPACE
