@@ -76,6 +76,7 @@ python.install_sources(
 python.install_sources(
   files(
     'fusenorm/torch/__init__.py',
+    'fusenorm/torch/_annotations.py',
     'fusenorm/torch/_autograd.py',
     'fusenorm/torch/_dataset.py',
     'fusenorm/torch/_fuse.py',
@@ -90,6 +91,7 @@ python.install_sources(
     'fusenorm/torch/_operators.py',
     'fusenorm/torch/_quantization.py',
     'fusenorm/torch/_repeats.py',
+    'fusenorm/torch/_samples.py',
     'fusenorm/torch/_shared.py',
     'fusenorm/torch/_threads.py',
   ),

@@ -83,18 +83,23 @@ class Draw:
         """
         if not min_size >= 0:
             raise ValueError(f"min_size is {min_size}, but must be 0 or more")
-        mapped = _corners(boxes)
-        _core.map_boxes(self, mapped)
-        shortest = (mapped[:, 2:] - mapped[:, :2]).min(axis=1)
-        is_left = (shortest > 0) & (shortest >= min_size)
-        if is_tensor(boxes):
-            torch = sys.modules["torch"]
-            dtype = boxes.dtype if boxes.is_floating_point() else torch.float32
-            device = boxes.device
-            return torch.from_numpy(mapped).to(device, dtype), torch.from_numpy(is_left).to(device)
-        if isinstance(boxes, np.ndarray) and boxes.dtype.kind == "f":
-            return mapped.astype(boxes.dtype, copy=False), is_left
-        return mapped, is_left
+        corners = _corners(boxes)
+        _core.map_boxes(self, corners)
+        mapped = _in_kind_of(boxes, corners)
+        # Measured after rounding to that type, which can take a sliver's area away.
+        sides = mapped[:, 2:] - mapped[:, :2]
+        is_long_enough = (sides > 0) & (sides >= min_size)
+        return mapped, is_long_enough[:, 0] & is_long_enough[:, 1]
+
+
+def _in_kind_of(boxes: Any, corners: NDArray[np.float64]) -> Any:
+    if is_tensor(boxes):
+        torch = sys.modules["torch"]
+        dtype = boxes.dtype if boxes.is_floating_point() else torch.float32
+        return torch.from_numpy(corners).to(boxes.device, dtype)
+    if isinstance(boxes, np.ndarray) and boxes.dtype.kind == "f":
+        return corners.astype(boxes.dtype, copy=False)
+    return corners
 
 
 def _corners(boxes: Any) -> NDArray[np.float64]:

@@ -2,7 +2,7 @@
 
 import copy
 import operator
-from collections.abc import Mapping
+from collections.abc import Sequence
 from multiprocessing.context import get_spawning_popen
 from typing import Any
 
@@ -10,7 +10,9 @@ from torch.utils.data import Dataset, IterableDataset
 
 from .._arrays import wrong_type
 from .._pipeline import Pipeline
+from ._annotations import Annotations
 from ._repeats import RepeatWatch
+from ._samples import Path, Place, image_path, part_at, replaced
 from ._shared import SharedIntegers
 
 _SharedEpoch = SharedIntegers  # its name in the pickles of version 0.1
@@ -25,20 +27,49 @@ class PipelineDataset(Dataset[Any]):
 
     Args:
         dataset: Has a length, and gives samples by index.
+        pipeline: With a list, the nth pipeline makes the sample's view n. The image is then
+            replaced by a list of results, and so is each place that the arguments below name.
         field: Where the image is in a sample. By default it is a tuple's or a list's first item, a
-            dictionary's "image", or else the whole sample.
+            dictionary's "image", or else the whole sample. Here and below, a place is a position, a
+            key, or a tuple of them for a nested sample, such as (1, "boxes").
+        mask: Where the labels are: uint8 or bool of shape (H, W) or (N, H, W), or a PIL image.
+            They follow the image's crops, resize, flips and warps, and come out as uint8.
+        mask_fill: The label for what lies outside the image.
+        boxes: Where the (N, 4) boxes are, which `Draw.boxes_to_output` maps.
+        per_box: A list of the places that have an entry for each box, such as its label. Boxes that
+            leave the output are dropped from them all. Without it, such a box stays, as zeros.
+        min_box_size: With `per_box`, a box is also dropped if a side is shorter in the output.
     """
 
-    def __init__(self, dataset: Any, pipeline: Pipeline, *, field: int | str | None = None) -> None:
+    _annotations: Annotations | None = None  # the pickles of version 0.1 lack it
+
+    def __init__(
+        self,
+        dataset: Any,
+        pipeline: Pipeline | Sequence[Pipeline],
+        *,
+        field: Place | None = None,
+        mask: Place | None = None,
+        mask_fill: int = 0,
+        boxes: Place | None = None,
+        per_box: list[Place] | None = None,
+        min_box_size: float = 1,
+    ) -> None:
         if isinstance(dataset, IterableDataset) or not hasattr(dataset, "__getitem__"):
             raise TypeError(
                 "dataset must give samples by index; in a stream, call the pipeline yourself with "
                 "each sample's own number"
             )
-        if not callable(pipeline):
-            raise wrong_type("pipeline", pipeline, "a Pipeline")
+        annotations = Annotations(mask, mask_fill, boxes, per_box, min_box_size)
+        if mask is not None or boxes is not None:
+            self._annotations = annotations
+        for each in _listed(pipeline) or [pipeline]:
+            if not callable(each):
+                raise wrong_type("pipeline", each, "a Pipeline, or a list of one or more")
+            if self._annotations is not None and not isinstance(each, Pipeline):
+                raise wrong_type("pipeline", each, "a Pipeline, whose draws masks and boxes follow")
         self.dataset = dataset
-        self.pipeline = pipeline
+        self.pipeline: Any = pipeline
         self._field = field
         self._epoch = SharedIntegers(1)
         self._repeats = self._new_watch()
@@ -60,18 +91,14 @@ class PipelineDataset(Dataset[Any]):
         epoch = int(self._epoch.view()[0])
         if self._repeats is not None and _is_random(self.pipeline):
             self._repeats.note_load(operator.index(place))
-        field = self._field
-        if field is None and not isinstance(sample, tuple | list | Mapping):
-            return self.pipeline(sample, place, epoch)
-        if field is None:
-            field = "image" if isinstance(sample, Mapping) else 0
-        if isinstance(sample, Mapping) and field not in sample:
-            raise ValueError(f"a sample has {list(sample)} but no {field!r}; name one with field=")
-        items: Any = dict(sample) if isinstance(sample, Mapping) else list(sample)
-        items[field] = self.pipeline(sample[field], place, epoch)
-        if not isinstance(sample, tuple):
-            return items
-        return sample._make(items) if hasattr(sample, "_make") else tuple(items)
+        views = [
+            self._new_parts(sample, pipeline, place, epoch, view)
+            for view, pipeline in enumerate(_listed(self.pipeline))
+        ]
+        for path, part in views[0].items():
+            each = part if callable(self.pipeline) else [parts[path] for parts in views]
+            sample = replaced(sample, path, each)
+        return sample
 
     def __getattr__(self, name: str) -> Any:
         # Not the private ones: a loader that found `__getitems__` would bypass the pipeline.
@@ -97,12 +124,29 @@ class PipelineDataset(Dataset[Any]):
         if "_repeats" not in state:
             self._repeats = self._new_watch()
 
+    def _new_parts(
+        self, sample: Any, pipeline: Pipeline, index: int, epoch: int, view: int
+    ) -> dict[Path, Any]:
+        path = image_path(sample, self._field)
+        image = part_at(sample, path, "field")
+        # A user's own callable need not know of views.
+        key: dict[str, Any] = {"view": view} if view > 0 else {}
+        parts = {path: pipeline(image, index, epoch, **key)}
+        if self._annotations is not None:
+            draw = pipeline.sample(*pipeline._size_of(image), index, epoch, view=view)
+            parts.update(self._annotations.moved(sample, pipeline, draw))
+        return parts
+
     def _new_watch(self) -> RepeatWatch | None:
         return (
             RepeatWatch(operator.length_hint(self.dataset)) if _is_random(self.pipeline) else None
         )
 
 
+def _listed(pipeline: Any) -> Sequence[Any]:
+    return pipeline if isinstance(pipeline, list | tuple) and not callable(pipeline) else [pipeline]
+
+
 def _is_random(pipeline: object) -> bool:
     """False for any other callable, of which nothing is known."""
-    return isinstance(pipeline, Pipeline) and pipeline._is_random
+    return any(isinstance(each, Pipeline) and each._is_random for each in _listed(pipeline))
