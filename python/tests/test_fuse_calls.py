@@ -3,6 +3,7 @@
 import pickle
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import torch
@@ -30,6 +31,18 @@ def test_the_key_comes_from_pytorchs_generator(photo):
         runs.append([fused(photo) for _ in range(5)])
     assert count_distinct(runs[0] + runs[1]) == 5
     assert count_distinct(runs[0] + runs[2]) == 10
+
+
+def test_threads_draw_apart_in_and_out_of_inference_mode(photo):
+    fused, picture = fuse(training(T)), photo.resize((40, 30))
+
+    def work(_):
+        with torch.inference_mode():
+            first = fused(picture)
+        return [first, *(fused(picture) for _ in range(9))]
+
+    with ThreadPoolExecutor(3) as pool:
+        assert count_distinct(x for part in pool.map(work, range(3)) for x in part) == 30
 
 
 @pytest.mark.parametrize("kit", [T, v2])

@@ -1,6 +1,7 @@
 """Runs a transform of torchvision's or timm's as pipelines."""
 
 import operator
+import threading
 from collections.abc import Callable
 from numbers import Integral, Number
 from typing import Any, SupportsIndex
@@ -9,13 +10,27 @@ import torch
 
 from .._arrays import wrong_type
 from .._pipeline import Pipeline
-from ._fuse_images import SOURCES, Kind, as_kind, source_kind
+from ._fuse_images import SOURCES, Kind, as_kind, as_source
 from ._fuse_outline import outline
 from ._fuse_reading import library_of
 from ._fuse_runs import Run, longest_run
 from ._fuse_steps import flattened, ignores_labels
 
 _Key = tuple[int | None, int, int]  # index, epoch and view
+
+
+class _RandomIndex(threading.local):
+    """Each thread refills one tensor, which is much quicker than making one for each image."""
+
+    def __init__(self) -> None:
+        with torch.inference_mode(False):  # or it could not be refilled outside that mode
+            self._tensor = torch.empty((), dtype=torch.int64, device="cpu")
+
+    def draw(self) -> int:
+        return int(self._tensor.random_().item())
+
+
+_random_index = _RandomIndex()
 
 
 def fuse(transform: Callable[..., Any]) -> "FusedTransform":
@@ -80,7 +95,7 @@ class FusedTransform:
         if not others:
             return self._run(image, key)
         are_labels = all(isinstance(other, Number | str) for other in others)
-        if self._ignores_labels and are_labels and source_kind(image):
+        if self._ignores_labels and are_labels and as_source(image)[1]:
             return self._run(image, key), *others
         if index is not None:
             raise ValueError(
@@ -121,7 +136,8 @@ class FusedTransform:
 
     def _run_pipelines(self, image: Any, place: int, key: _Key) -> tuple[Any, int]:
         """Goes as far as pipelines take this image, and returns the result and its place."""
-        pixels, kind = image, source_kind(image)
+        pixels, kind = as_source(image)
+        start = place
         while place < len(self._steps) and (run := self._runs[place].get(kind)):
             try:
                 pixels = _call(run.pipeline, pixels, key)
@@ -129,7 +145,7 @@ class FusedTransform:
                 # The image is too small for a step. The original copes, or has its own error.
                 break
             place, kind = run.end, run.kind
-        if kind is None or pixels is image:
+        if kind is None or place == start:
             return image, place
         return as_kind(pixels, kind, image.info if kind.holder == "pil" else {}), place
 
@@ -159,5 +175,5 @@ def _checked(name: str, value: SupportsIndex) -> int:
 def _call(pipeline: Pipeline, image: Any, key: _Key) -> Any:
     index, epoch, view = key
     if index is None and pipeline._is_random:
-        index = int(torch.empty((), dtype=torch.int64, device="cpu").random_())
+        index = _random_index.draw()
     return pipeline(image, index, epoch, view=view)

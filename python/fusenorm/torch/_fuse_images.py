@@ -19,28 +19,26 @@ class Kind(NamedTuple):
 # Pillow and torchvision treat every other mode in a way of its own: alpha is premultiplied for a
 # resize, a palette is never filtered, and so on.
 _PIL_KINDS = {"RGB": Kind("pil", 3), "L": Kind("pil", 1)}
+_TENSOR_KINDS = {channels: Kind("tensor", channels) for channels in (3, 1)}
+_TV_TENSOR_KINDS = {channels: Kind("tv_tensor", channels) for channels in (3, 1)}
 # The kinds that a pipeline may start from.
-SOURCES = (
-    *_PIL_KINDS.values(),
-    *(Kind("tensor", channels) for channels in (3, 1)),
-    *(Kind("tv_tensor", channels) for channels in (3, 1)),
-)
+SOURCES = (*_PIL_KINDS.values(), *_TENSOR_KINDS.values(), *_TV_TENSOR_KINDS.values())
 
 
-def source_kind(image: Any) -> Kind | None:
-    """One of SOURCES, or None for anything else."""
-    if is_pil(image):
+def as_source(image: Any) -> tuple[Any, Kind | None]:
+    """The image as a pipeline should get it, and its kind if that is one of SOURCES."""
+    if type(image) is torch.Tensor:
+        kinds = _TENSOR_KINDS
+    elif is_pil(image):
         image.load()  # which can change its mode
-        return _PIL_KINDS.get(image.mode)
-    is_plain = type(image) is torch.Tensor
-    if not is_plain and type(image) is not tv_image_class():
-        return None
-    # A tv_tensor answers each question through Python, which is slow.
-    tensor = image if is_plain else image.as_subclass(torch.Tensor)
-    if tensor.dtype != torch.uint8 or not tensor.is_cpu or tensor.ndim != 3:
-        return None
-    channels = tensor.shape[0]
-    return Kind("tensor" if is_plain else "tv_tensor", channels) if channels in (1, 3) else None
+        return image, _PIL_KINDS.get(image.mode)
+    elif type(image) is tv_image_class():
+        # A tv_tensor answers each question through Python, which is slow.
+        image, kinds = image.as_subclass(torch.Tensor), _TV_TENSOR_KINDS
+    else:
+        return image, None
+    is_pixels = image.dtype is torch.uint8 and image.is_cpu and image.ndim == 3
+    return image, kinds.get(image.shape[0]) if is_pixels else None
 
 
 def as_kind(pixels: Any, kind: Kind, info: dict[Any, Any]) -> Any:
