@@ -1,4 +1,4 @@
-"""Measures fusenorm beside torchvision, Pillow, OpenCV, PyTorch and ONNX Runtime, from Python."""
+"""Measures fusenorm beside other libraries, from Python."""
 
 import argparse
 import ctypes
@@ -11,6 +11,7 @@ from pathlib import Path
 import cv2
 import torch
 
+import augmentation_peers
 import fusenorm as fn
 import group_norm_peers
 import image_peers
@@ -22,12 +23,22 @@ from peer_report import markdown, plot
 SECTIONS = {
     "normalize": image_peers.normalize,
     "recipes": image_peers.recipes,
+    "augmentation": augmentation_peers.augmentation,
     "forward": group_norm_peers.forward,
     "backward": group_norm_peers.backward,
     "loader": loader_peers.loader,
     "overhead": overhead.overhead,
 }
-PEERS = ["torch", "torchvision", "pillow", "opencv-python-headless", "onnxruntime", "numpy"]
+PEERS = [
+    "torch",
+    "torchvision",
+    "timm",
+    "albumentations",
+    "pillow",
+    "opencv-python-headless",
+    "onnxruntime",
+    "numpy",
+]
 
 
 def keep_allocator_warm() -> None:

@@ -3,10 +3,13 @@
 from collections.abc import Iterator
 
 import numpy as np
+import PIL.Image
 import torch
+from torchvision import transforms
 
 import fusenorm as fn
 from comparison import Call, Settings, Table, number, race
+from fusenorm.torch import fuse
 
 
 def overhead(settings: Settings) -> Iterator[Table]:
@@ -18,6 +21,8 @@ def overhead(settings: Settings) -> Iterator[Table]:
     weight, bias = np.ones((2, 2), np.float32)
     pixel_tensor, planes_tensor = torch.zeros(3, 1, 1, dtype=torch.uint8), torch.empty(3, 1, 1)
     x_tensor, weight_tensor, bias_tensor = map(torch.tensor, (x, weight, bias))
+    picture = PIL.Image.fromarray(pixel)
+    fused = fuse(transforms.Compose([transforms.RandomHorizontalFlip(), transforms.ToTensor()]))
     calls: dict[str, Call] = {
         "`pipeline(array, out=)`": lambda: plain(pixel, out=planes),
         "`pipeline(array, index=, epoch=, out=)`": lambda: random(
@@ -26,6 +31,7 @@ def overhead(settings: Settings) -> Iterator[Table]:
         "`pipeline(array, draw=, out=)`": lambda: random(pixel, draw=draw, out=planes),
         "`pipeline(array)`": lambda: plain(pixel),
         "`pipeline(tensor, out=)`": lambda: plain(pixel_tensor, out=planes_tensor),
+        "`fused(pil_image)`, with a random step": lambda: fused(picture),
         "`group_norm(array, 1, weight, bias, out=)`": lambda: fn.group_norm(
             x, 1, weight, bias, out=y
         ),
