@@ -28,26 +28,37 @@ HWY_INLINE void KeepInMemory(Array& array) {
   asm("" : "+m"(array));
 }
 
+// A constant with these four lanes in each block, for a loop that has no register to keep it in.
+// On x86 it is hidden from the compiler, so that the instruction that uses it reads it from memory.
+// GCC would otherwise spend two more on building it, in each round.
+template <uint32_t k0, uint32_t k1 = k0, uint32_t k2 = k0, uint32_t k3 = k0>
+HWY_INLINE VI StoredConstant() {
+  alignas(64) static constexpr uint32_t kValues[16] = {k0, k1, k2, k3, k0, k1, k2, k3,
+                                                       k0, k1, k2, k3, k0, k1, k2, k3};
+  const uint32_t* values = kValues;
+#if HWY_ARCH_X86
+  asm("" : "+r"(values));
+#endif
+  return hn::BitCast(DI(), hn::Load(DU(), values));
+}
+
 // One byte of each lane, as a number. It takes one instruction if `channel` is a constant.
 HWY_INLINE VI ChannelOfLanes(VI pixels, int channel) {
-  if (channel == 0) return pixels & hn::Set(DI(), 0xFF);
+  if (channel == 0) return pixels & StoredConstant<0xFF>();
   if (channel == 3) return hn::BitCast(DI(), hn::ShiftRight<24>(hn::BitCast(DU(), pixels)));
-  alignas(16) static constexpr uint32_t kPicks[2][4] = {
-      {0x80808001, 0x80808005, 0x80808009, 0x8080800D},
-      {0x80808002, 0x80808006, 0x8080800A, 0x8080800E}};
-  const VI picks = hn::BitCast(DI(), hn::LoadDup128(DU(), kPicks[channel - 1]));
-  return hn::TableLookupBytesOr0(pixels, picks);
+  return hn::TableLookupBytesOr0(
+      pixels, channel == 1 ? StoredConstant<0x80808001, 0x80808005, 0x80808009, 0x8080800D>()
+                           : StoredConstant<0x80808002, 0x80808006, 0x8080800A, 0x8080800E>());
 }
 
 // Makes pixels of three or four channels, which are clamped to 0..255. With three, the fourth byte
 // repeats the third.
 template <size_t kChannels>
 HWY_INLINE VI JoinChannelLanes(const VI (&channels)[kChannels]) {
-  alignas(16) static constexpr uint8_t kOrder[16] = {0, 4, 8,  12, 1, 5, 9,  13,
-                                                     2, 6, 10, 14, 3, 7, 11, 15};
   const VB planes = PackInBlocks(hn::ReorderDemote2To(DW(), channels[0], channels[1]),
                                  hn::ReorderDemote2To(DW(), channels[2], channels[kChannels - 1]));
-  return hn::BitCast(DI(), hn::TableLookupBytes(planes, hn::LoadDup128(DB(), kOrder)));
+  return hn::TableLookupBytes(hn::BitCast(DI(), planes),
+                              StoredConstant<0x0C080400, 0x0D090501, 0x0E0A0602, 0x0F0B0703>());
 }
 
 }  // namespace fusenorm::internal::simd::HWY_NAMESPACE

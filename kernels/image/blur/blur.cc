@@ -15,6 +15,8 @@ HWY_BEFORE_NAMESPACE();
 namespace fusenorm::internal::image::HWY_NAMESPACE {
 namespace {
 
+using namespace blur::HWY_NAMESPACE;
+
 constexpr BlurKernels kKernels = {&Sharpness, &GaussianBlur};
 
 }  // namespace

@@ -19,7 +19,7 @@
 
 #if FUSENORM_VECTOR_TARGET
 HWY_BEFORE_NAMESPACE();
-namespace fusenorm::internal::image::HWY_NAMESPACE {
+namespace fusenorm::internal::image::blur::HWY_NAMESPACE {
 
 using namespace simd::HWY_NAMESPACE;
 
@@ -165,7 +165,7 @@ inline void GaussianBlur(const Effect& effect, const Window& from, const Window&
   }
 }
 
-}  // namespace fusenorm::internal::image::HWY_NAMESPACE
+}  // namespace fusenorm::internal::image::blur::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 #endif  // FUSENORM_VECTOR_TARGET
 

@@ -16,7 +16,7 @@
 
 #if FUSENORM_VECTOR_TARGET
 HWY_BEFORE_NAMESPACE();
-namespace fusenorm::internal::image::HWY_NAMESPACE {
+namespace fusenorm::internal::image::blur::HWY_NAMESPACE {
 
 using namespace simd::HWY_NAMESPACE;
 
@@ -81,7 +81,7 @@ inline void Sharpness(const Effect& effect, const Window& from, const Window& to
   std::memcpy(to.Row(height - 1), from.Row(height - 1), static_cast<size_t>(stride));
 }
 
-}  // namespace fusenorm::internal::image::HWY_NAMESPACE
+}  // namespace fusenorm::internal::image::blur::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 #endif  // FUSENORM_VECTOR_TARGET
 

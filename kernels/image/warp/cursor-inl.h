@@ -8,14 +8,13 @@
 #define FUSENORM_KERNELS_IMAGE_WARP_CURSOR_INL_H_
 #endif
 
-#include <algorithm>
 #include <cmath>
 
 #include "kernels/image/warp/positions-inl.h"
 
 #if FUSENORM_VECTOR_TARGET
 HWY_BEFORE_NAMESPACE();
-namespace fusenorm::internal::image::HWY_NAMESPACE {
+namespace fusenorm::internal::image::warp::HWY_NAMESPACE {
 
 using namespace simd::HWY_NAMESPACE;
 
@@ -44,7 +43,7 @@ HWY_INLINE VF FloatFraction(const FixedBetween& position) {
 class Cursor {
  public:
   HWY_INLINE explicit Cursor(const Coordinate& coordinate)
-      : coordinate_(coordinate), increment_(ToFixed(coordinate.per_column * kLanes)) {
+      : coordinate_(coordinate), increment_(Spread(ToFixed(coordinate.per_column * kLanes))) {
     alignas(64) int32_t pixels[kLanes], fractions[kLanes];
     for (int lane = 0; lane < kLanes; ++lane) {
       const int64_t distance = ToFixed(coordinate.per_column * lane);
@@ -53,29 +52,16 @@ class Cursor {
     }
     from_first_ = {hn::Load(DI(), pixels), hn::Load(DI(), fractions)};
     lanes_ = from_first_;
-    increments_ = Spread(increment_);
   }
 
   HWY_INLINE void MoveTo(int64_t column, int64_t row) {
-    first_ = ToFixed(coordinate_.AtCentre(column, row) - 0.5) + kCursorError;
-    lanes_ = Sum(from_first_, Spread(first_));
+    const int64_t first = ToFixed(coordinate_.AtCentre(column, row) - 0.5) + kCursorError;
+    lanes_ = Sum(from_first_, Spread(first));
   }
 
-  HWY_INLINE void Advance() {
-    first_ += increment_;
-    lanes_ = Sum(lanes_, increments_);
-  }
+  HWY_INLINE void Advance() { lanes_ = Sum(lanes_, increment_); }
 
   HWY_INLINE const FixedBetween& lanes() const { return lanes_; }
-
-  // Whether all lanes are sure to lie from `low` to `high`, and whether none is. The first pixel's
-  // centre is at 0.
-  HWY_INLINE bool IsAllWithin(int64_t low, int64_t high) const {
-    return Least() >= low * kOnePixel && Most() < high * kOnePixel;
-  }
-  HWY_INLINE bool IsNoneWithin(int64_t low, int64_t high) const {
-    return Most() < low * kOnePixel || Least() > high * kOnePixel;
-  }
 
  private:
   static HWY_INLINE int64_t ToFixed(double value) {
@@ -89,19 +75,13 @@ class Cursor {
     return {a.pixel + b.pixel - hn::BroadcastSignBit(fraction), fraction & SplatInt(kOnePixel - 1)};
   }
 
-  HWY_INLINE int64_t ToLastLane() const { return increment_ - increment_ / kLanes; }
-  HWY_INLINE int64_t Least() const { return first_ + std::min<int64_t>(ToLastLane(), 0) - 4; }
-  HWY_INLINE int64_t Most() const { return first_ + std::max<int64_t>(ToLastLane(), 0) + 4; }
-
-  FixedBetween from_first_;
-  FixedBetween increments_;
-  FixedBetween lanes_;
   Coordinate coordinate_;
-  int64_t increment_;
-  int64_t first_ = 0;  // the first lane's position
+  FixedBetween increment_;
+  FixedBetween from_first_;  // each lane's distance from the first
+  FixedBetween lanes_;
 };
 
-}  // namespace fusenorm::internal::image::HWY_NAMESPACE
+}  // namespace fusenorm::internal::image::warp::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 #endif  // FUSENORM_VECTOR_TARGET
 

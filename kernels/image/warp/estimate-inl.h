@@ -14,7 +14,7 @@
 
 #if FUSENORM_VECTOR_TARGET
 HWY_BEFORE_NAMESPACE();
-namespace fusenorm::internal::image::HWY_NAMESPACE {
+namespace fusenorm::internal::image::warp::HWY_NAMESPACE {
 
 using namespace simd::HWY_NAMESPACE;
 
@@ -22,9 +22,10 @@ using namespace simd::HWY_NAMESPACE;
 inline constexpr int kUnitsPerLevel = 1 << 16;
 
 // More units than an estimate can be off by. With the worst pixels, the roundings of the fractions,
-// the weights and the sums add up to under 7 for bilinear, and under 25 for bicubic.
+// the weights and the sums add up to under 7 for bilinear, and under 25 for bicubic. A power of two
+// lets a mask do the comparison.
 template <int kTaps>
-inline constexpr int kMostError = kTaps == 2 ? 8 : 28;
+inline constexpr int kMostError = kTaps == 2 ? 8 : 32;
 
 HWY_INLINE void EstimateWeights(VF t, VF (&weights)[2]) {
   weights[0] = hn::Set(DF(), 1) - t;
@@ -77,18 +78,21 @@ HWY_INLINE bool Estimate(const VI (&taps)[kRows][kTaps], VF fraction_x, VF fract
     }
   }
 
-  VI levels[kChannels], clearances[kChannels];  // a clearance is negative when in doubt
-  VI any = hn::Zero(DI());
+  VI levels[kChannels], clearances[kChannels];  // a clearance is 0 when in doubt
   FUSENORM_UNROLL
   for (int c = 0; c < kChannels; ++c) {
     const VI units = TruncateInRange(sums[c]);
     levels[c] = hn::ShiftRight<16>(units);
-    clearances[c] =
-        (units & hn::Set(DI(), kUnitsPerLevel - 1)) - hn::Set(DI(), 2 * kMostError<kTaps>);
-    any = any | clearances[c];
+    clearances[c] = units & StoredConstant<kUnitsPerLevel - 2 * kMostError<kTaps>>();
   }
   pixels = JoinChannelLanes(levels);
-  if (kRows == 4 && hn::AllFalse(DI(), hn::Lt(any, hn::Zero(DI())))) return true;
+  // Joining saturates, so it leaves a byte of 0 only for a clearance of 0.
+  const auto is_nearly_whole = hn::BitCast(DB(), JoinChannelLanes(clearances)) == hn::Zero(DB());
+  constexpr uint32_t kChannelBytes = kChannels == 4 ? 0xFFFFFFFF : 0xFFFFFF;
+  const VI doubts =
+      hn::BitCast(DI(), hn::VecFromMask(DB(), is_nearly_whole)) & StoredConstant<kChannelBytes>();
+  // Sixteen taps take long to compare, so that is put off until there is a doubt.
+  if (kRows == 4 && hn::AllTrue(DI(), doubts == hn::Zero(DI()))) return true;
 
   // Equal taps give exactly their value. That is common, and is no reason for doubt.
   VI differences = hn::Zero(DI());
@@ -96,16 +100,10 @@ HWY_INLINE bool Estimate(const VI (&taps)[kRows][kTaps], VF fraction_x, VF fract
   for (int i = 1; i < kRows * kTaps; ++i) {
     differences = differences | (taps[i / kTaps][i % kTaps] ^ taps[0][0]);
   }
-  VI doubts = hn::Zero(DI());
-  FUSENORM_UNROLL
-  for (int c = 0; c < kChannels; ++c) {
-    const VI byte = hn::BitCast(DI(), hn::Set(DU(), 0xFFu << 8 * c));
-    doubts = hn::OrAnd(doubts, hn::BroadcastSignBit(clearances[c]), byte);
-  }
   return hn::AllTrue(DI(), (doubts & differences) == hn::Zero(DI()));
 }
 
-}  // namespace fusenorm::internal::image::HWY_NAMESPACE
+}  // namespace fusenorm::internal::image::warp::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 #endif  // FUSENORM_VECTOR_TARGET
 

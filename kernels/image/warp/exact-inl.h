@@ -13,7 +13,7 @@
 
 #if FUSENORM_VECTOR_TARGET
 HWY_BEFORE_NAMESPACE();
-namespace fusenorm::internal::image::HWY_NAMESPACE {
+namespace fusenorm::internal::image::warp::HWY_NAMESPACE {
 
 using namespace simd::HWY_NAMESPACE;
 
@@ -47,7 +47,7 @@ HWY_INLINE Wide InterpolateRows(const Wide (&taps)[4], const Wide& t) {
   return b + t * ((c - a) + t * (square + t * cube));
 }
 
-}  // namespace fusenorm::internal::image::HWY_NAMESPACE
+}  // namespace fusenorm::internal::image::warp::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 #endif  // FUSENORM_VECTOR_TARGET
 

@@ -14,11 +14,10 @@
 
 #include "kernels/image/warp/exact-inl.h"
 #include "kernels/image/warp/two_axes-inl.h"
-#include "kernels/image/warp/word_weight-inl.h"
 
 #if FUSENORM_VECTOR_TARGET
 HWY_BEFORE_NAMESPACE();
-namespace fusenorm::internal::image::HWY_NAMESPACE {
+namespace fusenorm::internal::image::warp::HWY_NAMESPACE {
 
 using namespace simd::HWY_NAMESPACE;
 
@@ -26,35 +25,21 @@ using namespace simd::HWY_NAMESPACE;
 struct LinePhase {
   int32_t pixel;   // Between's, of that position
   int32_t under;   // PixelUnder's
-  int32_t weight;  // a WordWeight twice, or the fraction as a float; 0 if nothing here is sure
+  float fraction;  // 0 if nothing here is sure
 };
 
 // `reach` is the Coordinate's, which bounds the roundings.
-template <int kTaps>
 HWY_INLINE LinePhase PhaseOf(double position, double reach) {
   const double error = (reach + 256) * 0x1p-50;
   const double pixel = std::floor(position - 0.5), t = position - 0.5 - pixel;
   LinePhase phase = {static_cast<int32_t>(pixel), static_cast<int32_t>(std::floor(position)), 0};
   if (t <= error || t >= 1 - error || std::abs(t - 0.5) <= error) return phase;
-  phase.weight = kTaps == 2
-                     ? static_cast<int32_t>(static_cast<uint32_t>(WordWeight(t, error)) * 0x10001)
-                     : BitsAs<int32_t>(static_cast<float>(t));
+  phase.fraction = static_cast<float>(t);
   return phase;
 }
 
-// Writes the pixels, and says whether they are sure to be the reference's.
-template <int kChannels, int kTaps>
-HWY_INLINE bool EstimateLine(const VI (&taps)[1][kTaps], VI weights, VI& pixels) {
-  if constexpr (kTaps == 2) {
-    pixels = InterpolateInWords(taps[0][0], taps[0][1], hn::BitCast(DW(), weights));
-    return true;
-  } else {
-    return Estimate<kChannels>(taps, hn::BitCast(DF(), weights), hn::Zero(DF()), pixels);
-  }
-}
-
-// The same in doubles, given the `pixel` that the taps lie around. It fails if a position rounds
-// to the other side of a centre.
+// Interpolates in doubles, given the `pixel` that the taps lie around. It fails if a position
+// rounds to the other side of a centre.
 template <int kChannels, int kTaps>
 HWY_INLINE bool InterpolateLine(const VI (&taps)[kTaps], const Wide& position, VI pixel,
                                 VI& pixels) {
@@ -83,8 +68,8 @@ HWY_NOINLINE void WarpAlongRows(const Effect& effect, const Window& from, const 
     const bool is_within = IsWithin(y, height);
     const uint8_t* line = from.Row(is_within ? static_cast<int64_t>(y) : 0);
     const RowCoordinate x(mapping.x, row);
-    const LinePhase phase = PhaseOf<kTaps>(mapping.x.AtCentre(0, row), reach);
-    const VI weights = SplatInt(phase.weight);
+    const LinePhase phase = PhaseOf(mapping.x.AtCentre(0, row), reach);
+    const VF fraction = hn::Set(DF(), phase.fraction);
     uint8_t* out = to.Row(row);
     for (int64_t column = 0; column < width; column += kLanes, out += FUSENORM_VECTOR_BYTES) {
       const int64_t first = phase.pixel + column;
@@ -99,7 +84,8 @@ HWY_NOINLINE void WarpAlongRows(const Effect& effect, const Window& from, const 
       }
       const bool is_at_edge = first < kTapsBefore<kTaps> || first + kLanes + kTaps / 2 > width;
       if (is_at_edge) RepeatEdges(CountFrom(first), width, taps[0]);
-      const bool is_estimated = phase.weight != 0 && EstimateLine<kChannels>(taps, weights, pixels);
+      const bool is_estimated =
+          phase.fraction != 0 && Estimate<kChannels>(taps, fraction, hn::Zero(DF()), pixels);
       if (HWY_UNLIKELY(!is_estimated) &&
           !InterpolateLine<kChannels>(taps[0], x.At(Centres(column)), CountFrom(first), pixels)) {
         WarpVectorExactly<kTaps, kChannels>(effect, from, column, row, out);
@@ -125,22 +111,21 @@ inline bool MovesAlongColumns(const Mapping& mapping) {
 struct ColumnPhases {
   alignas(FUSENORM_VECTOR_BYTES) int32_t pixels[kLanes];
   int32_t unders[kLanes];
-  int32_t weights[kLanes];
+  float fractions[kLanes];
   int32_t top;  // the least and the most of `pixels`
   int32_t bottom;
   bool is_sure;
 };
 
-template <int kTaps>
-HWY_INLINE void FindColumnPhases(const Coordinate& y, int64_t column, Size size, ColumnPhases& to) {
+inline void FindColumnPhases(const Coordinate& y, int64_t column, Size size, ColumnPhases& to) {
   const double reach = y.Reach(size);
   to.is_sure = true;
   for (int lane = 0; lane < kLanes; ++lane) {
-    const LinePhase phase = PhaseOf<kTaps>(y.AtCentre(column + lane, 0), reach);
+    const LinePhase phase = PhaseOf(y.AtCentre(column + lane, 0), reach);
     to.pixels[lane] = phase.pixel;
     to.unders[lane] = phase.under;
-    to.weights[lane] = phase.weight;
-    to.is_sure = to.is_sure && phase.weight != 0;
+    to.fractions[lane] = phase.fraction;
+    to.is_sure = to.is_sure && phase.fraction != 0;
   }
   to.top = std::min(to.pixels[0], to.pixels[kLanes - 1]);
   to.bottom = std::max(to.pixels[0], to.pixels[kLanes - 1]);
@@ -183,7 +168,8 @@ HWY_INLINE bool WarpColumns(const Mapping& mapping, const Window& from, const Co
   const auto position = [&]()
                             HWY_ATTR { return RowCoordinate(mapping.y, row).At(Centres(column)); };
   const bool is_estimated =
-      phases.is_sure && EstimateLine<kChannels>(taps, hn::Load(DI(), phases.weights), pixels);
+      phases.is_sure &&
+      Estimate<kChannels>(taps, hn::Load(DF(), phases.fractions), hn::Zero(DF()), pixels);
   if (HWY_UNLIKELY(!is_estimated) &&
       !InterpolateLine<kChannels>(taps[0], position(),
                                   hn::Load(DI(), phases.pixels) + SplatInt(row), pixels)) {
@@ -209,7 +195,7 @@ HWY_NOINLINE void WarpAlongColumns(const Effect& effect, const Window& source, c
        begin -= kRunColumns) {
     const int64_t count = DivideUp(std::min(kRunColumns, to.size.width - begin), kLanes);
     for (int64_t i = 0; i < count; ++i) {
-      FindColumnPhases<kTaps>(mapping.y, begin + i * kLanes, to.size, run[i]);
+      FindColumnPhases(mapping.y, begin + i * kLanes, to.size, run[i]);
     }
     for (int64_t row = 0; row < to.size.height; ++row) {
       uint8_t* out = to.Row(row) + 4 * begin;
@@ -226,7 +212,7 @@ HWY_NOINLINE void WarpAlongColumns(const Effect& effect, const Window& source, c
   }
 }
 
-}  // namespace fusenorm::internal::image::HWY_NAMESPACE
+}  // namespace fusenorm::internal::image::warp::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 #endif  // FUSENORM_VECTOR_TARGET
 

@@ -13,7 +13,7 @@
 
 #if FUSENORM_VECTOR_TARGET
 HWY_BEFORE_NAMESPACE();
-namespace fusenorm::internal::image::HWY_NAMESPACE {
+namespace fusenorm::internal::image::warp::HWY_NAMESPACE {
 
 using namespace simd::HWY_NAMESPACE;
 
@@ -88,7 +88,7 @@ HWY_INLINE void RepeatEdges(VI pixel, int64_t width, VI (&taps)[kTaps]) {
   }
 }
 
-}  // namespace fusenorm::internal::image::HWY_NAMESPACE
+}  // namespace fusenorm::internal::image::warp::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 #endif  // FUSENORM_VECTOR_TARGET
 

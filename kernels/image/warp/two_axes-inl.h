@@ -19,7 +19,7 @@
 
 #if FUSENORM_VECTOR_TARGET
 HWY_BEFORE_NAMESPACE();
-namespace fusenorm::internal::image::HWY_NAMESPACE {
+namespace fusenorm::internal::image::warp::HWY_NAMESPACE {
 
 using namespace simd::HWY_NAMESPACE;
 
@@ -88,7 +88,11 @@ HWY_NOINLINE void WarpVectorExactly(const Effect& effect, const Window& from, in
 
 // Where a vector's taps lie.
 struct Located {
-  enum class Place { kInside, kAtEdge, kOutside };
+  enum class Place {
+    kInside,    // every tap is surely the reference's, and in the window
+    kOutside,   // every lane takes the fill
+    kAnywhere,  // neither is sure
+  };
 
   FixedBetween x;
   FixedBetween y;
@@ -96,26 +100,27 @@ struct Located {
   Place place;
 };
 
-template <int kTaps>
-HWY_INLINE void Locate(const Cursor& x, const Cursor& y, Size size, Located& to) {
-  constexpr int kBefore = kTapsBefore<kTaps>;
-  to.x = x.lanes();
-  to.y = y.lanes();
-  if (x.IsAllWithin(kBefore, size.width - kTaps / 2) &&
-      y.IsAllWithin(kBefore, size.height - kTaps / 2)) {
-    to.place = Located::Place::kInside;
-    const VI index = y.lanes().pixel * SplatInt(size.width) + x.lanes().pixel;
-    hn::Store(index - SplatInt(kBefore * (size.width + 1)), DI(), to.starts);
-  } else if (x.IsNoneWithin(-1, size.width) || y.IsNoneWithin(-1, size.height)) {
-    to.place = Located::Place::kOutside;
-  } else {
-    to.place = Located::Place::kAtEdge;
-  }
+// Negative where a fraction is so small that the reference's position may lie before its start.
+HWY_INLINE VI PastStart(VI fraction_x, VI fraction_y) {
+  return hn::Min(fraction_x, fraction_y) - SplatInt(2 * kCursorError);
 }
 
-// Whether the reference's positions are sure to lie in the same stretch as these fractions.
-HWY_INLINE bool ArePastStart(VI fraction_x, VI fraction_y) {
-  return hn::AllFalse(DI(), hn::Lt(hn::Min(fraction_x, fraction_y), SplatInt(2 * kCursorError)));
+template <int kTaps>
+HWY_INLINE void Locate(const FixedBetween& x, const FixedBetween& y, Size size, Located& to) {
+  to.x = x;
+  to.y = y;
+  const VI left = x.pixel - SplatInt(kTapsBefore<kTaps>);
+  const VI top = y.pixel - SplatInt(kTapsBefore<kTaps>);
+  const VI beyond = Beyond(left, size.width - kTaps) | Beyond(top, size.height - kTaps);
+  if (HWY_LIKELY(hn::AllFalse(DI(), IsNegative(beyond | PastStart(x.fraction, y.fraction))))) {
+    to.place = Located::Place::kInside;
+    hn::Store(top * SplatInt(size.width) + left, DI(), to.starts);
+    return;
+  }
+  const VI far_beyond =
+      Beyond(x.pixel + SplatInt(1), size.width) | Beyond(y.pixel + SplatInt(1), size.height);
+  to.place = hn::AllTrue(DI(), IsNegative(far_beyond)) ? Located::Place::kOutside
+                                                       : Located::Place::kAnywhere;
 }
 
 template <int kTaps, int kChannels>
@@ -123,21 +128,20 @@ HWY_INLINE bool EstimateInside(const Window& from, const Located& located, VI& p
   VI taps[kTaps][kTaps];
   GatherTaps([&](int lane, int i) { return from.Row(i) + 4 * int64_t{located.starts[lane]}; },
              taps);
-  return ArePastStart(located.x.fraction, located.y.fraction) &&
-         Estimate<kChannels>(taps, FloatFraction(located.x), FloatFraction(located.y), pixels);
+  return Estimate<kChannels>(taps, FloatFraction(located.x), FloatFraction(located.y), pixels);
 }
 
-// The fill starts halfway between two centres, so here the half of the stretch must be sure too.
+// The fill starts halfway between two centres, so here a fraction just past a half is in doubt too.
 template <int kTaps, int kChannels>
-HWY_INLINE bool EstimateAtEdge(const Window& from, const Located& located, VI fill, VI& pixels) {
+HWY_INLINE bool EstimateAnywhere(const Window& from, const Located& located, VI fill, VI& pixels) {
   const FixedBetween &x = located.x, &y = located.y;
   const VI in_half = SplatInt(kOnePixel / 2 - 1);
-  VI taps[kTaps][kTaps];
-  GatherTapsAnywhere(from, x.pixel, y.pixel, taps);
-  if (!ArePastStart(x.fraction & in_half, y.fraction & in_half) ||
-      !Estimate<kChannels>(taps, FloatFraction(x), FloatFraction(y), pixels)) {
+  if (!hn::AllFalse(DI(), IsNegative(PastStart(x.fraction & in_half, y.fraction & in_half)))) {
     return false;
   }
+  VI taps[kTaps][kTaps];
+  GatherTapsAnywhere(from, x.pixel, y.pixel, taps);
+  if (!Estimate<kChannels>(taps, FloatFraction(x), FloatFraction(y), pixels)) return false;
   const VI beyond =
       Beyond(x.pixel + hn::ShiftRight<kCursorBits - 1>(x.fraction), from.size.width - 1) |
       Beyond(y.pixel + hn::ShiftRight<kCursorBits - 1>(y.fraction), from.size.height - 1);
@@ -150,8 +154,8 @@ HWY_INLINE bool EstimateVector(const Window& from, const Located& located, VI fi
   switch (located.place) {
     case Located::Place::kInside:
       return EstimateInside<kTaps, kChannels>(from, located, pixels);
-    case Located::Place::kAtEdge:
-      return EstimateAtEdge<kTaps, kChannels>(from, located, fill, pixels);
+    case Located::Place::kAnywhere:
+      return EstimateAnywhere<kTaps, kChannels>(from, located, fill, pixels);
     case Located::Place::kOutside:
       pixels = fill;
       return true;
@@ -173,7 +177,7 @@ HWY_NOINLINE void WarpAlongBothAxes(const Effect& effect, const Window& source, 
       x.MoveTo(begin, row);
       y.MoveTo(begin, row);
       for (int64_t i = 0; i < count; ++i, x.Advance(), y.Advance()) {
-        Locate<kTaps>(x, y, to.size, run[i]);
+        Locate<kTaps>(x.lanes(), y.lanes(), to.size, run[i]);
       }
       uint8_t* out = to.Row(row) + 4 * begin;
       for (int64_t i = 0; i < count; ++i, out += FUSENORM_VECTOR_BYTES) {
@@ -188,7 +192,7 @@ HWY_NOINLINE void WarpAlongBothAxes(const Effect& effect, const Window& source, 
   }
 }
 
-}  // namespace fusenorm::internal::image::HWY_NAMESPACE
+}  // namespace fusenorm::internal::image::warp::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 #endif  // FUSENORM_VECTOR_TARGET
 

@@ -19,6 +19,8 @@ HWY_BEFORE_NAMESPACE();
 namespace fusenorm::internal::image::HWY_NAMESPACE {
 namespace {
 
+using namespace warp::HWY_NAMESPACE;
+
 void Flip(const Window& from, const Window& to) {
   const auto [height, width] = from.size;
   for (int64_t row = 0; row < height; ++row) {
