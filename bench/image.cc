@@ -186,7 +186,39 @@ std::vector<Row> PipelineRows() {
   };
 }
 
-[[maybe_unused]] const bool kAdded = AddFamily(10, NormalizerRows) && AddFamily(20, PipelineRows);
+template <typename Warping>
+Warping WithFilter(Warping step, Filter filter) {
+  step.filter = filter;
+  return step;
+}
+
+// Each step alone on a window, and then whole recipes.
+std::vector<Row> EffectRows() {
+  const std::pair<const char*, Step> singles[] = {
+      {"brightness", ColorJitter{0.4}},
+      {"contrast", ColorJitter{0, 0.4}},
+      {"saturation", ColorJitter{0, 0, 0.4}},
+      {"hue", ColorJitter{0, 0, 0, 0.1}},
+      {"jitter", ColorJitter{0.4, 0.4, 0.4, 0.1}},
+      {"solarize", RandomSolarize{128, 1}},
+      {"autocontrast", RandomAutocontrast{1}},
+      {"equalize", RandomEqualize{1}},
+      {"sharpness", RandomAdjustSharpness{1.5, 1}},
+      {"blur9", GaussianBlur{9}},
+      {"rotate-nearest", RandomRotation{30}},
+      {"rotate-bilinear", WithFilter(RandomRotation{30}, Filter::kBilinear)},
+      {"rotate-bicubic", WithFilter(RandomRotation{30}, Filter::kBicubic)}};
+  std::vector<Row> rows;
+  for (const auto& [name, step] : singles) rows.push_back(PipelineRow(name, {step}, {1, 224, 224}));
+  const Step augment = WithFilter(RandAugment{}, Filter::kBilinear);
+  rows.push_back(PipelineRow(
+      "randaugment", {RandomResizedCrop{224}, RandomHorizontalFlip{}, augment}, {1, 375, 500}));
+  for (Row& row : rows) row.kernel = "effects";
+  return rows;
+}
+
+[[maybe_unused]] const bool kAdded =
+    AddFamily(10, NormalizerRows) && AddFamily(20, PipelineRows) && AddFamily(25, EffectRows);
 
 }  // namespace
 }  // namespace fusenorm::bench

@@ -8,6 +8,7 @@ image_oracle = static_library(
 
 # One file of each family defines LLVMFuzzerTestOneInput.
 fuzz_families = {
+  'effects': {'sources': files('effects.cc')},
   'group_norm': {'sources': files('group_norm.cc')},
   'image': {'sources': files('image.cc', 'images.cc'), 'link_with': image_oracle},
 }

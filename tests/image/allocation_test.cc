@@ -57,7 +57,11 @@ TEST_P(ImageAllocation, AWarmPipelineAllocatesNothing) {
   padded.padding_mode = PaddingMode::kReflect;
   ThreadPool pool(2);
   for (const std::vector<Step>& steps :
-       {TrainingSteps(), {Resize{30}, CenterCrop{24}}, {Letterbox{40}}, {padded}}) {
+       {TrainingSteps(),
+        {Resize{30}, CenterCrop{24}},
+        {Letterbox{40}},
+        {padded},
+        {RandomResizedCrop{32}, TrivialAugmentWide{}, GaussianBlur{5}}}) {
     const Pipeline pipeline = PipelineOf(steps);
     uint64_t index = 0;
     const auto run = [&] {

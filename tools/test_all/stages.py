@@ -95,7 +95,7 @@ def fuzz() -> Iterator[Row]:
         raise Failure("the build has no fuzzer")
     for fuzzer in fuzzers:
         # A count, unlike a time, gives a slow machine and a fast one the same run.
-        inputs = 30_000 if fuzzer.name == "fuzz_image" else 3000
+        inputs = 30_000 if fuzzer.name == "fuzz_image" else 6000
         limit = f"-max_total_time={seconds}" if seconds else f"-runs={inputs}"
         command = [*cpus.SANITIZER_HOST.launcher, str(fuzzer), limit, *options]
         status, output = attempt([*command, f"-artifact_prefix={fuzzer}-"])

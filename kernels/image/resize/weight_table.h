@@ -1,8 +1,8 @@
 // The weights of some outputs of an axis, in the form that a target multiplies by.
 //
 // A target multiplies several taps at once in each 32-bit lane: four as bytes, two as 16-bit words,
-// or in the reference just one. Those taps are a bundle. A 22-bit weight is too long for a byte or a
-// word, so it is cut into parts, and the sums for the parts are put together again exactly.
+// or in the reference just one. Those taps are a bundle. A 22-bit weight is too long for a byte or
+// a word, so it is cut into parts, and the sums for the parts are put together again exactly.
 
 #ifndef FUSENORM_KERNELS_IMAGE_RESIZE_WEIGHT_TABLE_H_
 #define FUSENORM_KERNELS_IMAGE_RESIZE_WEIGHT_TABLE_H_
@@ -41,8 +41,9 @@ struct WeightTable {
         outputs(of_outputs),
         bundling(how),
         format(in_format),
-        most_bundles(DivideUp(axis.MostTaps() + (how == Bundling::kOwn ? 0 : format.bundle_taps - 1),
-                              format.bundle_taps)),
+        most_bundles(
+            DivideUp(axis.MostTaps() + (how == Bundling::kOwn ? 0 : format.bundle_taps - 1),
+                     format.bundle_taps)),
         group_words((kWeightFields + most_bundles * format.parts) << format.group_bits) {}
 
   // The last group is filled up with copies of the last entry.

@@ -76,7 +76,8 @@ class HalfGroup {
   HWY_INLINE VD Unscaled(int64_t tap) const {
     const VD pixel = begin_ + Whole(tap);
     const VD x = hn::Abs((pixel - centre_ + All(0.5)) * inverse_stretch_);
-    return hn::IfThenElseZero(hn::And(pixel < end_, x < All(RadiusOf(kFilter))), FilterAt<kFilter>(x));
+    return hn::IfThenElseZero(hn::And(pixel < end_, x < All(RadiusOf(kFilter))),
+                              FilterAt<kFilter>(x));
   }
 
   VD centre_, inverse_stretch_, begin_, end_, sum_;
@@ -91,7 +92,8 @@ HWY_INLINE void AddToBundle(VI weight, int place, VU (&parts)[kWeightParts]) {
   const VU digits = hn::BitCast(DU(), (weight + halves) ^ halves);
   FUSENORM_UNROLL
   for (int part = 0; part < kWeightParts; ++part) {
-    const VU digit = hn::ShiftRightSame(digits, part * kTapBits) & hn::Set(DU(), (1U << kTapBits) - 1);
+    const VU digit =
+        hn::ShiftRightSame(digits, part * kTapBits) & hn::Set(DU(), (1U << kTapBits) - 1);
     parts[part] |= hn::ShiftLeftSame(digit, place * kTapBits);
   }
 }
@@ -106,14 +108,17 @@ void FillWeightsOf(const WeightTable& given) {
   const VI origin = hn::Set(di, static_cast<int32_t>(table.axis.Taps(table.outputs.begin).begin));
   const VI last_output = hn::Set(di, static_cast<int32_t>(table.outputs.size() - 1));
   for (int64_t group = 0; group < table.Groups(); ++group) {
-    const HalfGroup<kFilter> lower(table, group * kLanes), upper(table, group * kLanes + kLanes / 2);
+    const HalfGroup<kFilter> lower(table, group * kLanes),
+        upper(table, group * kLanes + kLanes / 2);
     const VI begin = hn::Combine(di, upper.begin(), lower.begin());
     const VI taps = hn::Min(hn::Combine(di, upper.end(), lower.end()) - begin, most);
 
     // An output's first tap may have others before it in its bundle, which get no weight.
     VI first = begin - origin, others = hn::Zero(di);
     if (table.bundling == Bundling::kSkipping) {
-      first = hn::Min(hn::Iota(di, 0) + hn::Set(di, static_cast<int32_t>(group * kLanes)), last_output) * most;
+      first = hn::Min(hn::Iota(di, 0) + hn::Set(di, static_cast<int32_t>(group * kLanes)),
+                      last_output) *
+              most;
     }
     if (table.bundling != Bundling::kOwn) {
       others = first & hn::Set(di, kBundleTaps - 1);
