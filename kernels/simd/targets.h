@@ -6,11 +6,11 @@
 // The one list of the vector targets, best first. Each row has the enumerator, the name that users
 // see, Highway's name, and the CPU features that it needs, from dispatch/runtime/cpu.h. The scalar
 // target, which runs the references, comes after them.
-#define FUSENORM_FOR_EACH_VECTOR_TARGET(ROW, argument)   \
+#define FUSENORM_FOR_EACH_VECTOR_TARGET(ROW, argument)                     \
   ROW(kAvx512Icl, "avx512_icl", OPTIONAL_AVX3_DL, cpu::kIceLake, argument) \
-  ROW(kAvx512, "avx512", AVX3, cpu::kSkylakeX, argument) \
-  ROW(kAvx2, "avx2", AVX2, cpu::kHaswell, argument)      \
-  ROW(kSse4, "sse4", SSE4, cpu::kNehalem, argument)      \
+  ROW(kAvx512, "avx512", AVX3, cpu::kSkylakeX, argument)                   \
+  ROW(kAvx2, "avx2", AVX2, cpu::kHaswell, argument)                        \
+  ROW(kSse4, "sse4", SSE4, cpu::kNehalem, argument)                        \
   ROW(kNeon, "neon", BASE_NEON, cpu::kNeon, argument)
 
 namespace fusenorm::internal {

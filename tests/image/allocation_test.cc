@@ -95,7 +95,7 @@ TEST_P(ImageAllocation, NoSourceIsCopiedWhole) {
   const int64_t side = ShortRun() ? 500 : 1000;
   GuardedSources sources(dice_, side * side);
   const Pipeline pipeline = PipelineFor({}, PixelOptions());
-  for (const Example& example :
+  for (const SourceExample& example :
        {sources.Planes({side, side}, PixelFormat::kRGB, Strides::kPacked),
         sources.Planes({side, side}, PixelFormat::kRGB, Strides::kTransposed),
         sources.Rows({side, side}, PixelFormat::kRGB, Spacing::kShuffled, true)}) {

@@ -99,6 +99,19 @@ TEST_P(StoredDigest, OfEachVersionOfPillow) {
   EXPECT_EQ(TensorsDigest({nearest}, 12), "010b6a8321871332");
 }
 
+TEST_P(StoredDigest, OfEffects) {
+  EXPECT_EQ(
+      TensorsDigest({ColorJitter{0.4, 0.4, 0.4, 0.2}, RandomEqualize{}, RandomAutocontrast{}}),
+      "525f86acc93c2bdf");
+  EXPECT_EQ(TensorsDigest({RandomAdjustSharpness{1.7, 1}, GaussianBlur{5, 9}}), "e11a3927382770a8");
+  RandomRotation nearest{180}, bilinear{180}, bicubic{180};
+  bilinear.filter = Filter::kBilinear;
+  bicubic.filter = Filter::kBicubic;
+  EXPECT_EQ(TensorsDigest({nearest, bilinear, bicubic, RandomHorizontalFlip{}}),
+            "2e06a1efeea8936a");
+  EXPECT_EQ(TensorsDigest({RandAugment{4}, TimmRandAugment{9, 4}}), "9cad0c9eb2e88c68");
+}
+
 TEST_P(StoredDigest, OfRecipes) {
   RandomErasing noise{1};
   noise.fill.noise = true;

@@ -14,7 +14,7 @@ void FillRandom(Dice& dice, const GuardedBuffer& buffer) {
   std::copy(bytes.begin(), bytes.end(), buffer.begin());
 }
 
-Example ExampleOf(const PlanarView& view) {
+SourceExample ExampleOf(const PlanarView& view) {
   std::string text = "planes of format " + std::to_string(static_cast<int>(view.format));
   for (int c = 0; c < ChannelsOf(view.format); ++c) {
     const Plane& plane = view.planes[c];
@@ -76,7 +76,7 @@ Plane GuardedSources::AnyPlane(Size size, Strides strides) {
   return plane;
 }
 
-Example GuardedSources::Planes(Size size, PixelFormat format, Strides strides) {
+SourceExample GuardedSources::Planes(Size size, PixelFormat format, Strides strides) {
   PlanarView view = {{}, size.height, size.width, format};
   for (int c = 0; c < ChannelsOf(format); ++c) view.planes[c] = AnyPlane(size, strides);
   // Planes at the same edge would hold the same pixels, and hide a mix-up. So all but one move in.
@@ -88,7 +88,7 @@ Example GuardedSources::Planes(Size size, PixelFormat format, Strides strides) {
   return ExampleOf(view);
 }
 
-Example GuardedSources::MixedPlanes(Size size, PixelFormat format) {
+SourceExample GuardedSources::MixedPlanes(Size size, PixelFormat format) {
   PlanarView view = {{}, size.height, size.width, format};
   for (int c = 0; c < ChannelsOf(format); ++c) {
     view.planes[c] = AnyPlane(size, dice_.OneOf(kAllStrides));
@@ -111,8 +111,8 @@ std::vector<int64_t> GuardedSources::RowOffsets(int64_t rows, int64_t row_bytes,
   return offsets;
 }
 
-Example GuardedSources::Rows(Size size, PixelFormat format, Spacing spacing,
-                             bool has_padded_pixels) {
+SourceExample GuardedSources::Rows(Size size, PixelFormat format, Spacing spacing,
+                                   bool has_padded_pixels) {
   const int64_t row_bytes = size.width * (has_padded_pixels ? 4 : ChannelsOf(format));
   std::vector<const uint8_t*>& rows = row_lists_.emplace_back();
   if (spacing == Spacing::kFenced) {
@@ -133,7 +133,7 @@ Example GuardedSources::Rows(Size size, PixelFormat format, Spacing spacing,
               (has_padded_pixels ? ", padded; " : "; ")};
 }
 
-Example GuardedSources::Any(Size size, PixelFormat format) {
+SourceExample GuardedSources::Any(Size size, PixelFormat format) {
   const int64_t kind = dice_.Between(0, 7);
   if (kind == 0) {
     const ImageView view = {AtAnEdge(size.height * size.width * ChannelsOf(format)), size.height,

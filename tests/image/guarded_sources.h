@@ -18,7 +18,7 @@ inline constexpr Spacing kSpacings[] = {Spacing::kEven,        Spacing::kBlocks,
                                         Spacing::kOverlapping, Spacing::kFenced};
 
 // A view, the same pixels packed, and words for a failure.
-struct Example {
+struct SourceExample {
   Source source;
   Picture picture;
   std::string text;
@@ -31,12 +31,12 @@ class GuardedSources {
   GuardedSources(Dice& dice, int64_t most_pixels);
 
   // Some of the planes touch the guard page before them, and the others the one after.
-  Example Planes(Size size, PixelFormat format, Strides strides);
+  SourceExample Planes(Size size, PixelFormat format, Strides strides);
   // Each plane has its own kind of strides.
-  Example MixedPlanes(Size size, PixelFormat format);
-  Example Rows(Size size, PixelFormat format, Spacing spacing, bool has_padded_pixels);
+  SourceExample MixedPlanes(Size size, PixelFormat format);
+  SourceExample Rows(Size size, PixelFormat format, Spacing spacing, bool has_padded_pixels);
   // Any of those, or an ImageView.
-  Example Any(Size size, PixelFormat format);
+  SourceExample Any(Size size, PixelFormat format);
 
  private:
   static constexpr int64_t kFences = 8;

@@ -9,8 +9,8 @@ namespace {
 class Sources : public TargetTest {
  protected:
   // With any options and style that suit the variant.
-  testing::AssertionResult IsExact(const Example& example, const Variant& variant, const Draw& draw,
-                                   Executor* executor = nullptr) {
+  testing::AssertionResult IsExact(const SourceExample& example, const Variant& variant,
+                                   const Draw& draw, Executor* executor = nullptr) {
     const NormalizeOptions options = dice_.AnyOptions(variant);
     const Style style = dice_.AnyStyle(variant.channels);
     const Pipeline pipeline = PipelineFor(style, options);
@@ -43,9 +43,9 @@ TEST_P(Sources, PlanesWithAnyStrides) {
       for (const bool resizes : {false, true}) {
         if (ShortRun() && ++trial % 11 != 0) continue;
         const Size size = dice_.AnySize(most_);
-        const Example example = dice_.Between(0, 7) == 0
-                                    ? sources.MixedPlanes(size, variant.format)
-                                    : sources.Planes(size, variant.format, strides);
+        const SourceExample example = dice_.Between(0, 7) == 0
+                                          ? sources.MixedPlanes(size, variant.format)
+                                          : sources.Planes(size, variant.format, strides);
         ASSERT_TRUE(IsExact(example, variant, AnyDraw(size, resizes)));
       }
     }
@@ -60,7 +60,7 @@ TEST_P(Sources, RowsWithAnySpacing) {
       for (const int way : {0, 1, 2, 3}) {
         if (ShortRun() && ++trial % 19 != 0) continue;
         const Size size = dice_.AnySize(most_);
-        const Example example = sources.Rows(size, variant.format, spacing, way / 2 == 1);
+        const SourceExample example = sources.Rows(size, variant.format, spacing, way / 2 == 1);
         ASSERT_TRUE(IsExact(example, variant, AnyDraw(size, way % 2 == 1)));
       }
     }
@@ -73,7 +73,7 @@ TEST_P(Sources, PlanesOfEveryWidth) {
     const Pipeline pipeline = PipelineOf({}, PixelOptions(format));
     for (int64_t width = 1; width <= 130; ++width) {
       for (int trial = 0; trial < (ShortRun() ? 1 : 8); ++trial) {
-        const Example example = sources.Planes({2, width}, format, Strides::kPadded);
+        const SourceExample example = sources.Planes({2, width}, format, Strides::kPadded);
         ASSERT_TRUE(
             guarded_.Gives(example.picture.bytes, dice_.OneOf(kEdges), 0,
                            [&](Buffer output) { return pipeline.Run(example.source, output); }))
@@ -90,7 +90,7 @@ TEST_P(Sources, ShortRowsThatOverlap) {
   for (const Variant& variant : variants_) {
     for (int trial = 0; trial < (ShortRun() ? 1 : 12); ++trial) {
       const Size size = {dice_.Between(2, 40), dice_.Between(1, dice_.Coin() ? 8 : 70)};
-      const Example example =
+      const SourceExample example =
           variant.format == PixelFormat::kGray
               ? sources.Planes(size, variant.format, Strides::kTiny)
               : sources.Rows(size, variant.format, Spacing::kOverlapping, false);
@@ -107,7 +107,7 @@ TEST_P(Sources, LargeOnesWithAnExecutor) {
     const Variant variant = dice_.OneOf(variants_);
     const Size size = trial % 3 == 0 ? Size{dice_.Between(2 * side, 4 * side), dice_.Between(1, 5)}
                                      : Size{dice_.Between(side / 2, side), dice_.Between(40, side)};
-    const Example example = sources.Any(size, variant.format);
+    const SourceExample example = sources.Any(size, variant.format);
     Draw draw =
         WholeDraw(size, trial % 4 == 3 ? size : dice_.AnySize({250, dice_.Coin() ? 30 : 250}));
     if (dice_.Coin()) draw.window = {dice_.Between(-50, 9), dice_.Between(-50, 9), 260, 255};
@@ -126,8 +126,9 @@ TEST_P(Sources, InStrips) {
     GuardedSources sources(dice_, draw.source.height * draw.source.width);
     const PixelFormat format = draw.source.width == 4 ? PixelFormat::kBGR : PixelFormat::kRGBA;
     const Pipeline pipeline = PipelineFor({Filter::kLanczos}, PixelOptions(format));
-    for (const Example& example : {sources.Planes(draw.source, format, Strides::kPadded),
-                                   sources.Rows(draw.source, format, Spacing::kBlocks, true)}) {
+    for (const SourceExample& example :
+         {sources.Planes(draw.source, format, Strides::kPadded),
+          sources.Rows(draw.source, format, Spacing::kBlocks, true)}) {
       ASSERT_TRUE(
           guarded_.Gives(Apply(pipeline, example.picture, draw), Edge::kLastByte, 0,
                          [&](Buffer output) { return pipeline.Run(example.source, draw, output); }))
@@ -156,7 +157,7 @@ TEST_P(Sources, ABatchMayMixTheKinds) {
     for (uint64_t index = 0; index < 7; ++index) {
       const bool takes_any_format = variant.channels == 3 && variant.dtype != DType::kU8;
       const Size size = dice_.AnySize({60, 90});
-      const Example example =
+      const SourceExample example =
           sources.Any(size, takes_any_format ? dice_.OneOf(kFormats) : variant.format);
       images.push_back(example.source);
       keys.push_back({1, trial, index});

@@ -43,7 +43,8 @@ class PickingPass {
     // scale has so few bits that nothing is rounded.
     const double scale = job.axis.scale, in_256ths = scale * 256;
     const bool is_exact = in_256ths == static_cast<double>(static_cast<int64_t>(in_256ths));
-    const auto spare_pixels = static_cast<double>(kLoadBytes / job.pixel_bytes - BundlePixels(job));
+    const int64_t loaded_pixels = kLoadBytes / job.pixel_bytes;
+    const auto spare_pixels = static_cast<double>(loaded_pixels - BundlePixels(job));
     const double served = 1 + std::min(spare_pixels / (is_exact ? scale : scale + 1e-6), 16.0);
     // How many loads it takes to serve every lane. They may begin and end within a colour pixel.
     const int64_t shares =
