@@ -12,6 +12,7 @@ library_sources += files(
   'render/renderer.cc',
   'render/resizer.cc',
   'render/source_chain.cc',
+  'render/source_rect.cc',
   'render/tensor_writer.cc',
   'steps/auto_augment.cc',
   'steps/center_crop.cc',

@@ -8,6 +8,7 @@
 #include "dispatch/image/options.h"
 #include "dispatch/image/render/effect_stage.h"
 #include "dispatch/image/render/renderer.h"
+#include "dispatch/image/render/source_rect.h"
 #include "dispatch/image/schedule.h"
 #include "dispatch/image/steps/recipe_builder.h"
 #include "dispatch/runtime/checks.h"
@@ -95,6 +96,11 @@ struct Pipeline::State : SharedState::Base {
     }
   }
 
+  Status CheckHasPixels(const Source& image, const Draw& draw) const {
+    const auto* part = std::get_if<PartView>(&SourceAccess::ViewOf(image));
+    return part == nullptr ? Status() : CheckHolds(*part, SourceRectOf(draw, recipe.style));
+  }
+
   Status CheckChoices(Span<const SampleKey> keys, size_t images) const {
     return keys.empty() && !recipe.is_random ? Status() : CheckOneEach("keys", keys, images);
   }
@@ -127,6 +133,7 @@ struct Pipeline::State : SharedState::Base {
       Draw& draw = i == 0 ? first : later;
       Status status = CheckImageFits(image, images[0]);
       if (status.ok()) status = make_draw(i, image, draw);
+      if (status.ok()) status = CheckHasPixels(image, draw);
       if (!status.ok()) return call == Call::kOne ? status : At(status, "image %zu", i);
       FUSENORM_RETURN_IF_ERROR(CheckSameOutputSize(i, SizeOf(draw.window), SizeOf(first.window)));
 
@@ -225,6 +232,16 @@ Result<Draw> Pipeline::Sample(int64_t height, int64_t width, const SampleKey& ke
   Draw draw;
   FUSENORM_RETURN_IF_ERROR(state().recipe.Sample({height, width}, key, draw));
   return draw;
+}
+
+Result<Rect> Pipeline::SourceRect(const Draw& draw) const noexcept {
+  const DefaultFloatMode mode;
+  const Recipe& recipe = state().recipe;
+  FUSENORM_RETURN_IF_ERROR(CheckSize("draw source", draw.source));
+  FUSENORM_RETURN_IF_ERROR(CheckDraw(draw, draw.source, recipe.erasing_step.has_value()));
+  Draw adopted = draw;
+  FUSENORM_RETURN_IF_ERROR(recipe.Adopt(adopted));
+  return SourceRectOf(adopted, recipe.style);
 }
 
 Status Pipeline::Run(const Source& image, const SampleKey& key, Buffer output,

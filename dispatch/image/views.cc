@@ -73,7 +73,17 @@ Status CheckView(const RowsView& image) {
   return {};
 }
 
+Status CheckView(const PartView& image) {
+  FUSENORM_RETURN_IF_ERROR(CheckSize("whole image", image.whole));
+  FUSENORM_RETURN_IF_ERROR(CheckImage(image.part));
+  return CheckBoxInside("part", {image.top, image.left, image.part.height, image.part.width},
+                        "whole image", image.whole);
+}
+
 bool OverlapsView(ConstBuffer output, const ImageView& image) { return Overlaps(output, image); }
+bool OverlapsView(ConstBuffer output, const PartView& image) {
+  return Overlaps(output, image.part);
+}
 
 bool OverlapsView(ConstBuffer output, const PlanarView& image) {
   return std::any_of(image.planes, image.planes + PixelBytes(image.format),
@@ -118,6 +128,19 @@ Status CheckImage(const ImageView& image) {
 
 Status CheckImage(const Source& image) {
   return WithView(image, [](const auto& view) { return CheckView(view); });
+}
+
+Status CheckHolds(const PartView& image, const Rect& read) {
+  const int64_t bottom = image.top + image.part.height, right = image.left + image.part.width;
+  if (read.height == 0 || (image.top <= read.top && read.top + read.height <= bottom &&
+                           image.left <= read.left && read.left + read.width <= right)) {
+    return {};
+  }
+  return Invalid("part has rows %" PRId64 " to %" PRId64 " and columns %" PRId64 " to %" PRId64
+                 "; expected all that the draw reads, rows %" PRId64 " to %" PRId64
+                 " and columns %" PRId64 " to %" PRId64,
+                 image.top, bottom - 1, image.left, right - 1, read.top, read.top + read.height - 1,
+                 read.left, read.left + read.width - 1);
 }
 
 // The gaps between rows are not the image's, so an output may lie in one.

@@ -26,17 +26,24 @@ inline Size SizeOf(const PlanarView& image) { return {image.height, image.width}
 inline Size SizeOf(const RowsView& image) {
   return {static_cast<int64_t>(image.rows.size()), image.width};
 }
+inline Size SizeOf(const PartView& image) { return image.whole; }
 inline Size SizeOf(const Source& image) {
   return WithView(image, [](const auto& view) { return SizeOf(view); });
 }
 
 inline PixelFormat FormatOf(const ImageView& image) { return image.format; }
+inline PixelFormat FormatOf(const PlanarView& image) { return image.format; }
+inline PixelFormat FormatOf(const RowsView& image) { return image.format; }
+inline PixelFormat FormatOf(const PartView& image) { return image.part.format; }
 inline PixelFormat FormatOf(const Source& image) {
-  return WithView(image, [](const auto& view) { return view.format; });
+  return WithView(image, [](const auto& view) { return FormatOf(view); });
 }
 
 Status CheckImage(const ImageView& image);
 Status CheckImage(const Source& image);
+
+// The part has been checked, and so has `read`, the rectangle that a draw reads.
+Status CheckHolds(const PartView& image, const Rect& read);
 
 // The image has been checked.
 bool Overlaps(ConstBuffer output, const ImageView& image);

@@ -96,6 +96,10 @@ class Pipeline {
   // What Run does with this key to an image of this size.
   Result<Draw> Sample(int64_t height, int64_t width, const SampleKey& key) const noexcept;
 
+  // The least rectangle around the source pixels that Run reads for this draw. It is all zeros if
+  // the output shows only padding. A PartView of it gives the same result as the whole image.
+  Result<Rect> SourceRect(const Draw& draw) const noexcept;
+
   // `output` may be longer than needed. The rest of it is left alone.
   Status Run(const ImageView& image, const SampleKey& key, Buffer output,
              Executor* executor = nullptr) const noexcept;

@@ -40,6 +40,15 @@ struct RowsView {
   bool has_padded_pixels = false;  // each pixel takes up 4 bytes, with the format's channels first
 };
 
+// One rectangle of an image, for a decoder that need not make the rest. It must hold the rectangle
+// that Pipeline::SourceRect gives for the draw.
+struct PartView {
+  ImageView part;
+  int64_t top = 0;  // of the part, in the whole image
+  int64_t left = 0;
+  Size whole;
+};
+
 namespace internal {
 struct SourceAccess;
 }
@@ -50,11 +59,12 @@ class Source {
   Source(const ImageView& view) noexcept : view_(view) {}
   Source(const PlanarView& view) noexcept : view_(view) {}
   Source(const RowsView& view) noexcept : view_(view) {}
+  Source(const PartView& view) noexcept : view_(view) {}
 
  private:
   friend struct internal::SourceAccess;
 
-  std::variant<ImageView, PlanarView, RowsView> view_;
+  std::variant<ImageView, PlanarView, RowsView, PartView> view_;
 };
 
 }  // namespace fusenorm

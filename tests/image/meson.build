@@ -19,6 +19,7 @@ test_sources += files(
   'keyless_test.cc',
   'limits_test.cc',
   'noise_test.cc',
+  'part_test.cc',
   'pillow_test.cc',
   'pipeline_test.cc',
   'reads_test.cc',

@@ -14,14 +14,17 @@ namespace fusenorm::internal::image {
 // Rows that are a fixed distance apart, where they lie.
 class StridedReader final : public RowSource {
  public:
-  explicit StridedReader(const ImageView& image) : image_(image) {}
+  // The image's top row has the number `first_row`.
+  explicit StridedReader(const ImageView& image, int64_t first_row = 0)
+      : image_(image), first_row_(first_row) {}
 
   ImageView Fetch(Interval rows, int64_t /*place*/) override {
-    return Cropped(image_, {rows.begin, 0, rows.size(), image_.width});
+    return Cropped(image_, {rows.begin - first_row_, 0, rows.size(), image_.width});
   }
 
  private:
   ImageView image_;
+  int64_t first_row_;
 };
 
 // Rows that have a pointer each, where they lie. It gives as many at once as are evenly spaced.

@@ -45,6 +45,8 @@ SourceChain::SourceChain(Target target, const Source& image, const Draw& draw,
 
 void SourceChain::Describe(const ImageView& view) { read_format_ = view.format; }
 
+void SourceChain::Describe(const PartView& view) { Describe(view.part); }
+
 void SourceChain::Describe(const PlanarView& view) {
   read_format_ = WithFourBytes(view.format);
   planes_ = PixelBytes(keeps_alpha_ ? view.format : WithoutAlpha(view.format));
@@ -65,8 +67,7 @@ RowSource& SourceChain::Build(Interval rows, Interval columns, int64_t held_rows
   ResizeRequest request = {
       SizeOf(draw_.crop), draw_.resized, 1, read_format_, format_, rows, columns, held_rows};
   if (filter_ == Filter::kNearest) {
-    const auto rule = style_.pillow ? NearestAxis::Rule::kPillow : NearestAxis::Rule::kExact;
-    NearestResizer& resizer = nearest_resizers_.Add(target_, request, rule, arena_);
+    NearestResizer& resizer = nearest_resizers_.Add(target_, request, style_.NearestRule(), arena_);
     resizer.SetSource(Read(kAllPlanes, resizer.SourceColumns(), NearestResizer::kHeldSourceRows));
     return resizer;
   }
@@ -104,6 +105,13 @@ RowSource& SourceChain::Read(int plane, Interval columns, int64_t held_rows) {
 RowSource& SourceChain::Read(const ImageView& view, int /*plane*/, const Rect& box,
                              int64_t /*held_rows*/) {
   return strided_readers_.Add(Cropped(WithStride(view), box));
+}
+
+// The part has all the box's columns, but of its rows only those that will be fetched.
+RowSource& SourceChain::Read(const PartView& view, int /*plane*/, const Rect& box,
+                             int64_t /*held_rows*/) {
+  const Rect columns = {0, box.left - view.left, view.part.height, box.width};
+  return strided_readers_.Add(Cropped(WithStride(view.part), columns), view.top - box.top);
 }
 
 RowSource& SourceChain::Read(const PlanarView& view, int plane, const Rect& box,

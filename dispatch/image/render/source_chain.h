@@ -56,12 +56,14 @@ class SourceChain {
   void Describe(const ImageView& view);
   void Describe(const PlanarView& view);
   void Describe(const RowsView& view);
+  void Describe(const PartView& view);
 
   // Each gives these columns of the crop, of one plane or of all of them interleaved.
   RowSource& Read(int plane, Interval columns, int64_t held_rows);
   RowSource& Read(const ImageView& view, int plane, const Rect& box, int64_t held_rows);
   RowSource& Read(const PlanarView& view, int plane, const Rect& box, int64_t held_rows);
   RowSource& Read(const RowsView& view, int plane, const Rect& box, int64_t held_rows);
+  RowSource& Read(const PartView& view, int plane, const Rect& box, int64_t held_rows);
 
   RowSource& ResizeCrop(ResizeRequest request);
 

@@ -8,10 +8,15 @@
 #include <optional>
 
 #include "fusenorm/steps.h"
+#include "kernels/image/resize/nearest.h"
 
 namespace fusenorm::internal::image {
 
 struct RenderStyle {
+  NearestAxis::Rule NearestRule() const {
+    return pillow ? NearestAxis::Rule::kPillow : NearestAxis::Rule::kExact;
+  }
+
   Filter filter = Filter::kBilinear;
   bool antialias = true;
   std::optional<int> pillow;
