@@ -59,6 +59,8 @@ if get_option('werror') and cpp.get_id() == 'clang'
   switch_args += ['--no-system-header-prefix=hwy/foreach_target.h', '-Wno-pragma-clang-attribute']
 endif
 
+installs_libraries = not (meson.is_subproject() or get_option('python'))
+
 library = static_library(
   'fusenorm',
   library_sources,
@@ -69,15 +71,20 @@ library = static_library(
   override_options: library_options,
   gnu_symbol_visibility: 'inlineshidden',
   pic: true,
-  install: not (meson.is_subproject() or get_option('python')),
+  install: installs_libraries,
 )
 
 fusenorm_dep = declare_dependency(link_with: library, include_directories: public_includes)
 meson.override_dependency('fusenorm', fusenorm_dep)
 
+fusenorm_jpeg_dep = missing
+if libjpeg_dep.found()
+  subdir('jpeg')
+endif
+
 if get_option('python')
   subdir('python')
-elif not meson.is_subproject()
+elif installs_libraries
   install_subdir('include/fusenorm', install_dir: get_option('includedir'))
   subdir('tools/packaging')
 endif
@@ -100,6 +107,7 @@ endif
 summary(
   {
     'optimized kernels': get_option('optimize_kernels'),
+    'fusenorm-jpeg': libjpeg_dep.found(),
     'tests': gtest_dep.found(),
     'benchmarks': benchmark_dep.found(),
     'examples': stb_dep.found(),

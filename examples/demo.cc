@@ -1,7 +1,6 @@
 // Runs a modern ImageNet training recipe on a photo, times it, and draws a batch of its samples.
 
 #include <fusenorm/fusenorm.h>
-#include <stb_image.h>
 #include <stb_image_write.h>
 
 #include <algorithm>
@@ -11,6 +10,8 @@
 #include <cstdlib>
 #include <string>
 #include <vector>
+
+#include "demo_photo.h"
 
 namespace fn = fusenorm;
 
@@ -76,14 +77,6 @@ int main(int argc, char** argv) {
   const char* photo_path = argc > 1 ? argv[1] : DEFAULT_PHOTO;
   const char* sheet_path = argc > 2 ? argv[2] : "sheet.png";
 
-  int width = 0;
-  int height = 0;
-  uint8_t* pixels = stbi_load(photo_path, &width, &height, nullptr, 3);
-  if (pixels == nullptr) {
-    Fail(std::string("cannot read ") + photo_path + " as a JPEG or PNG: " + stbi_failure_reason());
-  }
-  const fn::ImageView photo{pixels, height, width, fn::PixelFormat::kRGB};
-
   fn::NormalizeOptions options;
   options.normalization = fn::Normalization::ImageNet();
   fn::RandAugment augment;
@@ -94,13 +87,19 @@ int main(int argc, char** argv) {
                            options);
   Check(train.status());
 
+  Photo photo(*train);
+  if (const fn::Status status = photo.Read(photo_path); !status.ok()) {
+    Fail(std::string("cannot read ") + photo_path + " as a JPEG or PNG: " + status.message());
+  }
+  const auto height = static_cast<int>(photo.size().height),
+             width = static_cast<int>(photo.size().width);
+
   // A key decides all of a sample's random draws, so one photo gives a batch of different samples.
-  const std::vector<fn::ImageView> photos(kBatch, photo);
   std::vector<fn::SampleKey> keys(kBatch);
   for (uint64_t i = 0; i < kBatch; ++i) keys[i] = {/*seed=*/1, /*epoch=*/0, /*index=*/i};
   const size_t bytes = kBatch * train->OutputBytes(height, width);
   std::vector<float> tensor(bytes / sizeof(float));
-  const auto run_batch = [&] { Check(train->RunBatch(photos, keys, {tensor.data(), bytes})); };
+  const auto run_batch = [&] { Check(photo.Run(keys, {tensor.data(), bytes})); };
 
   const char* target = fn::ActiveTarget();
   const double microseconds = Microseconds(run_batch);
@@ -108,14 +107,14 @@ int main(int argc, char** argv) {
   Check(fn::SetTarget("scalar"));
   const double scalar_microseconds = Microseconds(run_batch);
   if (tensor != samples) Fail(std::string(target) + " and scalar disagree");
-  stbi_image_free(pixels);
 
   WriteSheet(sheet_path, samples.data(), options.normalization);
   std::printf("photo    %s, %d x %d\n", photo_path, width, height);
   std::printf(
       "recipe   RandomResizedCrop(%d), flip, ColorJitter, RandAugment, erasing, Normalize\n",
       kSide);
-  std::printf("target   %s: %.1f us a sample on one thread\n", target, microseconds);
+  std::printf("target   %s: %.1f us a sample on one thread, %s\n", target, microseconds,
+              photo.is_decoded() ? "from decoded pixels" : "decoding included");
   std::printf("speed-up %.1fx over scalar (%.1f us), with the same values\n",
               scalar_microseconds / microseconds, scalar_microseconds);
   std::printf("sheet    %s, %d samples\n", sheet_path, kBatch);

@@ -8,7 +8,10 @@ stb = static_library(
 executable(
   'demo',
   'demo.cc',
-  cpp_args: '-DDEFAULT_PHOTO="@0@"'.format(meson.current_source_dir() / 'cat.jpg'),
+  cpp_args: [
+    '-DDEFAULT_PHOTO="@0@"'.format(meson.current_source_dir() / 'cat.jpg'),
+    fusenorm_jpeg_dep.found() ? '-DDEMO_HAS_JPEG' : [],
+  ],
   link_with: stb,
-  dependencies: [fusenorm_dep, stb_dep.partial_dependency(includes: true, compile_args: true)],
+  dependencies: [fusenorm_dep, fusenorm_jpeg_dep, stb_dep],
 )

@@ -12,6 +12,9 @@ subdir('support')
 subdir('dispatch')
 subdir('group_norm')
 subdir('image')
+if fusenorm_jpeg_dep.found()
+  subdir('jpeg')
+endif
 
 # Apart, so that the other tests' objects are the same whichever Highway is in use.
 highway_tests = static_library(

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Usage: installed.sh BUILD_DIRECTORY pkg-config|cmake|headers|plugin|own-highway|own-cpu-features
+# Usage: installed.sh BUILD_DIRECTORY WAY, where WAY is one of the cases below.
 # Installs a built library in a temporary folder and uses it from there, as a user would.
 set -euo pipefail
 here=$(cd "$(dirname "$0")" && pwd)
@@ -27,12 +27,13 @@ set -x
 
 case $2 in
   pkg-config)
-    [[ ${flags[*]} != *-lhwy* ]]
+    [[ ${flags[*]} != *-lhwy* && ${flags[*]} != *jpeg* ]]
     "${cxx[@]}" -fno-exceptions -fno-rtti -static app.cc "${flags[@]}" -o static
     ./static
     "${cxx[@]}" -O2 -ffast-math app.cc "${flags[@]}" -o fast-math
     ./fast-math
-    "${cxx[@]}" -shared -fPIC -Wl,-z,defs app.cc "${flags[@]}" -o libapp.so
+    # With the app's own copies of inline functions hidden, what is exported came from the library.
+    "${cxx[@]}" -shared -fPIC -fvisibility-inlines-hidden -Wl,-z,defs app.cc "${flags[@]}" -o libapp.so
     "${cxx[@]}" "$scratch/libapp.so" -o shared
     ./shared
     [[ $(nm -DC libapp.so) != *fusenorm::internal* ]]
@@ -46,6 +47,18 @@ case $2 in
     ln -s "$(dirname "$(dirname "$pc")")" linked/lib
     cmake -S cmake -B through-link -DCMAKE_PREFIX_PATH="$scratch/linked"
     cmake --build through-link
+    ;;
+  jpeg-pkg-config)
+    # The system's libjpeg keeps its own prefix, so only our files are given this one.
+    sed -i "s|^prefix=.*|prefix=$prefix|" "$(dirname "$pc")"/*.pc
+    read -ra flags <<<"$(PKG_CONFIG_PATH=$(dirname "$pc") pkg-config --cflags --libs fusenorm-jpeg)"
+    "${cxx[@]}" -fno-exceptions -fno-rtti jpeg_app.cc "${flags[@]}" -o app
+    ./app "$here/../../examples/cat.jpg"
+    ;;
+  jpeg-cmake)
+    cmake -S cmake-jpeg -B build -DCMAKE_PREFIX_PATH="$prefix"
+    cmake --build build
+    build/app "$here/../../examples/cat.jpg"
     ;;
   plugin)
     "${cxx[@]}" -shared -fPIC -fvisibility=hidden plugin.cc "${flags[@]}" -o plugin.so

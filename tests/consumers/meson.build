@@ -7,8 +7,14 @@ ways = ['pkg-config', 'headers', 'plugin']
 if cpu_features_dep.found() and cpu_features_libraries.length() == 0
   ways += 'own-cpu-features'
 endif
-if find_program('cmake', required: false).found()
+has_cmake = find_program('cmake', required: false).found()
+if has_cmake
   ways += 'cmake'
+endif
+installed_libraries = [library]
+if fusenorm_jpeg_dep.found()
+  ways += ['jpeg-pkg-config'] + (has_cmake ? ['jpeg-cmake'] : [])
+  installed_libraries += jpeg_library
 endif
 if highway.type_name() == 'pkgconfig'
   ways += 'own-highway'
@@ -20,7 +26,7 @@ foreach way : plain_build ? ways : []
     find_program('installed.sh'),
     args: [meson.project_build_root(), way],
     env: {'CXX': ' '.join(cpp.cmd_array())},
-    depends: library,
+    depends: installed_libraries,
     suite: 'host',
     timeout: 600,
   )

@@ -15,14 +15,14 @@ git -C origin -c user.name=test -c user.email=test@localhost -c commit.gpgsign=f
   commit --quiet --message snapshot
 
 mkdir -p app/subprojects
-cp "$here"/{app.cc,known_values.h,meson/meson.build} app
+cp "$here"/{app.cc,jpeg_app.cc,known_values.h,meson/meson.build} app
 cat >app/subprojects/fusenorm.wrap <<WRAP
 [wrap-git]
 url = file://$scratch/origin
 revision = main
 
 [provide]
-dependency_names = fusenorm
+dependency_names = fusenorm, fusenorm-jpeg
 WRAP
 
 # Usage: expect_level FLAG. The parent gets the library alone, and that flag is its last -O.
@@ -31,11 +31,12 @@ expect_level() {
 import json, pathlib, sys
 build = pathlib.Path("app/build")
 targets = json.loads((build / "meson-info/intro-targets.json").read_text())
-assert {target["name"] for target in targets} <= {"app", "fusenorm", "cpu_features"}, targets
+built = {target["name"] for target in targets if target["build_by_default"]}
+assert built <= {"app", "jpeg_app", "fusenorm", "cpu_features"}, targets
 levels = {
     [flag for flag in entry["command"].split() if flag.startswith("-O")][-1]
     for entry in json.loads((build / "compile_commands.json").read_text())
-    if "libfusenorm" in entry["output"]
+    if "libfusenorm.a" in entry["output"]
 }
 assert levels == {sys.argv[1]}, levels
 PYTHON
@@ -51,4 +52,5 @@ fi
 
 meson install -C app/build --destdir "$scratch/root"
 app/build/app
+app/build/jpeg_app "$here/../../examples/cat.jpg"
 [[ $(find root -type f -printf '%f') == app ]]

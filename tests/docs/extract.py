@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Usage: extract.py ROOT OUTPUT
+"""Usage: extract.py ROOT OUTPUT [PAGE_TO_SKIP...]
 
 Turns the cpp blocks of README.md and docs/*.md into one GoogleTest for each page.
 
@@ -69,10 +69,10 @@ TEST(Docs, {name}) {{
 """
 
 
-def main(root: Path, output: Path) -> None:
+def main(root: Path, output: Path, skipped: list[str]) -> None:
     hoisted: list[str] = []
     pages = [*root.glob("README.md"), *sorted(root.glob("docs/*.md"))]
-    tests = "".join(page_test(page, hoisted) for page in pages)
+    tests = "".join(page_test(page, hoisted) for page in pages if page.name not in skipped)
     source = PREAMBLE + "\n".join(dict.fromkeys(hoisted)) + "\n" + tests
     # An unchanged file is not compiled again.
     if not output.exists() or output.read_text(encoding="utf-8") != source:
@@ -80,4 +80,4 @@ def main(root: Path, output: Path) -> None:
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), Path(sys.argv[2]))
+    main(Path(sys.argv[1]), Path(sys.argv[2]), sys.argv[3:])

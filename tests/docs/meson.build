@@ -7,7 +7,12 @@ endif
 
 docs_source = custom_target(
   output: 'docs_test.cc',
-  command: [find_program('extract.py'), meson.project_source_root(), '@OUTPUT@'],
+  command: [
+    find_program('extract.py'),
+    meson.project_source_root(),
+    '@OUTPUT@',
+    fusenorm_jpeg_dep.found() ? [] : 'jpeg.md',
+  ],
   build_always_stale: true,
 )
 
@@ -17,7 +22,7 @@ docs_settings = test_settings + {
     '-Wno-unused-variable',
     '-Wno-unused-but-set-variable',
   ),
-  'dependencies': test_settings['dependencies'] + openmp_dep,
+  'dependencies': test_settings['dependencies'] + [openmp_dep, fusenorm_jpeg_dep],
 }
 
 test(
@@ -25,5 +30,6 @@ test(
   executable('docs_tests', docs_source, kwargs: docs_settings),
   protocol: 'gtest',
   suite: 'host',
+  workdir: meson.project_source_root(),
   timeout: 600,
 )

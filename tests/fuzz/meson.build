@@ -13,13 +13,22 @@ fuzz_families = {
   'image': {'sources': files('image.cc', 'images.cc'), 'link_with': image_oracle},
 }
 
+if fusenorm_jpeg_dep.found()
+  fuzz_families += {
+    'jpeg': {
+      'sources': files('jpeg.cc', '../jpeg/files.cc'),
+      'link_with': image_oracle,
+      'dependencies': [fusenorm_jpeg_dep, libjpeg_dep],
+    },
+  }
+endif
+
 foreach family, parts : fuzz_families
   executable(
     'fuzz_' + family,
     'fuzz.cc',
     include_directories: private_includes,
-    dependencies: fusenorm_dep,
     link_args: '-fsanitize=fuzzer',
-    kwargs: parts,
+    kwargs: {'dependencies': fusenorm_dep} + parts,
   )
 endforeach

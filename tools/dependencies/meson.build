@@ -29,6 +29,21 @@ highway_dep = declare_dependency(
 
 subdir('cpu_features')
 
+# Other libraries go by the name libjpeg too, so this one is also looked up by hand.
+libjpeg_dep = missing
+forces_libjpeg = force_all or 'libjpeg' in forced or 'libjpeg-turbo' in forced
+if get_option('jpeg').allowed() and not forces_libjpeg
+  found = dependency('libjpeg', version: '>=2.1', include_type: 'system', required: false)
+  header = {'prefix': '#include <jconfig.h>', 'dependencies': found}
+  if found.found() and cpp.get_define('LIBJPEG_TURBO_VERSION', kwargs: header) != ''
+    libjpeg_dep = found
+  endif
+endif
+if get_option('jpeg').enabled() and not libjpeg_dep.found()
+  assert(not must_be_installed, '-Djpeg=enabled needs libjpeg-turbo 2.1 or newer')
+  libjpeg_dep = subproject('libjpeg-turbo').get_variable('libjpeg_dep')
+endif
+
 # Left at `auto`, a feature is built if its dependency is installed and fusenorm is the top project.
 wanted = {}
 foreach name : ['tests', 'benchmarks', 'examples']

@@ -1,4 +1,4 @@
-# fusenorm.pc and the CMake package.
+# The pkg-config files and the CMake packages.
 
 # Given the library's target, Meson would add Highway, which breaks static links.
 import('pkgconfig').generate(
@@ -6,6 +6,20 @@ import('pkgconfig').generate(
   description: 'SIMD kernels for image normalization and GroupNorm',
   libraries: ['-L${libdir}', '-lfusenorm', cpu_features_libraries, '-pthread'],
 )
+
+packages = {'fusenorm': 'fusenorm-config.cmake.in'}
+
+# A libjpeg-turbo that was built from its wrap goes inside libfusenorm-jpeg.a.
+needs_libjpeg = libjpeg_dep.found() and libjpeg_dep.type_name() != 'internal'
+if fusenorm_jpeg_dep.found()
+  packages += {'fusenorm-jpeg': 'fusenorm-jpeg-config.cmake.in'}
+  import('pkgconfig').generate(
+    name: 'fusenorm-jpeg',
+    description: 'Runs fusenorm pipelines on JPEG files',
+    libraries: ['-L${libdir}', '-lfusenorm-jpeg'],
+    requires: ['fusenorm'] + (needs_libjpeg ? ['libjpeg'] : []),
+  )
+endif
 
 # The way from libdir to includedir. `/` keeps an absolute includedir as it is.
 libdir = get_option('libdir')
@@ -17,18 +31,22 @@ if not import('fs').is_absolute(libdir)
   endforeach
 endif
 
-foreach name : ['fusenorm-config.cmake', 'fusenorm-config-version.cmake']
-  configure_file(
-    input: name + '.in',
-    output: name,
-    configuration: {
-      'INCLUDEDIR': up_to_prefix / get_option('includedir'),
-      'NEEDS_CPU_FEATURES': cpu_features_libraries.length(),
-      'POINTER_BYTES': cpp.sizeof('void*'),
-      'VERSION': meson.project_version(),
-    },
-    format: 'cmake@',
-    install_dir: libdir / 'cmake/fusenorm',
-    install_tag: 'devel',
-  )
+foreach package, config : packages
+  templates = {'config': config, 'config-version': 'fusenorm-config-version.cmake.in'}
+  foreach name, template : templates
+    configure_file(
+      input: template,
+      output: f'@package@-@name@.cmake',
+      configuration: {
+        'INCLUDEDIR': up_to_prefix / get_option('includedir'),
+        'NEEDS_CPU_FEATURES': cpu_features_libraries.length(),
+        'NEEDS_LIBJPEG': needs_libjpeg.to_int(),
+        'POINTER_BYTES': cpp.sizeof('void*'),
+        'VERSION': meson.project_version(),
+      },
+      format: 'cmake@',
+      install_dir: libdir / 'cmake' / package,
+      install_tag: 'devel',
+    )
+  endforeach
 endforeach

@@ -86,15 +86,19 @@ def fetch_newest_highway() -> Path:
     return folder
 
 
-RELEASE = Build("release")
+JPEG = "-Djpeg=enabled"
+
+RELEASE = Build("release", (JPEG,))
 STATIC = Build("static", ("-Dcpp_link_args=-static",))
 UNOPTIMIZED = Build("unoptimized", ("-Doptimize_kernels=false",))
 AARCH64 = Build("aarch64", cross="aarch64")
 NEWEST_HIGHWAY = Build("newest-highway", newest_highway=True)
-ADDRESS = Build("address", ("-Dfuzzer=true",), clang=True)
-THREAD = Build("thread", ("-Db_sanitize=thread", "-Doptimization=0", "-Doptimize_kernels=false"))
+ADDRESS = Build("address", ("-Dfuzzer=true", JPEG), clang=True)
+THREAD = Build(
+    "thread", ("-Db_sanitize=thread", "-Doptimization=0", "-Doptimize_kernels=false", JPEG)
+)
 
-CLANG = Build("clang", clang=True)
+CLANG = Build("clang", (JPEG,), clang=True)
 MARCH_NATIVE = Build("march-native", ("-Dcpp_args=-march=native", "-Db_lto=true"))
 CORTEX_A72 = Build("cortex-a72", ("-Dcpp_args=-mcpu=cortex-a72",), cross="aarch64")
 AARCH64_NEWEST_HIGHWAY = Build("aarch64-newest-highway", cross="aarch64", newest_highway=True)

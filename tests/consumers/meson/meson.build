@@ -16,3 +16,4 @@ project(
 add_global_arguments('-O0', '-ffast-math', '-ffp-contract=fast', language: 'cpp')
 
 executable('app', 'app.cc', dependencies: dependency('fusenorm'), install: true)
+executable('jpeg_app', 'jpeg_app.cc', dependencies: dependency('fusenorm-jpeg'))

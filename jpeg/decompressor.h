@@ -1,0 +1,63 @@
+// libjpeg's decompressor, tamed: it reads from memory, prints nothing, reports errors as a Status,
+// and does not pad a file that is cut off.
+
+#ifndef FUSENORM_JPEG_DECOMPRESSOR_H_
+#define FUSENORM_JPEG_DECOMPRESSOR_H_
+
+#include <csetjmp>
+#include <cstdio>
+
+// jpeglib.h needs <cstdio> before it.
+#include <jpeglib.h>
+
+#include "fusenorm/status.h"
+#include "fusenorm/types.h"
+
+#ifndef LIBJPEG_TURBO_VERSION
+#error "fusenorm-jpeg needs libjpeg-turbo; this jpeglib.h is another library's"
+#endif
+
+namespace fusenorm::internal::jpeg {
+
+class Decompressor {
+ public:
+  Decompressor() = default;
+  Decompressor(const Decompressor&) = delete;
+  Decompressor& operator=(const Decompressor&) = delete;
+  ~Decompressor();
+
+  // Call it once, before anything else.
+  Status ReadHeader(ConstBuffer file);
+
+  // Every call to libjpeg must be made inside `calls`. libjpeg leaves it by longjmp on an error, so
+  // it may hold no object that has a destructor.
+  template <typename Calls>
+  [[gnu::noinline]] Status Try(const Calls& calls) {
+    if (setjmp(on_error_) != 0) return error_;
+    calls();
+    return {};
+  }
+
+  jpeg_decompress_struct& state() { return state_; }
+  const jpeg_decompress_struct& state() const { return state_; }
+  // Whether the error was that libjpeg needed bytes past the file's end.
+  bool ran_out() const { return ran_out_; }
+
+  static Status CutOff();
+
+ private:
+  [[noreturn]] static void OnError(j_common_ptr state);
+  [[noreturn]] static boolean OnRunningOut(j_decompress_ptr state);
+  static void Skip(j_decompress_ptr state, long bytes);
+
+  jpeg_decompress_struct state_ = {};
+  jpeg_error_mgr errors_ = {};
+  jpeg_source_mgr source_ = {};
+  std::jmp_buf on_error_;
+  Status error_;
+  bool ran_out_ = false;
+};
+
+}  // namespace fusenorm::internal::jpeg
+
+#endif  // FUSENORM_JPEG_DECOMPRESSOR_H_
