@@ -27,6 +27,8 @@ nanobind = static_library(
   pic: true,
 )
 
+jpeg_args = fusenorm_jpeg_dep.found() ? ['-DFUSENORM_HAS_JPEG'] : []
+
 python.extension_module(
   '_core',
   files(
@@ -36,6 +38,7 @@ python.extension_module(
     'src/draw.cc',
     'src/effect_steps.cc',
     'src/executors.cc',
+    'src/files.cc',
     'src/fill.cc',
     'src/group_norm.cc',
     'src/image.cc',
@@ -45,8 +48,8 @@ python.extension_module(
     'src/steps.cc',
   ),
   # A new value of one of the library's enums must not compile until the binding handles it.
-  cpp_args: cpp.get_supported_arguments('-Werror=switch'),
-  dependencies: [fusenorm_dep, nanobind_headers],
+  cpp_args: cpp.get_supported_arguments('-Werror=switch') + jpeg_args,
+  dependencies: [fusenorm_dep, fusenorm_jpeg_dep, nanobind_headers],
   link_with: nanobind,
   # Another extension in the process may hold another version of the library.
   link_args: cpp.get_supported_link_arguments('-Wl,--exclude-libs,ALL', '-Wl,--gc-sections'),
@@ -62,6 +65,7 @@ python.install_sources(
     'fusenorm/_core.pyi',
     'fusenorm/_draw.py',
     'fusenorm/_effect_steps.py',
+    'fusenorm/_files.py',
     'fusenorm/_group_norm.py',
     'fusenorm/_images.py',
     'fusenorm/_kinds.py',
@@ -88,12 +92,16 @@ python.install_sources(
     'fusenorm/torch/_fuse_timm.py',
     'fusenorm/torch/_fuse_torchvision.py',
     'fusenorm/torch/_layer.py',
+    'fusenorm/torch/_loader.py',
+    'fusenorm/torch/_loader_batch.py',
+    'fusenorm/torch/_loader_memory.py',
     'fusenorm/torch/_operators.py',
     'fusenorm/torch/_quantization.py',
     'fusenorm/torch/_repeats.py',
     'fusenorm/torch/_samples.py',
     'fusenorm/torch/_shared.py',
     'fusenorm/torch/_threads.py',
+    'fusenorm/torch/_workers.py',
   ),
   subdir: 'fusenorm/torch',
 )

@@ -1,9 +1,10 @@
-"""A DataLoader's throughput, with JPEG decoding."""
+"""From JPEG files to tensors, and to batches."""
 
 import io
-import statistics
-import time
-from collections.abc import Callable, Iterator
+import tempfile
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from pathlib import Path
 from typing import Any
 
 import cv2
@@ -11,114 +12,149 @@ import numpy as np
 import PIL.Image
 import torch
 from torch.utils.data import DataLoader, Dataset
-from torchvision import transforms
+from torchvision import transforms as classic
+from torchvision.io import decode_jpeg
 from torchvision.transforms import v2
 
 import fusenorm as fn
-from comparison import Headline, Settings, Table, number, ratio
-from fusenorm.torch import PipelineDataset
+from comparison import Call, Headline, Settings, Table, number, race, ratio
+from fusenorm.torch import Loader, fuse
 from image_peers import MEAN, STD, photo
 
-_SAMPLES = 512
-_BATCH = 32
+_DRAWS = 16
+_SAMPLES = 1024
+_BATCH = 64
+_OURS = "fusenorm Loader"
 
 
-class Photos(Dataset[Any]):
-    """One JPEG file in memory, decoded anew for each sample."""
+def _encoded(width: int, height: int, **options: Any) -> bytes:
+    stream = io.BytesIO()
+    photo(width, height).save(stream, "JPEG", **options)
+    return stream.getvalue()
 
-    def __init__(self, jpeg: bytes, *stages: Callable[[Any], Any]) -> None:
-        self._jpeg = jpeg
+
+def _decode_pillow(file: Path | io.BytesIO) -> PIL.Image.Image:
+    with PIL.Image.open(file) as image:
+        image.load()
+        return image
+
+
+def _decode_torchvision(path: Path) -> Any:
+    return decode_jpeg(torch.from_numpy(np.fromfile(path, np.uint8)))
+
+
+def _run_draws(pipeline: fn.Pipeline, jpeg: bytes) -> None:
+    for index in range(_DRAWS):
+        pipeline(jpeg, index)
+
+
+def _one_file(settings: Settings) -> Table:
+    table = Table(
+        "From JPEG files",
+        "Microseconds on one thread. fusenorm goes from the file's bytes to the training recipe's "
+        f"float32 tensor, as the mean of {_DRAWS} draws. The others only decode the file. The "
+        "ratio is the quickest of those over fusenorm without `draft`.",
+        ["File", "kB", "fusenorm", "with `draft`", "torchvision", "OpenCV", "Pillow", "Ratio"],
+    )
+    files = {
+        "500×375, 4:2:0": _encoded(500, 375, quality=90),
+        "500×375, 4:4:4": _encoded(500, 375, quality=96, subsampling=0),
+        "500×375, progressive": _encoded(500, 375, quality=90, progressive=True),
+        "4032×3024, 4:2:0": _encoded(4032, 3024, quality=90),
+    }
+    steps = [fn.RandomResizedCrop(224), fn.RandomHorizontalFlip()]
+    exact, draft = (fn.Pipeline(steps, normalization="imagenet", draft=d) for d in (False, True))
+    for name, jpeg in files.items():
+        array = np.frombuffer(bytearray(jpeg), np.uint8)
+        calls: dict[str, Call] = {
+            "exact": partial(_run_draws, exact, jpeg),
+            "draft": partial(_run_draws, draft, jpeg),
+            "torchvision": partial(decode_jpeg, torch.from_numpy(array)),
+            "OpenCV": partial(cv2.imdecode, array, cv2.IMREAD_COLOR),
+            "Pillow": partial(_decode_pillow, io.BytesIO(jpeg)),
+        }
+        times = list(race(calls, settings.rounds).values())
+        ours, theirs = [time / _DRAWS for time in times[:2]], times[2:]
+        cells = map(number, [len(jpeg) / 1000, *ours, *theirs])
+        table.rows.append([name, *cells, ratio(min(theirs), ours[0])])
+    return table
+
+
+class _Photos(Dataset[Any]):
+    """One file, read anew for each sample."""
+
+    def __init__(self, path: Path, *stages: Callable[[Any], Any]) -> None:
+        self._path = path
         self._stages = stages
 
     def __len__(self) -> int:
         return _SAMPLES
 
     def __getitem__(self, index: int) -> tuple[Any, int]:
-        sample = self._jpeg
+        sample = self._path
         for stage in self._stages:
             sample = stage(sample)
         return sample, index
 
 
-def _decode_pillow(jpeg: bytes) -> PIL.Image.Image:
-    image = PIL.Image.open(io.BytesIO(jpeg))
-    image.load()
-    return image
+def _loaders(path: Path, has_rand_augment: bool, workers: int) -> dict[str, Iterable[Any]]:
+    def augmentation(kit: Any) -> list[Any]:
+        rand_augment = kit.RandAugment(interpolation=classic.InterpolationMode.BILINEAR)
+        return [kit.RandomHorizontalFlip(), *([rand_augment] if has_rand_augment else [])]
 
+    def in_processes(*stages: Callable[[Any], Any]) -> DataLoader[Any]:
+        photos = _Photos(path, *stages)
+        return DataLoader(photos, _BATCH, num_workers=workers, persistent_workers=True)
 
-def _decode_opencv(jpeg: bytes) -> Any:
-    return cv2.imdecode(np.frombuffer(jpeg, np.uint8), cv2.IMREAD_COLOR_RGB)
-
-
-def _as_planes(pixels: Any) -> torch.Tensor:
-    return torch.from_numpy(pixels).permute(2, 0, 1)
-
-
-def _datasets(jpeg: bytes) -> dict[str, Dataset[Any]]:
-    steps = [fn.RandomResizedCrop(224), fn.RandomHorizontalFlip(), fn.RandomErasing()]
-    ours = fn.Pipeline(steps, normalization="imagenet", output="torch")
+    normalize = classic.Normalize(MEAN, STD, inplace=True)
+    original = classic.Compose(
+        [classic.RandomResizedCrop(224), *augmentation(classic), classic.ToTensor(), normalize]
+    )
     return {
-        "fusenorm, OpenCV decoding": PipelineDataset(Photos(jpeg, _decode_opencv), ours),
-        "fusenorm, Pillow decoding": PipelineDataset(Photos(jpeg, _decode_pillow), ours),
-        "torchvision v2, OpenCV decoding": Photos(
-            jpeg,
-            _decode_opencv,
-            _as_planes,
+        _OURS: Loader(_Photos(path), fuse(original), _BATCH, threads=workers),
+        "DataLoader, fusenorm on the file": in_processes(fuse(original)),
+        "DataLoader, fusenorm after Pillow": in_processes(_decode_pillow, fuse(original)),
+        "DataLoader, torchvision v2": in_processes(
+            _decode_torchvision,
             v2.RandomResizedCrop(224),
             torch.Tensor.contiguous,
-            v2.RandomHorizontalFlip(),
+            *augmentation(v2),
             v2.ToDtype(torch.float32, scale=True),
             v2.Normalize(MEAN, STD, inplace=True),
-            v2.RandomErasing(inplace=True),
         ),
-        "torchvision classic, Pillow decoding": Photos(
-            jpeg,
-            _decode_pillow,
-            transforms.RandomResizedCrop(224),
-            transforms.RandomHorizontalFlip(),
-            transforms.ToTensor(),
-            transforms.Normalize(MEAN, STD, inplace=True),
-            transforms.RandomErasing(inplace=True),
-        ),
-        "No transform, OpenCV decoding": Photos(jpeg, _decode_opencv, _ready_tensor),
+        "DataLoader, torchvision classic": in_processes(_decode_pillow, original),
     }
 
 
-_READY = torch.zeros(3, 224, 224)
+def _run_epoch(batches: Iterable[Any]) -> None:
+    for _ in batches:
+        pass
 
 
-def _ready_tensor(_: object) -> torch.Tensor:
-    return _READY
-
-
-def _images_a_second(batches: DataLoader[Any]) -> float:
-    start = time.perf_counter()
-    count = sum(len(images) for images, _ in batches)
-    return count / (time.perf_counter() - start)
+def _whole_loaders(settings: Settings, path: Path) -> Table:
+    table = Table(
+        "Loaders",
+        f"Epochs of {_SAMPLES} reads of a 500×375 JPEG of {path.stat().st_size // 1000} kB, in "
+        f"batches of {_BATCH}, from {settings.workers} thread(s) or persistent worker(s). "
+        "torchvision v2 decodes with `decode_jpeg`, and classic with Pillow.",
+        ["Recipe", "Route", "Images a second", "Ratio"],
+    )
+    for recipe, has_rand_augment in ("Crop and flip", False), ("RandAugment", True):
+        loaders = _loaders(path, has_rand_augment, settings.workers)
+        calls = {name: partial(_run_epoch, batches) for name, batches in loaders.items()}
+        times = race(calls, settings.rounds)
+        rates = {name: _SAMPLES / time * 1e6 for name, time in times.items()}
+        for name, time in times.items():
+            lead = "" if name == _OURS else ratio(time, times[_OURS])
+            table.rows.append([recipe, name, number(rates[name]), lead])
+        if has_rand_augment:
+            table.headlines.append(Headline("JPEG files to RandAugment batches", "images/s", rates))
+    return table
 
 
 def loader(settings: Settings) -> Iterator[Table]:
-    jpeg = io.BytesIO()
-    photo(500, 375).save(jpeg, "JPEG", quality=90)
-    loaders = {
-        name: DataLoader(dataset, _BATCH, num_workers=settings.workers, persistent_workers=True)
-        for name, dataset in _datasets(jpeg.getvalue()).items()
-    }
-    epochs = [
-        {name: _images_a_second(batches) for name, batches in loaders.items()}
-        for _ in range(settings.rounds + 1)
-    ][1:]
-    rates = {name: statistics.median(epoch[name] for epoch in epochs) for name in loaders}
-    table = Table(
-        "DataLoader",
-        f"The training recipe with erasing on a 500×375 JPEG of {jpeg.tell() // 1000} kB, in "
-        f"batches of {_BATCH} from {settings.workers} persistent worker(s) of one thread. The last "
-        "row only decodes and passes on a ready tensor, so no transform can beat it.",
-        ["Route", "Images a second", "Ratio"],
-    )
-    ours = rates["fusenorm, OpenCV decoding"]
-    for name, rate in rates.items():
-        lead = ratio(1 / rate, 1 / ours) if name.startswith("torchvision") else ""
-        table.rows.append([name, number(rate), lead])
-    table.headlines.append(Headline("DataLoader with JPEG decoding", "images/s", rates))
-    yield table
+    yield _one_file(settings)
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "photo.jpg")
+        path.write_bytes(_encoded(500, 375, quality=90))
+        yield _whole_loaders(settings, path)

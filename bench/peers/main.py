@@ -73,7 +73,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="tools/run peers", description=__doc__)
     parser.add_argument("sections", nargs="*", help=f"of {', '.join(SECTIONS)}; all by default")
     parser.add_argument("--threads", type=positive, default=1, help="for every library")
-    parser.add_argument("--workers", type=positive, default=2, help="of the DataLoader")
+    parser.add_argument("--workers", type=positive, default=2, help="of each loader")
     parser.add_argument("--rounds", type=positive, default=5)
     parser.add_argument("--plot", type=Path, help="write the headline rows as a PNG or SVG file")
     options = parser.parse_args()

@@ -8,6 +8,8 @@ from numpy.typing import NDArray
 
 from ._draw import Draw
 
+HAS_JPEG: bool
+
 def targets() -> list[str]: ...
 def active_target() -> str: ...
 def set_target(name: str) -> None: ...
@@ -58,6 +60,20 @@ class Pipeline:
         executor: Executor | None,
         /,
     ) -> Any: ...
+    def run_files(
+        self,
+        entries: list[object],
+        is_batch: bool,
+        size_of_first: Callable[[Exception | None], tuple[int, int]],
+        indices: list[object] | None,
+        epoch: object,
+        views: list[object] | None,
+        draws: list[Draw] | None,
+        out: object,
+        allocate: Callable[[tuple[int, ...]], object],
+        executor: Executor | None,
+        /,
+    ) -> tuple[Any, list[tuple[int, Exception | None]]]: ...
     def stack(
         self, results: list[Any], out: object, allocate: Callable[[tuple[int, ...]], object], /
     ) -> Any: ...

@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 from . import _core
 from ._arrays import Array, is_tensor, wrong_type
 from ._draw import Draw, checked_draw, from_fields
+from ._files import MAX_PIXELS, as_entry, decoded, is_file, is_file_type, naming, size_in_header
 from ._images import Image, as_array, is_pil
 from ._kinds import kind_of
 from ._pillow import pil_image
@@ -46,6 +47,9 @@ class Pipeline:
             nearest uses exact arithmetic.
         fill: What padding and warps show outside the image, in place of the steps' and the draws'
             own fills. For masks, it is the label to ignore.
+        draft: Lets the decoder shrink a JPEG file by 2, 4 or 8 before the resize, as Pillow's
+            `draft` does. That is quicker for large photos, and gives slightly different pixels.
+        max_pixels: A file whose header claims more is refused.
     """
 
     def __init__(
@@ -66,6 +70,8 @@ class Pipeline:
         seed: int = 0,
         pillow: int | None = None,
         fill: Fill | None = None,
+        draft: bool = False,
+        max_pixels: int = MAX_PIXELS,
     ) -> None:
         if not isinstance(steps, Iterable):
             raise TypeError(f"steps is {steps!r}, but must be a list of steps")
@@ -93,6 +99,8 @@ class Pipeline:
             "seed": frozen(seed),
             "pillow": frozen(pillow),
             "fill": frozen(fill),
+            "draft": draft,
+            "max_pixels": frozen(max_pixels),
         }
         self._native = _core.Pipeline(
             [(kind_of(step), step) for step in self._steps], self._options
@@ -114,6 +122,9 @@ class Pipeline:
     ) -> Any:
         """Returns the image's tensor, in `out` if that is given.
 
+        The image is an array, a tensor, a PIL image, or a file's bytes or path. A file gives the
+        result of `PIL.Image.open(file).convert("RGB")`.
+
         A pipeline with a random step needs the sample's `index`, or else a `draw`. Each `view`
         is another, independent draw of that sample. By default the call uses one thread.
         """
@@ -121,8 +132,8 @@ class Pipeline:
             raise _key_error("index", "draw", is_missing=draw is None)
         if draw is not None and view != 0:
             raise _key_error("view", "draw", is_missing=False)
-        result = self._native.run(
-            image if type(image) is np.ndarray else self._pixels(image),
+        result = self._run(
+            image,
             index,
             epoch,
             view,
@@ -147,16 +158,23 @@ class Pipeline:
         """As a call on each image, stacked. The images may differ in size, but not their outputs.
 
         `images` is a list, an iterator, or one (N, H, W, C) or (N, C, H, W) array. `views` has a
-        view for each. Ctrl-C stops a long batch, and may leave `out` partly written.
+        view for each. Ctrl-C stops a long batch, and may leave `out` partly written. So may a bad
+        file, though never its own part.
         """
         if (indices is None) == (draws is None) and (self._is_random or draws is not None):
             raise _key_error("indices", "draws", is_missing=draws is None)
         if draws is not None and views is not None:
             raise _key_error("views", "draws", is_missing=False)
-        if is_tensor(images) or (isinstance(images, np.ndarray) and images.dtype != object):
+        if is_file(images):
+            raise wrong_type("images", images, "a list of images; call the pipeline for one file")
+        has_files = False
+        # An array of objects or of strings is a list of images or of paths.
+        if is_tensor(images) or (isinstance(images, np.ndarray) and images.dtype.kind not in "OU"):
             pixels: Any = images
         elif isinstance(images, Sequence | np.ndarray):
-            pixels = [one if type(one) is np.ndarray else self._pixels(one) for one in images]
+            has_files = any(map(is_file_type, set(map(type, images))))
+            prepare = as_entry if has_files else self._pixels
+            pixels = [one if type(one) is np.ndarray else prepare(one) for one in images]
         else:
             results = self._run_each(images, indices, epoch, views, draws, out, threads)
             if results:
@@ -165,7 +183,8 @@ class Pipeline:
             pixels = []
         # One entry too many is enough for the binding to refuse, and an iterator may never end.
         limit = 1 + (len(pixels) if getattr(pixels, "ndim", 1) else 0)
-        result = self._native.run_batch(
+        run: Any = self._run_files if has_files else self._native.run_batch
+        result = run(
             pixels,
             None if indices is None else list(_each(indices, "indices", limit)),
             epoch,
@@ -215,7 +234,69 @@ class Pipeline:
 
     def _size_of(self, image: Image) -> tuple[int, int]:
         """Its height and width, which for an array depend on `input_layout`."""
+        if is_file(image):
+            return size_in_header(as_entry(image), self._options["max_pixels"])
         return self._native.image_size(self._pixels(image))
+
+    def _run(
+        self,
+        image: Any,
+        index: Any,
+        epoch: Any,
+        view: Any,
+        draw: Draw | None,
+        out: Any,
+        allocate: Any,
+        pool: _core.Executor | None,
+    ) -> Any:
+        if type(image) is not np.ndarray:
+            if is_file(image):
+                keys = None if index is None else [index], epoch, [view]
+                draws = None if draw is None else [draw]
+                return self._run_files(
+                    [as_entry(image)], *keys, draws, out, allocate, pool, is_batch=False
+                )
+            image = self._pixels(image)
+        return self._native.run(image, index, epoch, view, draw, out, allocate, pool)
+
+    def _run_files(
+        self,
+        entries: list[Any],
+        indices: list[Any] | None,
+        epoch: Any,
+        views: list[Any] | None,
+        draws: list[Draw] | None,
+        out: Any,
+        allocate: Any,
+        pool: _core.Executor | None,
+        *,
+        is_batch: bool = True,
+    ) -> Any:
+        """The binding runs the JPEGs among the entries, and the rest follow one by one."""
+        if self._options["bgr_input"]:
+            raise ValueError("image is a file, which is never BGR; drop bgr_input")
+
+        def size_of_first(error: Exception | None) -> tuple[int, int]:
+            with naming(entries[0], 0 if is_batch else None):
+                if error is not None:
+                    raise error
+                return self._size_of(entries[0])
+
+        result, unfinished = self._native.run_files(
+            entries, is_batch, size_of_first, indices, epoch, views, draws, out, allocate, pool
+        )
+        for place, error in unfinished:
+            image = entries[place]
+            with naming(image, place if is_batch else None):
+                if error is not None:
+                    raise error
+                if is_file(image):
+                    channels = self._native.output_channels(3)
+                    image = decoded(image, channels, self._options["max_pixels"])
+                key = indices[place] if indices else None, epoch, views[place] if views else 0
+                slot = result[place] if is_batch else result
+                self._run(image, *key, draws[place] if draws else None, slot, allocate, pool)
+        return result
 
     def _pixels(self, image: object) -> Any:
         if not is_pil(image):
@@ -257,8 +338,7 @@ class Pipeline:
             key = entries.get("indices"), epoch, entries.get("views", 0)
             draw = None if draws is None else checked_draw(entries["draws"])
             try:
-                pixels = self._pixels(image)
-                results.append(self._native.run(pixels, *key, draw, None, allocate, pool))
+                results.append(self._run(image, *key, draw, None, allocate, pool))
             except ValueError as error:
                 raise ValueError(f"image {place}: {error}") from None
             if results[-1].shape != results[0].shape:

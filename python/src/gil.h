@@ -61,17 +61,19 @@ inline void RaiseIfInterrupted() {
   if (EnterPython(PyErr_CheckSignals) != 0) throw nb::python_error();
 }
 
+// Taking the GIL from a busy thread costs 5 ms, so signals are not looked for after every piece.
+inline constexpr std::chrono::milliseconds kBetweenSignalChecks(100);
+
 // As RunWithoutGil, for long work that Ctrl-C must be able to stop. Calls `piece(done)`, which does
 // some of the `count` items and advances `done`, until none is left.
 template <typename Piece>
 void RunInPieces(size_t count, const Piece& piece) {
   using Clock = std::chrono::steady_clock;
-  // Taking the GIL from a busy thread costs 5 ms, so signals are not looked for after every piece.
-  constexpr std::chrono::milliseconds kBetweenLooks(100);
-  for (size_t done = 0; done < count;) {
+  size_t done = 0;
+  while (done < count) {
     if (done > 0) RaiseIfInterrupted();
     RunWithoutGil([&] {
-      const Clock::time_point next_look = Clock::now() + kBetweenLooks;
+      const Clock::time_point next_look = Clock::now() + kBetweenSignalChecks;
       Status status = piece(done);
       while (status.ok() && done < count && Clock::now() < next_look) status = piece(done);
       return status;

@@ -5,7 +5,9 @@
 
 #include "array.h"
 #include "draw.h"
+#include "files.h"
 #include "fill.h"
+#include "gil.h"
 #include "image.h"
 #include "module.h"
 #include "steps.h"
@@ -85,6 +87,18 @@ PixelOptions ToPixelOptions(const nb::dict& from, const Pipeline& pipeline, DTyp
   return options;
 }
 
+FileOptions ToFileOptions(const nb::dict& from) {
+  const int64_t max_pixels = ToInteger(from["max_pixels"], "max_pixels");
+  if (max_pixels < 1) RaiseValueError(Mismatch("max_pixels", from["max_pixels"], "1 or more"));
+  return {ToBool(from["draft"], "draft"), max_pixels};
+}
+
+// One list has an entry for each image of a batch, or both are empty.
+struct Choices {
+  std::vector<SampleKey> keys;
+  std::vector<Draw> draws;
+};
+
 // A Pipeline with what the Python class adds to it: a seed, and the shapes of arrays.
 class BoundPipeline {
  public:
@@ -92,6 +106,7 @@ class BoundPipeline {
       : options_(ToOptions(options)),
         pipeline_(Create(steps, options_)),
         pixel_options_(ToPixelOptions(options, pipeline_, options_.dtype)),
+        file_options_(ToFileOptions(options)),
         seed_(ToUnsigned(options["seed"], "seed")) {}
 
   bool IsRandom() const { return pipeline_.IsRandom(); }
@@ -139,21 +154,9 @@ class BoundPipeline {
                       nb::handle given_draws, nb::handle out, nb::handle allocate,
                       Executor* executor) const {
     const Batch batch(images, pixel_options_);
-    std::vector<SampleKey> keys;
-    std::vector<Draw> draws;
-    if (!given_draws.is_none()) {
-      RequireOneEach("draws", nb::len(given_draws), batch.size());
-      draws.reserve(batch.size());
-      for (nb::handle draw : given_draws) draws.push_back(ToDraw(draw));
-    } else if (!indices.is_none()) {
-      RequireOneEach("indices", nb::len(indices), batch.size());
-      keys.reserve(batch.size());
-      for (nb::handle index : indices) keys.push_back(KeyOf(index, epoch));
-    }
-    if (!views.is_none()) {
-      RequireOneEach("views", nb::len(views), batch.size());
-      for (size_t i = 0; i < keys.size(); ++i) keys[i] = keys[i].View(ToUnsigned(views[i], "view"));
-    }
+    const Choices choices = ToChoices(batch.size(), indices, epoch, views, given_draws);
+    const auto& keys = choices.keys;
+    const auto& draws = choices.draws;
     const Size size = draws.empty() ? SizeOf(batch, keys) : SizeOf(draws[0]);
     const PixelFormat format = batch.first() ? batch.first()->format : PixelFormat::kRGB;
     Shape shape = ShapeOf(size, pipeline_.OutputChannels(format));
@@ -162,6 +165,36 @@ class BoundPipeline {
       if (draws.empty()) return Fill(pipeline_, batch, keys, size, output, executor);
       return Fill(pipeline_, batch, draws, size, output, executor);
     });
+  }
+
+  // As RunBatch, for a list that is not empty and whose entries are as Files takes them. It gives
+  // the output and what Files::Fill returns. If the first image's height and width are needed
+  // and it is not a sound JPEG, `size_of_first` is called for them, with its ExceptionOf. Unless
+  // `is_batch`, there is no batch axis.
+  nb::tuple RunFiles(const nb::list& entries, bool is_batch, nb::handle size_of_first,
+                     nb::handle indices, nb::handle epoch, nb::handle views, nb::handle given_draws,
+                     nb::handle out, nb::handle allocate, Executor* executor) const {
+    const Files files(pipeline_, file_options_, entries);
+    const Choices choices = ToChoices(entries.size(), indices, epoch, views, given_draws);
+    std::optional<Size> size =
+        choices.draws.empty() ? pipeline_.FixedSize() : SizeOf(choices.draws[0]);
+    if (!size) {
+      Result<Size> source = files.SizeOfFirst();
+      if (!source.ok()) {
+        const nb::object given = CallPython(size_of_first, ExceptionOf(source.status()));
+        const auto sides = ToArray<2>(given, "size", "two sides", ToInteger);
+        source = Size{sides[0], sides[1]};
+      }
+      size = SizeOf(*source, choices.keys);
+    }
+    Shape shape = ShapeOf(*size, pipeline_.OutputChannels());
+    if (is_batch) shape.insert(shape.begin(), static_cast<int64_t>(entries.size()));
+    nb::list unfinished;
+    const nb::object result = Write(out, allocate, shape, [&](Buffer output) {
+      unfinished = choices.draws.empty() ? files.Fill(choices.keys, *size, output, executor)
+                                         : files.Fill(choices.draws, *size, output, executor);
+    });
+    return nb::make_tuple(result, unfinished);
   }
 
   // Joins results of Run, which have one shape, into a batch.
@@ -178,6 +211,26 @@ class BoundPipeline {
   }
 
  private:
+  Choices ToChoices(size_t count, nb::handle indices, nb::handle epoch, nb::handle views,
+                    nb::handle given_draws) const {
+    std::vector<SampleKey> keys;
+    std::vector<Draw> draws;
+    if (!given_draws.is_none()) {
+      RequireOneEach("draws", nb::len(given_draws), count);
+      draws.reserve(count);
+      for (nb::handle draw : given_draws) draws.push_back(ToDraw(draw));
+    } else if (!indices.is_none()) {
+      RequireOneEach("indices", nb::len(indices), count);
+      keys.reserve(count);
+      for (nb::handle index : indices) keys.push_back(KeyOf(index, epoch));
+    }
+    if (!views.is_none()) {
+      RequireOneEach("views", nb::len(views), count);
+      for (size_t i = 0; i < keys.size(); ++i) keys[i] = keys[i].View(ToUnsigned(views[i], "view"));
+    }
+    return {std::move(keys), std::move(draws)};
+  }
+
   // Python stops reading an iterator at one entry too many, so a surplus has no count.
   static void RequireOneEach(const char* name, size_t given, size_t images) {
     if (given == images) return;
@@ -203,7 +256,11 @@ class BoundPipeline {
 
   Size SizeOf(const Batch& batch, const std::vector<SampleKey>& keys) const {
     if (batch.first() == nullptr) return pipeline_.FixedSize().value_or(Size{});
-    const Size source = batch.first()->size;
+    return SizeOf(batch.first()->size, keys);
+  }
+
+  // Of the output of a batch's first image.
+  Size SizeOf(Size source, const std::vector<SampleKey>& keys) const {
     const SampleKey key = keys.empty() ? SampleKey() : keys[0];
     const Rect window = Unwrap(pipeline_.Sample(source.height, source.width, key)).window;
     return {window.height, window.width};
@@ -241,12 +298,14 @@ class BoundPipeline {
   NormalizeOptions options_;
   Pipeline pipeline_;
   PixelOptions pixel_options_;
+  FileOptions file_options_;
   uint64_t seed_;
 };
 
 }  // namespace
 
 void BindPipeline(nb::module_& module) {
+  module.attr("HAS_JPEG") = kHasJpeg;
   nb::class_<BoundPipeline> type(module, "Pipeline");
   type.def(nb::init<const nb::list&, const nb::dict&>());
   type.def_prop_ro("is_random", &BoundPipeline::IsRandom);
@@ -256,6 +315,7 @@ void BindPipeline(nb::module_& module) {
   Define(type, "sample", &BoundPipeline::Sample);
   Define(type, "run", &BoundPipeline::Run);
   Define(type, "run_batch", &BoundPipeline::RunBatch);
+  Define(type, "run_files", &BoundPipeline::RunFiles);
   Define(type, "stack", &BoundPipeline::Stack);
 }
 

@@ -28,3 +28,13 @@ def test_swap_group_norm(root, monkeypatch, capsys, options):
     assert len(differences) == 4
     assert all(0 < difference < 1e-4 for difference in differences)
     assert sum(" ms " in line for line in lines) == 4
+
+
+def test_train_on_folder(root, monkeypatch, capsys):
+    monkeypatch.setattr(sys, "argv", ["example", "--cats=64", "--epochs=2"])
+    runpy.run_path(str(root / "examples/train_on_folder.py"), run_name="__main__")
+    printed = capsys.readouterr()
+    assert "epoch 1: 100%" in printed.err
+    ours, theirs = printed.out.splitlines()[1:]
+    assert "fusenorm" in ours
+    assert min(float(ours.split()[-1]), float(theirs.split()[-1])) > 0

@@ -323,8 +323,6 @@ REFUSED = [
     (PIL.Image.new("I;16", (5, 6)), TypeError, "mode I;16.*labels as they are"),
     (PIL.Image.new("I", (5, 6)), TypeError, "mode I,"),
     (PIL.Image.new("F", (5, 6)), TypeError, "mode F"),
-    ("cat.jpg", TypeError, "decode it first"),
-    (b"\xff\xd8", TypeError, "decode it first"),
     ([[1, 2], [3, 4]], TypeError, "list"),
     (None, TypeError, "NoneType"),
     (np.zeros((5, 6, 7), np.uint8), ValueError, r"\(5, 6, 7\).*select the channels"),

@@ -33,7 +33,8 @@ def test_the_installed_files_are_the_whole_package_and_nothing_else(root):
 def test_the_stub_names_what_the_binding_has(root):
     stub = (root / "python/fusenorm/_core.pyi").read_text()
     for name in [*vars(fn._core), *vars(fn._core.Pipeline)]:
-        assert name.startswith("_") or f"def {name}(" in stub or f"class {name}" in stub
+        forms = f"def {name}(", f"class {name}", f"\n{name}: "
+        assert name.startswith("_") or any(form in stub for form in forms)
 
 
 def test_no_name_is_public_by_accident():

@@ -6,12 +6,14 @@ from collections.abc import Callable
 from numbers import Integral, Number
 from typing import Any, SupportsIndex
 
+import numpy as np
 import torch
 
 from .._arrays import wrong_type
+from .._files import MAX_PIXELS, as_entry, decoded, is_file, naming, size_in_header
 from .._pipeline import Pipeline
 from ._fuse_images import SOURCES, Kind, as_kind, as_source
-from ._fuse_outline import outline
+from ._fuse_outline import outline, usual_kind
 from ._fuse_reading import library_of
 from ._fuse_runs import Run, longest_run
 from ._fuse_steps import flattened, ignores_labels
@@ -64,6 +66,7 @@ class FusedTransform:
         self.stages: tuple[Any, ...] = tuple(stage.step for stage in self._outline)
         self._may_take_labels = not _takes_only_an_image(transform)
         self._ignores_labels = ignores_labels(transform)
+        self._file_kind = usual_kind(self._steps)  # what a file stands for
         # A user's step may return any kind of image, so each place has a run for every kind.
         self._runs: list[dict[Kind | None, Run]] = []
         for place in range(len(self._steps)):
@@ -79,6 +82,8 @@ class FusedTransform:
         view: SupportsIndex = 0,
     ) -> Any:
         """Without `index`, the draws come from PyTorch's generator.
+
+        If the first stage is a pipeline, the image may also be a file's bytes or path.
 
         `index` and `epoch` may also follow the image, as for a `Pipeline`. But a v2 transform or
         a user's own may take a whole sample that way, so there a lone integer is a label.
@@ -115,10 +120,43 @@ class FusedTransform:
             return len(others) == 2 and all(isinstance(other, Integral) for other in others)
         return len(others) <= 2 and all(hasattr(other, "__index__") for other in others)
 
+    def _as_one_pipeline(self, image: Any) -> Pipeline | None:
+        """The pipeline that does all the steps for this image, and gives a tensor or an array."""
+        if len(self._steps) == 1 and type(self._steps[0]) is Pipeline:
+            return self._steps[0]
+        run = self._first_run(image)
+        is_whole = run and run.end == len(self._steps) and run.kind.holder != "pil"
+        return run.pipeline if run and is_whole else None
+
+    def _run_sample(self, image: Any, key: _Key) -> Any:
+        """For a loader, where a file stands for its image even if the first step runs itself."""
+        takes_files = self._first_run(image) or (
+            self._steps and isinstance(self._steps[0], Pipeline)
+        )
+        return self._run(self._decoded(image) if is_file(image) and not takes_files else image, key)
+
+    def _first_run(self, image: Any) -> Run | None:
+        if not self._runs or not _may_fuse():
+            return None
+        return self._runs[0].get(self._file_kind if is_file(image) else as_source(image)[1])
+
+    def _decoded(self, file: Any) -> Any:
+        entry = as_entry(file)
+        with naming(entry, None):
+            image = decoded(entry)
+        if self._file_kind.holder == "pil":
+            return image
+        return torch.from_numpy(np.array(image)).permute(2, 0, 1)
+
     def _run(self, image: Any, key: _Key) -> Any:
-        # ToTensor gives the default type, and the steps after it compute in that.
-        may_fuse = torch.get_default_dtype() is torch.float32
-        place = 0
+        may_fuse, place = _may_fuse(), 0
+        if is_file(image) and (run := self._first_run(image)):
+            try:
+                image, place = as_kind(_call(run.pipeline, image, key), run.kind, {}), run.end
+            except ValueError:
+                if not _is_too_small(image, run.pipeline):
+                    raise
+                image = self._decoded(image)
         while place < len(self._steps):
             if may_fuse and self._runs[place]:
                 image, place = self._run_pipelines(image, place, key)
@@ -148,6 +186,22 @@ class FusedTransform:
         if kind is None or place == start:
             return image, place
         return as_kind(pixels, kind, image.info if kind.holder == "pil" else {}), place
+
+
+def _may_fuse() -> bool:
+    """ToTensor gives the default type, and the steps after it compute in that."""
+    return torch.get_default_dtype() is torch.float32
+
+
+def _is_too_small(file: Any, pipeline: Pipeline) -> bool:
+    """Whether the pipeline refuses an image of this file's size, rather than the file."""
+    size = None
+    try:
+        size = size_in_header(as_entry(file), MAX_PIXELS)
+        pipeline.sample(*size, 0)
+    except ValueError:
+        return size is not None
+    return False
 
 
 def _steps_of(transform: Any) -> list[Any]:

@@ -24,7 +24,7 @@ class Stage(NamedTuple):
 def outline(steps: Sequence[Any]) -> Iterator[Stage]:
     """For RGB. Only a call shows what a user's step returns, so the steps after it must tell."""
     names = [type(step).__name__ for step in steps]
-    place, kind, remark = 0, _expected(names, Kind("pil", 3)), ""
+    place, kind, remark = 0, usual_kind(steps), ""
     while place < len(steps):
         run = longest_run(steps, place, kind)
         if not isinstance(run, str):
@@ -40,6 +40,11 @@ def outline(steps: Sequence[Any]) -> Iterator[Stage]:
         elif not kind.is_float:
             kind = _expected(names[place + 1 :], kind)
         place, remark = place + 1, ""
+
+
+def usual_kind(steps: Sequence[Any]) -> Kind:
+    """The kind of RGB image that a transform is written for."""
+    return _expected([type(step).__name__ for step in steps], Kind("pil", 3))
 
 
 def _expected(names: Sequence[str], otherwise: Kind) -> Kind:

@@ -1,0 +1,346 @@
+"""The loader's batches, and that nothing a loop does leaves it running or holding memory."""
+
+import contextlib
+import gc
+import io
+import os
+import signal
+import subprocess
+import sys
+import threading
+import time
+import tracemalloc
+import types
+
+import numpy as np
+import PIL.Image
+import pytest
+import torch
+from torch.utils.data import DistributedSampler
+from torchvision import transforms as T
+from torchvision.transforms import v2
+
+import fusenorm as fn
+from fusenorm.torch import Loader, fuse
+
+STEPS = [fn.RandomResizedCrop(8), fn.RandomHorizontalFlip()]
+TRAIN = fn.Pipeline(STEPS, output="torch")
+COUNT = 23
+
+
+def jpeg(seed, kind="JPEG"):
+    stream = io.BytesIO()
+    pixels = np.random.default_rng(seed).integers(0, 256, (20 + seed, 30, 3), np.uint8)
+    PIL.Image.fromarray(pixels).save(stream, kind)
+    return stream.getvalue()
+
+
+FILES = [(jpeg(index), index) for index in range(COUNT)]
+
+
+def expected(labels, epoch=0, transform=TRAIN, samples=FILES):
+    return torch.stack([transform(samples[i][0], i, epoch) for i in labels.tolist()])
+
+
+def loader_threads():
+    return [thread for thread in threading.enumerate() if thread.name == "fusenorm-loader"]
+
+
+@pytest.fixture(autouse=True)
+def no_thread_is_left():
+    yield
+    assert loader_threads() == []
+
+
+class Calling:
+    """FILES, with a call before each sample."""
+
+    def __init__(self, call):
+        self.call = call
+
+    def __len__(self):
+        return COUNT
+
+    def __getitem__(self, index):
+        self.call(index)
+        return FILES[index]
+
+
+@pytest.mark.parametrize(("batch_size", "threads"), [(1, 4), (5, 1), (20, 2), (64, 3)])
+def test_each_pass_is_the_next_epoch_and_batches_may_be_kept(batch_size, threads):
+    loader = Loader(FILES, TRAIN, batch_size, shuffle=True, threads=threads)
+    epochs = [list(loader) for _ in range(3)]
+    orders = []
+    for epoch, batches in enumerate(epochs):
+        assert len(batches) == len(loader)
+        inputs, labels = map(torch.cat, zip(*batches, strict=True))
+        assert sorted(labels.tolist()) == list(range(COUNT))
+        assert torch.equal(inputs, expected(labels, epoch))
+        orders.append(labels.tolist())
+    assert orders[0] != orders[1]
+
+
+def test_sampling_is_pytorchs():
+    def labels(kind, **options):
+        generator = torch.Generator().manual_seed(1)
+        loader = kind(batch_size=5, drop_last=True, generator=generator, **options)
+        return len(loader), [batch[1].tolist() for batch in loader]
+
+    sampler = torch.utils.data.RandomSampler(FILES, generator=torch.Generator().manual_seed(1))
+    theirs = torch.utils.data.BatchSampler(sampler, 5, drop_last=True)
+    assert labels(Loader, samples=FILES, pipeline=TRAIN, shuffle=True) == (4, list(theirs))
+
+
+def test_a_repeated_index_gets_its_next_view():
+    loader = Loader(FILES, TRAIN, 2, sampler=torch.tensor([4, 4, 1, 4, 1]))
+    for epoch in range(2):
+        keys = [(4, 0), (4, 1), (1, 0), (4, 2), (1, 1)]
+        views = [TRAIN(FILES[index][0], index, epoch, view=view) for index, view in keys]
+        assert torch.equal(torch.cat([inputs for inputs, _ in loader]), torch.stack(views))
+
+
+def test_the_epoch_is_set_on_the_loader_or_on_its_sampler():
+    loader = Loader(FILES, TRAIN, COUNT, sampler=DistributedSampler(FILES, 2, 1))
+    other = DistributedSampler(FILES, 2, 1)
+    for epoch, setter in (
+        (0, None),
+        (7, loader),
+        (8, None),
+        (3, loader.sampler),
+        (4, None),
+        (4, loader),
+    ):
+        if setter is not None:
+            setter.set_epoch(epoch)
+        other.set_epoch(epoch)
+        ((inputs, labels),) = loader
+        assert labels.tolist() == list(other)
+        assert torch.equal(inputs, expected(labels, epoch))
+
+
+def test_samples_of_every_kind(tmp_path):
+    (tmp_path / "a.jpg").write_bytes(jpeg(1))
+    image = PIL.Image.open(io.BytesIO(jpeg(2))).convert("RGB")
+    kinds = [
+        jpeg(0),
+        jpeg(3),
+        str(tmp_path / "a.jpg"),
+        tmp_path / "a.jpg",
+        image,
+        jpeg(4, "PNG"),
+        np.array(image),
+    ]
+    samples = [(each, {"label": i, "name": str(i)}) for i, each in enumerate(kinds * 2)]
+    ((inputs, targets),) = Loader(samples, TRAIN, len(samples), threads=1)
+    assert torch.equal(inputs, expected(targets["label"], samples=samples))
+    assert targets["name"] == [str(i) for i in range(len(samples))]
+
+
+@pytest.mark.parametrize(
+    "options", [{}, {"dtype": "bfloat16"}, {"dtype": "uint8", "layout": "nhwc"}]
+)
+def test_batches_are_tensors_of_the_pipelines_type(options):
+    inputs, labels = next(iter(Loader(FILES, fn.Pipeline(STEPS, **options), 12, threads=1)))
+    wanted = expected(labels, transform=fn.Pipeline(STEPS, output="torch", **options))
+    assert inputs.dtype == wanted.dtype
+    assert torch.equal(inputs, wanted)
+
+
+@pytest.mark.parametrize(
+    "steps",
+    [
+        [T.RandomResizedCrop(8), T.RandAugment(), T.ToTensor(), T.RandomErasing()],
+        [T.RandomResizedCrop(8), T.ToTensor(), T.Lambda(lambda x: x.transpose(1, 2))],
+        [T.Lambda(lambda image: image.rotate(90)), T.RandomResizedCrop(8), T.ToTensor()],
+        [v2.Lambda(lambda x: x.flip(0)), v2.RandomCrop(8), v2.ToDtype(torch.float32, scale=True)],
+    ],
+)
+def test_fused_transforms(steps):
+    transform = fuse(T.Compose(steps))
+    images = [(PIL.Image.open(io.BytesIO(data)).convert("RGB"), i) for data, i in FILES]
+    if isinstance(steps[-1], v2.ToDtype):
+        images = [(v2.functional.pil_to_tensor(image), i) for image, i in images]
+    for samples in FILES, images:
+        for inputs, labels in Loader(samples, transform, 12, threads=2):
+            assert torch.equal(inputs, expected(labels, 0, transform, images))
+
+
+def test_a_bad_file_is_raised_in_its_turn_with_its_index_and_path(tmp_path):
+    (tmp_path / "cut.jpg").write_bytes(jpeg(0)[:-50])
+    samples = list(FILES)
+    samples[13], samples[21] = (tmp_path / "cut.jpg", 0), (str(tmp_path / "none.jpg"), 0)
+    batches = iter(Loader(samples, TRAIN, 5, threads=2))
+    assert [next(batches)[1][0], next(batches)[1][0]] == [0, 5]
+    with pytest.raises(ValueError, match=r"sample 13: .*cut\.jpg.*cut off"):
+        next(batches)
+    assert loader_threads() == []
+    inputs, labels = next(batches)
+    assert labels[0] == 15
+    assert torch.equal(inputs, expected(labels))
+    with pytest.raises(FileNotFoundError, match=r"sample 21: .*none\.jpg"):
+        next(batches)
+    assert list(batches) == []
+
+
+@pytest.mark.parametrize(
+    ("error", "raised"),
+    [
+        (KeyError("why"), KeyError),
+        (SystemExit("why"), SystemExit),
+        (StopIteration("why"), RuntimeError),
+        (UnicodeDecodeError("utf-8", b"", 0, 1, "why"), RuntimeError),
+    ],
+)
+def test_a_datasets_own_error_is_raised_in_the_loop(error, raised):
+    def fail(index):
+        if index == 6:
+            raise error
+
+    loader = Loader(Calling(fail), TRAIN, 4, threads=2)
+    for _ in range(2):
+        with pytest.raises(raised, match=r"sample 6: .*why") as caught:
+            list(loader)
+        assert caught.value.__cause__ is error
+
+
+def test_bad_arguments():
+    for options, error, words in [
+        ({"samples": iter(FILES)}, TypeError, "samples"),
+        ({"pipeline": "train"}, TypeError, "transform"),
+        ({"batch_size": 0}, ValueError, "batch_size is 0"),
+        ({"threads": 1.5}, TypeError, "threads"),
+        ({"shuffle": True, "sampler": [0]}, ValueError, "shuffle or sampler"),
+        ({"sampler": [COUNT]}, IndexError, "gave 23"),
+        ({"pipeline": fn.Pipeline(), "batch_size": 2}, ValueError, "sample [01]: .* fixed size"),
+        ({"pipeline": T.CenterCrop(4)}, TypeError, "sample 0: .* Image, but must"),
+    ]:
+        with pytest.raises(error, match=words):
+            list(Loader(**{"samples": FILES, "pipeline": TRAIN, **options}))
+
+
+def test_a_loop_that_is_left_stops_reading():
+    read = []
+    loader = Loader(Calling(read.append), TRAIN, 2, threads=2)
+    for _ in loader:
+        break
+    assert loader_threads() == []
+    assert len(read) <= 6
+    inputs, labels = next(iter(loader))
+    assert torch.equal(inputs, expected(labels, 1))
+
+
+def test_ctrl_c_stops_a_pass_that_can_then_go_on(request):
+    # A shell starts a background job with Ctrl-C ignored.
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, before))
+
+    def interrupt(index):
+        if index == 7:
+            time.sleep(0.2)  # so that the loop is waiting
+            os.kill(os.getpid(), signal.SIGINT)
+            time.sleep(0.3)
+
+    batches = iter(Loader(Calling(interrupt), TRAIN, 12, threads=1))
+    with pytest.raises(KeyboardInterrupt):
+        next(batches)
+    assert loader_threads() == []
+    inputs, labels = map(torch.cat, zip(*batches, strict=True))
+    assert labels.tolist() == list(range(COUNT))
+    assert torch.equal(inputs, expected(labels))
+
+
+def test_the_program_may_exit_in_the_middle_of_a_pass(root):
+    code = """if True:
+        import sys, fusenorm as fn, fusenorm.torch as ft
+        loader = ft.Loader([(sys.argv[1], 0)] * 10**6, fn.Pipeline([fn.Resize(64)]), 512, threads=3)
+        batches = iter(loader)
+        next(batches)
+    """
+    command = [sys.executable, "-c", code, root / "examples/cat.jpg"]
+    result = subprocess.run(command, capture_output=True, timeout=300)
+    assert (result.returncode, result.stderr) == (0, b"")
+
+
+def test_memory_is_used_again_only_when_nothing_refers_to_it():
+    loader = Loader(FILES, TRAIN, 1, threads=1)
+    views = [inputs[0, 1].numpy() for inputs, _ in loader]
+    assert np.array_equal(views, expected(torch.arange(COUNT))[:, 1])
+    del views
+    assert len({inputs.data_ptr() for inputs, _ in loader}) <= 5
+
+
+def test_memory_is_flat_over_100_epochs():
+    loader = Loader(FILES[:8], fn.Pipeline([fn.RandomResizedCrop(64)]), 2, True, threads=2)
+    batch_bytes, held = 2 * 3 * 64 * 64 * 4, []
+    gc.disable()  # no batch may wait for the collector
+    tracemalloc.start()
+    try:
+        for _ in range(100):
+            assert sum(len(inputs) for inputs, _ in loader) == 8
+            held.append(tracemalloc.get_traced_memory()[0])
+    finally:
+        tracemalloc.stop()
+        gc.enable()
+    assert batch_bytes < max(held) < 6 * batch_bytes
+
+
+def test_pin_memory(monkeypatch):
+    """There may be no accelerator, so this watches what a stand-in for one is asked."""
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
+    with pytest.warns(UserWarning, match="no accelerator"):
+        next(iter(Loader(FILES, TRAIN, pin_memory=True)))
+
+    asked, real_empty = [], torch.empty
+    device = lambda index: asked.append(index) or contextlib.nullcontext()  # noqa: E731
+    stand_in = types.SimpleNamespace(
+        is_available=lambda: True, current_device=lambda: 3, device=device
+    )
+    monkeypatch.setattr(torch, "xpu", stand_in)
+    monkeypatch.setattr(
+        torch,
+        "empty",
+        lambda *args, pin_memory, **more: asked.append(pin_memory) or real_empty(*args, **more),
+    )
+    monkeypatch.setattr(
+        torch.Tensor, "pin_memory", lambda tensor: asked.append("targets") or tensor
+    )
+    ((inputs, labels),) = Loader(FILES, TRAIN, COUNT, pin_memory=True)
+    assert asked == [3, True, "targets"]
+    assert torch.equal(inputs, expected(labels))
+
+
+def test_two_ranks_under_torchrun(tmp_path):
+    """Each rank runs a loop that was written for a DataLoader."""
+    (tmp_path / "files").mkdir()
+    for data, index in FILES[:8]:
+        (tmp_path / "files" / f"{index}.jpg").write_bytes(data)
+    (tmp_path / "train.py").write_text("""if True:
+        import torch, fusenorm as fn, fusenorm.torch as ft
+        from torch import distributed
+        distributed.init_process_group("gloo")
+        samples = [(f"files/{index}.jpg", index) for index in range(8)]
+        sampler = torch.utils.data.DistributedSampler(samples)
+        pipeline = fn.Pipeline([fn.RandomResizedCrop(8), fn.RandomHorizontalFlip()])
+        loader, epochs = ft.Loader(samples, pipeline, 2, sampler=sampler), []
+        for epoch in range(2):
+            sampler.set_epoch(epoch)
+            epochs.append(list(loader))
+            distributed.barrier()
+        torch.save(epochs, f"{distributed.get_rank()}.pt")
+        distributed.destroy_process_group()
+    """)
+    torchrun = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node=2"]
+    on_loopback = ["--rdzv-backend=c10d", "--rdzv-endpoint=127.0.0.1:0", "--local-addr=127.0.0.1"]
+    environment = {**os.environ, "GLOO_SOCKET_IFNAME": "lo", "OMP_NUM_THREADS": "1"}
+    subprocess.run(
+        [*torchrun, *on_loopback, "train.py"],
+        cwd=tmp_path,
+        env=environment,
+        check=True,
+        timeout=600,
+    )
+    ranks = [torch.load(tmp_path / f"{rank}.pt") for rank in range(2)]
+    for epoch in range(2):
+        inputs, labels = map(torch.cat, zip(*ranks[0][epoch], *ranks[1][epoch], strict=True))
+        assert sorted(labels.tolist()) == list(range(8))
+        assert torch.equal(inputs, expected(labels, epoch))
