@@ -10,16 +10,25 @@
 namespace fusenorm::bench {
 namespace {
 
+// What a network has, and random values lack.
+enum class Data {
+  kRandom,
+  kDead,        // every second group is flat
+  kCorrelated,  // half of dy is x itself
+};
+
 struct Shape {
   int64_t batch;
   int64_t channels;
   int64_t spatial;
   int64_t groups;
   Place place = Place::kCache;
+  Data data = Data::kRandom;
 
   std::string Name() const {
+    constexpr const char* kSuffixes[] = {"", "-dead", "-correlated"};
     return std::to_string(batch) + 'x' + std::to_string(channels) + 'x' + std::to_string(spatial) +
-           "-g" + std::to_string(groups);
+           "-g" + std::to_string(groups) + kSuffixes[static_cast<int>(data)];
   }
 };
 
@@ -55,6 +64,20 @@ Buffer RandomValues(Arena& arena, DType dtype, int64_t count, uint32_t seed) {
   return buffer;
 }
 
+// These two take float32, and not kNC4HW4.
+void FlattenEverySecondGroup(const GroupNormSpec& spec, Buffer x) {
+  const int64_t channel_stride = spec.layout == Layout::kNCHW ? spec.spatial : 1;
+  const int64_t group_stride = channel_stride * (spec.channels / spec.groups);
+  for (int64_t i = 0; i < spec.batch * spec.channels * spec.spatial; ++i) {
+    if (i / group_stride % 2 == 0) static_cast<float*>(x.data)[i] = 0.25f;
+  }
+}
+
+void Add(ConstBuffer values, Buffer to) {
+  for (size_t i = 0; i < to.bytes / sizeof(float); ++i)
+    static_cast<float*>(to.data)[i] += static_cast<const float*>(values.data)[i];
+}
+
 // The floor of a backward row is a copy too, though that call reads twice as much.
 Row GroupNormRow(bool backward, Activation activation, const Shape& shape, DType dtype,
                  Layout layout) {
@@ -71,7 +94,9 @@ Row GroupNormRow(bool backward, Activation activation, const Shape& shape, DType
     const int64_t count = shape.batch * shape.channels * shape.spatial;
     const auto moments = std::make_shared<std::vector<Moments>>(shape.batch * shape.groups);
     GroupNormTensors t;
-    t.x = RandomValues(arena, dtype, count, 1);
+    const Buffer x = RandomValues(arena, dtype, count, 1);
+    if (shape.data == Data::kDead) FlattenEverySecondGroup(spec, x);
+    t.x = x;
     t.y = arena.Take(t.x.bytes);
     t.gamma = RandomValues(arena, dtype, shape.channels, 2);
     t.beta = RandomValues(arena, dtype, shape.channels, 3);
@@ -84,11 +109,13 @@ Row GroupNormRow(bool backward, Activation activation, const Shape& shape, DType
     if (!backward) return work;
 
     if (const Status status = GroupMoments(spec, t.x, t.moments); !status.ok()) return status;
+    const Buffer dy = RandomValues(arena, dtype, count, 4);
+    if (shape.data == Data::kCorrelated) Add(x, dy);
     const GroupNormGradients g{t.x,
                                t.gamma,
                                t.beta,
                                t.moments,
-                               RandomValues(arena, dtype, count, 4),
+                               dy,
                                t.y,
                                arena.Take(t.gamma.bytes),
                                arena.Take(t.beta.bytes)};
@@ -122,10 +149,21 @@ std::vector<Row> GroupNormRows() {
       if (backward) break;
     }
     add(Activation::kNone, {256, 1024, 1, 32}, DType::kF32, Layout::kNCHW);
+    add(Activation::kNone, {65536, 4, 1, 1}, DType::kF32, Layout::kNCHW);
+    for (const Layout layout : {Layout::kNCHW, Layout::kNHWC}) {
+      Shape shape = kUNet;
+      shape.data = Data::kDead;
+      add(Activation::kNone, shape, DType::kF32, layout);
+      if (!backward) continue;
+      shape.data = Data::kCorrelated;
+      add(Activation::kNone, shape, DType::kF32, layout);
+      add(Activation::kSilu, shape, DType::kF32, layout);
+    }
     for (const Layout layout : kLayouts) add(Activation::kNone, kVae, DType::kF32, layout);
     for (const DType dtype : kFloatTypes) {
       for (const Layout layout : kLayouts) {
-        if (!backward || layout == Layout::kNCHW) add(Activation::kSilu, kUNet, dtype, layout);
+        if (!backward || layout == Layout::kNCHW || dtype == DType::kF32)
+          add(Activation::kSilu, kUNet, dtype, layout);
       }
     }
   }

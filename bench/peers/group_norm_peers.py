@@ -22,14 +22,21 @@ class Case:
     shape: tuple[int, ...]
     dtype: torch.dtype
     layout: str
+    # Then every second group is flat, and dy is x plus noise of the same size.
+    is_like_a_network: bool = False
 
     def cells(self) -> list[str]:
         shape = "×".join(map(str, self.shape))
-        return [f"({shape})", str(self.dtype).removeprefix("torch."), self.layout]
+        mark = " *" if self.is_like_a_network else ""
+        return [f"({shape}){mark}", str(self.dtype).removeprefix("torch."), self.layout]
 
-    def tensor(self, seed: int) -> Tensor:
-        values = torch.randn(self.shape, generator=torch.Generator().manual_seed(seed))
-        return values.to(self.dtype).contiguous(memory_format=_ORDERS[self.layout])
+    def tensors(self) -> list[Tensor]:
+        """x and dy."""
+        x, dy = torch.randn((2, *self.shape), generator=torch.Generator().manual_seed(1))
+        if self.is_like_a_network:
+            x.view(len(x), _GROUPS, -1)[:, ::2] = 0.25
+            dy += x
+        return [t.to(self.dtype).clone(memory_format=_ORDERS[self.layout]) for t in (x, dy)]
 
     def layers(self, silu: bool) -> tuple[nn.GroupNorm, nn.Module, nn.Module]:
         """fusenorm's, PyTorch's, and PyTorch's in float64, with the same weights."""
@@ -52,6 +59,8 @@ def _cases() -> Iterator[Case]:
     """A diffusion U-Net's first and last levels, a VAE, a ResNet, and a tensor that is all call."""
     for dtype, layout in itertools.product([torch.float32, torch.bfloat16, torch.float16], _ORDERS):
         yield Case(_UNET, dtype, layout)
+    for layout in _ORDERS:
+        yield Case(_UNET, torch.float32, layout, is_like_a_network=True)
     shapes = [(2, 1280, 8, 8), (1, 128, 256, 256), (8, 256, 14, 14), (1, 64, 4, 4)]
     for shape, layout in itertools.product(shapes, _ORDERS):
         yield Case(shape, torch.float32, layout)
@@ -71,7 +80,7 @@ def forward(settings: Settings) -> Iterator[Table]:
             f"{title}, forward",
             "The layer under `no_grad`, with 32 groups. An error is the largest of "
             "`|y - golden| / (|golden| + 1e-7)` against float64. ONNX Runtime runs the graph that "
-            "PyTorch exports, in float32 NCHW only.",
+            "PyTorch exports, in float32 NCHW only. At *, every second group is flat.",
             ["Shape", "Type", "Layout", "fusenorm µs", "Error"],
         )
         table.columns += ["PyTorch µs", "Ratio", "Error", "ONNX Runtime µs", "Ratio", "Error"]
@@ -83,7 +92,7 @@ def forward(settings: Settings) -> Iterator[Table]:
 
 def _race_forward(case: Case, silu: bool, settings: Settings, table: Table) -> None:
     ours, theirs, exact = case.layers(silu)
-    x = case.tensor(1)
+    x, _ = case.tensors()
     calls: dict[str, Call] = {"fusenorm": partial(ours, x), "PyTorch": partial(theirs, x)}
     if (case.dtype, case.layout) == (torch.float32, "NCHW"):
         weights = ours.weight.detach().numpy(), ours.bias.detach().numpy()
@@ -111,12 +120,13 @@ def backward(settings: Settings) -> Iterator[Table]:
         table = Table(
             f"{title}, backward",
             "`torch.autograd.grad` for the input, the weight and the bias. An error is the worst "
-            "of the three gradients' largest difference from float64 over their largest value.",
+            "of the three gradients' largest difference from float64 over their largest value. "
+            "At *, every second group is flat, and dy is x plus noise of the same size.",
             ["Shape", "Type", "Layout", "fusenorm µs", "Error", "PyTorch µs", "Ratio", "Error"],
         )
         for case in _cases():
             ours, theirs, exact = case.layers(silu)
-            x, dy = case.tensor(1), case.tensor(2)
+            x, dy = case.tensors()
             calls = {
                 "fusenorm": _backward_call(ours, x, dy),
                 "PyTorch": _backward_call(theirs, x, dy),

@@ -10,52 +10,46 @@ namespace fusenorm::internal::group_norm {
 
 void Passes::MoveTo(const Slab& slab, const Moments* moments) {
   slab_ = slab;
+  state_.start = problem_.ChannelStart(slab.samples.begin, slab.channels.begin);
+  state_.samples = slab.samples.size();
   state_.groups = slab.groups.size();
   state_.channels = slab.channels.size();
-  state_.weights = {weights_.gamma + slab.channels.begin, weights_.beta + slab.channels.begin};
+  state_.weights = {weights_.gamma + slab.channels.begin, weights_.beta + slab.channels.begin,
+                    weights_.extreme + slab.groups.begin};
   if (moments == nullptr) return;
-  moments += slab.sample * problem_.groups + slab.groups.begin;
+  moments += slab.samples.begin * problem_.groups + slab.groups.begin;
   for (int64_t i = 0; i < state_.groups; ++i) {
     state_.group.mean[i] = moments[i].mean;
     state_.group.variance[i] = moments[i].variance;
   }
 }
 
-// A row for each position. The channels must be adjacent in memory, as those of one block are.
-Panel Passes::AsRows(Interval channels) const {
-  return {problem_.ChannelStart(slab_.sample, channels.begin),
-          channels.begin - slab_.channels.begin,
-          problem_.spatial,
-          channels.size(),
-          problem_.SpatialStride(),
-          Panel::kRows};
-}
-
-// The lines that the plan chose. For runs, `channels` must begin at a multiple of the period. For
-// joined rows, they must be all the channels.
-Panel Passes::AsPlanned(Interval channels) const {
-  Panel panel = AsRows(channels);
+// With the lines that the plan chose.
+Panel Passes::WholeSlab() const {
+  const int64_t channels = state_.channels;
   if (plan_.period != Panel::kRows) {
-    panel.period = plan_.period;
-    panel.lines = DivideUp(channels.size(), plan_.period);
-    panel.length = panel.stride = problem_.spatial * plan_.period;
-    panel.padding_channels = panel.lines * plan_.period - channels.size();
-  } else if (plan_.positions_per_row > 1) {
-    panel.lines = problem_.spatial / plan_.positions_per_row;
-    panel.length = panel.stride = problem_.channels * plan_.positions_per_row;
+    const int64_t lines = DivideUp(channels, plan_.period);
+    const int64_t length = problem_.spatial * plan_.period;
+    return {state_.start, 0, lines, length, length, plan_.period, lines * plan_.period - channels};
   }
-  return panel;
+  const int64_t positions = plan_.positions_per_row;
+  return {state_.start,
+          0,
+          problem_.spatial / positions,
+          channels * positions,
+          problem_.SpatialStride() * positions,
+          Panel::kRows};
 }
 
 // The sample's last positions, if they do not fill a joined row. Otherwise its length is 0.
 Panel Passes::LeftOverRow() const {
   const int64_t length = (problem_.spatial & (plan_.positions_per_row - 1)) * problem_.channels;
   return {
-      (slab_.sample + 1) * problem_.SampleElements() - length, 0, 1, length, length, Panel::kRows};
+      slab_.samples.end * problem_.SampleElements() - length, 0, 1, length, length, Panel::kRows};
 }
 
-void Passes::Sum(Pass kernel, bool with_squares) const {
-  Panel whole = AsPlanned(slab_.channels);
+void Passes::Sum(Pass kernel, Finds finds) const {
+  Panel whole = WholeSlab();
   if (plan_.sums_by_groups) {
     whole = {whole.start, 0, state_.groups, problem_.GroupElements(), problem_.GroupElements(), 1};
   }
@@ -70,31 +64,34 @@ void Passes::Sum(Pass kernel, bool with_squares) const {
   const Panel last = LeftOverRow();
   if (last.length != 0) run(last, plan_.partial_sums - 1);
   const Sums<double*>& all = state_.sums;
-  for (double* sums : {all.plain, all.times_x, with_squares ? all.squared : nullptr}) {
-    if (sums == nullptr) continue;
+  const auto total = [&](double* sums, decltype(arrays_.add_in_pairs) combine) {
     // The left-over row does not reach the last columns.
     double* const end = sums + plan_.partial_sums * pitch;
     if (last.length != 0) std::fill(end - pitch + last.length, end, 0.0);
-    arrays_.add_in_pairs(sums, plan_.partial_sums, pitch);
-    arrays_.add_in_pairs(sums, plan_.positions_per_row, problem_.channels);
-  }
+    combine(sums, plan_.partial_sums, pitch);
+    combine(sums, plan_.positions_per_row, problem_.channels);
+  };
+  if (finds == Finds::kReach) return total(all.squared, arrays_.keep_largest);
+  total(all.plain, arrays_.add_in_pairs);
+  total(all.times_x, arrays_.add_in_pairs);
+  if (finds == Finds::kSumsAndSquares) total(all.squared, arrays_.add_in_pairs);
 }
 
 void Passes::Map(Pass in_floats, Pass in_doubles) const {
-  if (state_.AnyInFloats() && state_.AnyInDoubles()) {
-    if (plan_.period == Panel::kRows) return MapMixedRows(in_floats, in_doubles);
-    return MapMixedRuns(in_floats, in_doubles);
-  }
-  const Pass kernel = state_.AnyInFloats() ? in_floats : in_doubles;
-  MapPanels(kernel, AsPlanned(slab_.channels));
-  if (const Panel last = LeftOverRow(); last.length != 0) kernel(job_, last);
-  if (state_.IsSingleRow()) ZeroPaddingChannels();
-}
-
-void Passes::MapPanels(Pass kernel, const Panel& whole) const {
-  ForEachPanel(plan_, whole, executor_, [&](const Panel& panel, int64_t /*number*/) {
-    plan_.aligns_rows ? MapAlignedRows(kernel, panel) : kernel(job_, panel);
+  // In a mixed slab, each kernel skips what the other writes.
+  const auto with_each_kernel = [&](const auto& run) {
+    if (state_.AnyInFloats()) run(in_floats);
+    if (state_.AnyInDoubles()) run(in_doubles);
+  };
+  ForEachPanel(plan_, WholeSlab(), executor_, [&](const Panel& panel, int64_t /*number*/) {
+    with_each_kernel([&](Pass kernel) {
+      plan_.aligns_rows ? MapAlignedRows(kernel, panel) : kernel(job_, panel);
+    });
   });
+  if (const Panel last = LeftOverRow(); last.length != 0) {
+    with_each_kernel([&](Pass kernel) { kernel(job_, last); });
+  }
+  if (state_.IsSingleRow()) ZeroPaddingChannels();
 }
 
 // Cuts contiguous rows anew, so that each begins on a cache line of the output and can be streamed.
@@ -116,53 +113,13 @@ void Passes::MapAlignedRows(Pass kernel, const Panel& panel) const {
   kernel(job_, {middle.start + middle.lines * panel.length, head, 1, tail, tail, Panel::kRows});
 }
 
-// Calls body(kernel, channels) for each stretch of adjacent groups that take the same kernel.
-template <typename Body>
-void Passes::ForEachStretch(Pass in_floats, Pass in_doubles, const Body& body) const {
-  const bool* needs_doubles = state_.group.needs_doubles;
-  for (int64_t begin = 0, end = 0; begin < state_.groups; begin = end) {
-    while (end < state_.groups && needs_doubles[end] == needs_doubles[begin]) ++end;
-    body(needs_doubles[begin] ? in_doubles : in_floats,
-         Interval{slab_.channels.begin + begin * problem_.group_channels,
-                  slab_.channels.begin + end * problem_.group_channels});
-  }
-}
-
-// The stretches take turns on a band of rows, which stays in cache meanwhile.
-void Passes::MapMixedRows(Pass in_floats, Pass in_doubles) const {
-  constexpr int64_t kBandRows = 32;
-  ForEachPanel(plan_, AsRows(slab_.channels), executor_,
-               [&](const Panel& panel, int64_t /*number*/) {
-                 for (int64_t top = 0; top < panel.lines; top += kBandRows) {
-                   ForEachStretch(in_floats, in_doubles, [&](Pass kernel, Interval channels) {
-                     Panel piece = AsRows(channels);
-                     piece.lines = std::min(kBandRows, panel.lines - top);
-                     piece.start = panel.start + top * panel.stride + piece.column;
-                     kernel(job_, piece);
-                   });
-                 }
-               });
-}
-
-// Where a stretch begins or ends inside a block, its channels of that block are mapped as rows.
-void Passes::MapMixedRuns(Pass in_floats, Pass in_doubles) const {
-  ForEachStretch(in_floats, in_doubles, [&](Pass kernel, Interval channels) {
-    const int64_t begin = std::min(RoundUp(channels.begin, plan_.period), channels.end);
-    const int64_t end = std::max(channels.end / plan_.period * plan_.period, begin);
-    if (channels.begin < begin) MapPanels(kernel, AsRows({channels.begin, begin}));
-    if (begin < end) MapPanels(kernel, AsPlanned({begin, end}));
-    if (end < channels.end) MapPanels(kernel, AsRows({end, channels.end}));
-  });
-  ZeroPaddingChannels();
-}
-
 // A map of runs does this itself, but one of rows leaves the padding out.
 void Passes::ZeroPaddingChannels() const {
   const int64_t padding = problem_.StoredChannels() - problem_.channels;
   if (padding == 0 || slab_.groups.end != problem_.groups) return;
   const int64_t bytes = ElementBytes(problem_.dtype);
   auto* first = static_cast<uint8_t*>(job_.out) +
-                problem_.ChannelStart(slab_.sample, problem_.channels) * bytes;
+                problem_.ChannelStart(slab_.samples.begin, problem_.channels) * bytes;
   for (int64_t i = 0; i < problem_.spatial; ++i) {
     std::memset(first + i * kBlockChannels * bytes, 0, padding * bytes);
   }

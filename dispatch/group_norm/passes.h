@@ -23,27 +23,23 @@ class Passes {
         job_(job),
         executor_(executor) {}
 
+  const Job& job() const { return job_; }
+
   // Points the state at a slab. `moments` are the whole tensor's, or null if they are not yet
   // known.
   void MoveTo(const Slab& slab, const Moments* moments);
 
   // Leaves each channel's totals in SlabState::sums, or each group's if the plan says so.
-  void Sum(Pass kernel, bool with_squares = false) const;
+  void Sum(Pass kernel, Finds finds = Finds::kSums) const;
 
   // Writes the slab's output, each group with the kernel for its precision.
   void Map(Pass in_floats, Pass in_doubles) const;
 
  private:
-  Panel AsRows(Interval channels) const;
-  Panel AsPlanned(Interval channels) const;
+  Panel WholeSlab() const;
   Panel LeftOverRow() const;
 
-  void MapPanels(Pass kernel, const Panel& whole) const;
   void MapAlignedRows(Pass kernel, const Panel& panel) const;
-  template <typename Body>
-  void ForEachStretch(Pass in_floats, Pass in_doubles, const Body& body) const;
-  void MapMixedRows(Pass in_floats, Pass in_doubles) const;
-  void MapMixedRuns(Pass in_floats, Pass in_doubles) const;
   void ZeroPaddingChannels() const;
 
   const Plan& plan_;

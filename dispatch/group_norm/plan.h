@@ -1,5 +1,6 @@
 // How the vector kernels cover a tensor. Each sample is cut into slabs of whole groups, which go
-// through all their passes while they are in cache. A pass cuts a slab into panels.
+// through all their passes while they are in cache; or small samples are joined into one slab. A
+// pass cuts a slab into panels.
 //
 // A group's bits depend on its panels, so those follow from the sample's shape alone. Slabs have no
 // bearing on the bits, and suit the number of threads or parts.
@@ -23,7 +24,8 @@ inline constexpr int64_t kWidestStrip = 2 * kMaxLanes;
 enum class Direction { kForward, kBackward };
 
 struct Slab {
-  int64_t sample;
+  Interval samples;
+  // These two count on through the samples, from the first one's 0.
   Interval groups;
   Interval channels;
 };
@@ -33,7 +35,8 @@ struct Plan {
   Plan(const Problem& checked, Direction call_direction, int64_t samples, Part part,
        const Executor* executor);
 
-  Slab SlabAt(int64_t sample, int64_t index) const;
+  // The slab takes as many of `samples` as it can, from the first on.
+  Slab SlabAt(Interval samples, int64_t index) const;
 
   const Problem& problem;
   Direction direction;
@@ -48,6 +51,7 @@ struct Plan {
   int64_t partial_sums;        // of each column: one from each panel that it runs through
   int64_t group_multiple = 1;  // a slab begins at a multiple of this many groups
   int64_t slabs;               // in a sample
+  int64_t most_slab_samples = 1;
   int64_t most_slab_groups;
   int64_t workers;
 };

@@ -20,20 +20,31 @@ int64_t StripeCount(const Problem& problem) {
                              std::min<int64_t>(problem.batch, 64));
 }
 
+// Moves the groups whose dx cancels to doubles.
+void CheckCancellation(const BackwardKernels& kernels, const Passes& passes, SlabState& state) {
+  if (!state.AnyInFloats() || !kernels.doubt_floats(state)) return;
+  passes.Sum(kernels.find_reach, Finds::kReach);
+  kernels.settle_doubts(state, passes.job());
+}
+
 void RunSlab(const BackwardKernels& kernels, const BackwardData& data, const Slab& slab,
              Passes& passes, SlabState& state) {
   passes.MoveTo(slab, data.moments);
   kernels.prepare_sum_floats(state);
   if (state.AnyInFloats()) {
-    passes.Sum(kernels.sum_floats, /*with_squares=*/true);
+    passes.Sum(kernels.sum_floats, Finds::kSumsAndSquares);
     kernels.finish_sum_floats(state);
   }
+  // Left until after the sum in doubles, the check moves only a group's map.
+  const bool checks_late = kernels.float_sums_suffice(state.problem);
+  if (!checks_late) CheckCancellation(kernels, passes, state);
   if (state.AnyInDoubles()) {
     kernels.prepare_sum_doubles(state);
     passes.Sum(kernels.sum_doubles);
     kernels.finish_sum_doubles(state);
   }
   if (data.dx != nullptr) {
+    if (checks_late) CheckCancellation(kernels, passes, state);
     kernels.prepare_map(state);
     passes.Map(kernels.map_floats, kernels.map_doubles);
   }
@@ -55,7 +66,7 @@ Status RunVectorBackward(Target target, const Problem& problem, const BackwardDa
   FUSENORM_RETURN_IF_ERROR(workspace.Reserve(arrays, stripes));
   workspace.WidenWeights(arrays, data.gamma, data.beta);
   const SharedArrays& shared = workspace.shared();
-  const bool allows_floats = kernels.allows_floats(problem, shared.weights);
+  const bool allows_floats = kernels.allows_floats(problem);
   const CacheHints cache = ChooseCacheHints(plan, data.dx != nullptr && data.dx != data.dy);
   const int64_t pitch = PitchFor(problem.channels);
   if (data.dgamma != nullptr) std::fill_n(shared.dgamma, stripes * pitch, 0.0);
@@ -73,9 +84,9 @@ Status RunVectorBackward(Target target, const Problem& problem, const BackwardDa
       const int64_t first = slabs.begin + unit % slabs.size();
       const int64_t end = std::min(slabs.end, first + mine.end - unit);
       const Interval samples = ShareOf(problem.batch, {stripe, stripes});
-      for (int64_t sample = samples.begin; sample < samples.end; ++sample) {
+      for (int64_t sample = samples.begin; sample < samples.end; sample += plan.most_slab_samples) {
         for (int64_t index = first; index < end; ++index) {
-          const Slab slab = plan.SlabAt(sample, index);
+          const Slab slab = plan.SlabAt({sample, samples.end}, index);
           RunSlab(kernels, data, slab, passes, state);
           const int64_t at = stripe * pitch + slab.channels.begin;
           kernels.add_weight_gradients(state, data.dgamma != nullptr ? shared.dgamma + at : nullptr,
@@ -86,8 +97,8 @@ Status RunVectorBackward(Target target, const Problem& problem, const BackwardDa
     }
   });
 
-  const Interval channels{plan.SlabAt(0, slabs.begin).channels.begin,
-                          plan.SlabAt(0, slabs.end - 1).channels.end};
+  const Interval channels{plan.SlabAt({0, 1}, slabs.begin).channels.begin,
+                          plan.SlabAt({0, 1}, slabs.end - 1).channels.end};
   const auto finish = [&](double* sums, void* output) {
     if (output == nullptr) return;
     arrays.add_in_pairs(sums, stripes, pitch);

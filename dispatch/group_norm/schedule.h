@@ -47,14 +47,9 @@ void ForEachPanel(const Plan& plan, const Panel& whole, Executor* executor, cons
     for (int64_t index = share.begin; index < share.end; ++index) {
       const int64_t top = index / across * lines;
       const int64_t left = index % across * kPanelElements;
-      Panel panel = whole;
-      panel.start += top * whole.stride + left;
-      panel.lines = std::min(lines, whole.lines - top);
-      if (!rows) {
-        panel.column += top * whole.period;
-        panel.length = std::min(kPanelElements, whole.length - left);
-        if (top + lines < whole.lines) panel.padding_channels = 0;
-      }
+      Panel panel = whole.Lines(top, std::min(top + lines, whole.lines));
+      panel.start += left;
+      if (!rows) panel.length = std::min(kPanelElements, whole.length - left);
       body(panel, rows ? index : index % across);
     }
   });

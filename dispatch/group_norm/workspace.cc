@@ -1,5 +1,7 @@
 #include "dispatch/group_norm/workspace.h"
 
+#include <algorithm>
+
 #include "dispatch/runtime/errors.h"
 
 namespace fusenorm::internal::group_norm {
@@ -13,7 +15,9 @@ void Take(Arena& arena, int64_t count, T*&... arrays) {
 
 SharedArrays LayOutShared(const Plan& plan, int64_t stripes, Arena& arena) {
   SharedArrays shared{};
-  Take(arena, plan.problem.channels, shared.weights.gamma, shared.weights.beta);
+  Take(arena, plan.most_slab_samples * plan.problem.channels, shared.weights.gamma,
+       shared.weights.beta);
+  Take(arena, plan.most_slab_samples * plan.problem.groups, shared.weights.extreme);
   // One for each vector of doubles, and the narrowest holds two.
   Take(arena, plan.most_slab_groups * plan.problem.group_channels / 2, shared.lane_groups);
   if (stripes != 0)
@@ -36,15 +40,16 @@ SlabState LayOutSlab(const Plan& plan, Arena& arena) {
   Coefficients<double>& doubles = slab.doubles;
 
   Take(arena, groups, group.mean, group.variance, group.scale, group.pivot, group.sums.plain,
-       group.sums.times_x, group.needs_doubles);
+       group.sums.times_x, group.mark);
   Take(arena, sums, slab.sums.plain, slab.sums.times_x);
-  Take(arena, columns, doubles.anchor);
+  Take(arena, columns, doubles.anchor, slab.marks);
   if (!slab.IsSingleRow()) {
     Take(arena, columns, floats.anchor, floats.scale, floats.offset, doubles.scale, doubles.offset);
   }
   if (plan.direction == Direction::kForward) return slab;
 
-  Take(arena, groups, group.sums.squared, group.sums_gap, group.slope, group.shift);
+  Take(arena, groups, group.sums.squared, group.doubted_square, group.sums_gap, group.slope,
+       group.shift);
   if (!slab.IsSingleRow()) {
     Take(arena, sums, slab.sums.squared);
     Take(arena, channels, slab.float_sums.plain, slab.float_sums.times_x);
@@ -74,6 +79,14 @@ void Workspace::WidenWeights(const ArrayKernels& arrays, const void* gamma,
   const Problem& problem = plan_.problem;
   arrays.widen(problem.weight_dtype, gamma, problem.channels, /*absent=*/1, shared_.weights.gamma);
   arrays.widen(problem.weight_dtype, beta, problem.channels, /*absent=*/0, shared_.weights.beta);
+  const int64_t channels = plan_.most_slab_samples * problem.channels;
+  for (double* values : {shared_.weights.gamma, shared_.weights.beta}) {
+    for (int64_t done = problem.channels; done < channels; done *= 2) {
+      std::copy_n(values, std::min(done, channels - done), values + done);
+    }
+  }
+  arrays.find_extreme_weights(shared_.weights, plan_.most_slab_samples * problem.groups,
+                              problem.group_channels);
 }
 
 SlabState Workspace::ForWorker(int64_t worker, bool allows_floats) const {

@@ -11,6 +11,7 @@
 #include <algorithm>
 
 #include "kernels/group_norm/loops-inl.h"
+#include "kernels/group_norm/precision-inl.h"
 
 #if FUSENORM_VECTOR_TARGET
 HWY_BEFORE_NAMESPACE();
@@ -51,6 +52,13 @@ void AddInPairs(double* arrays, int64_t count, int64_t size) {
   }
 }
 
+// The same, but the first array gets the largest of each value.
+void KeepLargest(double* arrays, int64_t count, int64_t size) {
+  for (; count > 1; count -= count / 2) {
+    AddArray<Larger>(arrays + (count - count / 2) * size, count / 2 * size, arrays);
+  }
+}
+
 // An entry for each vector of doubles, up to a whole vector of floats.
 void FindLaneGroups(int64_t group_channels, int64_t channels, LaneGroups* to) {
   uint32_t group = 0;
@@ -61,8 +69,16 @@ void FindLaneGroups(int64_t group_channels, int64_t channels, LaneGroups* to) {
   }
 }
 
-// Each has a type of its own, so a wrong order does not compile.
-constexpr ArrayKernels kKernels = {&WidenArray, &NarrowArray, &AddInPairs, &FindLaneGroups};
+constexpr ArrayKernels kKernels = [] {
+  ArrayKernels kernels{};
+  kernels.widen = &WidenArray;
+  kernels.narrow = &NarrowArray;
+  kernels.add_in_pairs = &AddInPairs;
+  kernels.keep_largest = &KeepLargest;
+  kernels.find_extreme_weights = &FindExtremeWeights;
+  kernels.find_lane_groups = &FindLaneGroups;
+  return kernels;
+}();
 
 }  // namespace
 }  // namespace fusenorm::internal::group_norm::HWY_NAMESPACE

@@ -46,7 +46,7 @@ void FindPivots(const SlabState& slab) {
 // Every slab begins here, since this decides which groups take floats.
 void PrepareSumInFloats(SlabState& slab) {
   FindScales(slab);
-  ChoosePrecisionByMoments(slab);
+  ChoosePrecisionByMoments(slab, AccumulatesInDoubles(slab.problem.dtype));
   if (!slab.AnyInFloats()) return;
   if (slab.problem.activation == Activation::kNone) {  // z is not needed, but dx needs the scale
     SpreadToColumns(slab, slab.group.scale, slab.floats.scale, slab.weights.gamma);
@@ -61,7 +61,9 @@ template <typename T, Activation kActivation>
 struct SumInFloats {
   using Sum = std::conditional_t<kAccumulatesInDoubles<T>, Wide, VF>;
   static constexpr int kUnroll = 2;
-  static constexpr bool kReadsDy = true, kSumsSquares = true;
+  static constexpr Takes kTakes = Takes::kAll;
+  static constexpr Finds kFinds = Finds::kSumsAndSquares;
+  static constexpr bool kReadsDy = true;
 
   template <class Columns>
   HWY_INLINE explicit SumInFloats(const Columns& at)
@@ -109,14 +111,45 @@ void FinishSumInFloats(SlabState& slab) {
   }
   FindSlopesAndShifts(slab);
   SumEachGroup<2>(slab, slab.sums.squared, slab.group.sums.squared);
-  if (!FloatSumsSuffice(slab.problem)) RequireDoublesWhereDxCancels(slab);
 }
 
-// The pass in doubles covers the whole slab. The groups in floats must get their own sums back
-// after it, or their bits would depend on their neighbours.
+bool DoubtFloats(SlabState& slab) {
+  if (!MarkWhereDxMayCancel(slab)) return false;
+  SpreadMarks(slab);
+  return true;
+}
+
+// Doing this within the sum would cost every float32 call a quarter of its time (Zen 3).
+struct FindReach {
+  using Sum = VF;
+  static constexpr int kUnroll = 2;
+  static constexpr Takes kTakes = Takes::kMarked;
+  static constexpr Finds kFinds = Finds::kReach;
+  static constexpr bool kReadsDy = false;
+
+  template <class Columns>
+  HWY_INLINE explicit FindReach(const Columns& at) : pivot(at.Load(at.floats.pivot)) {}
+
+  template <class Access, typename T>
+  HWY_INLINE void Add(const Access& access, const T* x, const T* /*dy*/, Sums<VF>& sums) const {
+    const VF u = access.ZeroTheRest(access.Floats(x) - pivot);
+    sums.squared = hn::Max(sums.squared, u * u);
+  }
+
+  static void Pass(const Job& job, const Panel& panel) {
+    WithFloatType(job.slab.problem.dtype,
+                  [&](auto t) { Summer<decltype(t), FindReach>::Run(job, panel); });
+  }
+
+  VF pivot;
+};
+
+// The pass in doubles leaves the groups in floats with other sums, or with none. They get their own
+// back after it.
 void PrepareSumInDoubles(SlabState& slab) {
   WriteDoubleAffine(slab);
   if (!slab.AnyInFloats()) return;
+  SpreadMarks(slab);
   std::copy_n(slab.sums.plain, slab.channels, slab.float_sums.plain);
   std::copy_n(slab.sums.times_x, slab.channels, slab.float_sums.times_x);
 }
@@ -124,7 +157,9 @@ void PrepareSumInDoubles(SlabState& slab) {
 struct SumInDoubles {
   using Sum = Wide;
   static constexpr int kUnroll = 1;
-  static constexpr bool kReadsDy = true, kSumsSquares = false;
+  static constexpr Takes kTakes = Takes::kMarked;
+  static constexpr Finds kFinds = Finds::kSums;
+  static constexpr bool kReadsDy = true;
 
   template <class Columns>
   HWY_INLINE explicit SumInDoubles(const Columns& at)
@@ -142,29 +177,38 @@ struct SumInDoubles {
   Activation activation;
 };
 
-void FinishSumInDoubles(SlabState& slab) {
-  if (!slab.AnyInFloats())
-    return std::fill(slab.group.sums_gap, slab.group.sums_gap + slab.groups, 0);
-  const int64_t size = slab.problem.group_channels;
-  for (int64_t i = 0; i < slab.groups; ++i) {
-    if (slab.group.needs_doubles[i]) {
-      slab.group.sums_gap[i] = 0;
-    } else {
-      std::copy_n(slab.float_sums.plain + i * size, size, slab.sums.plain + i * size);
-      std::copy_n(slab.float_sums.times_x + i * size, size, slab.sums.times_x + i * size);
-    }
+void RestoreFloatSums(const SlabState& slab) {
+  const GroupValues group = slab.group;
+  const Sums<double*> sums = slab.sums;
+  const Sums<double*> kept = slab.float_sums;
+  for (int64_t i = 0; i < slab.groups; i += kDoubleLanes) {
+    Put(hn::IfThenElseZero(Get(group.mark + i) == Splat(0), Get(group.sums_gap + i)),
+        group.sums_gap + i);
+  }
+  const LaneGroups* lanes = slab.lane_groups;
+  for (int64_t i = 0; i < slab.channels; i += kDoubleLanes, ++lanes) {
+    const auto in_floats = Spread(group.mark, *lanes) == Splat(0);
+    Put(hn::IfThenElse(in_floats, Get(kept.plain + i), Get(sums.plain + i)), sums.plain + i);
+    Put(hn::IfThenElse(in_floats, Get(kept.times_x + i), Get(sums.times_x + i)), sums.times_x + i);
   }
 }
 
+void FinishSumInDoubles(SlabState& slab) {
+  if (slab.AnyInFloats()) {
+    RestoreFloatSums(slab);
+  } else {
+    std::fill_n(slab.group.sums_gap, slab.groups, 0);
+  }
+  FindSlopesAndShifts(slab);
+}
+
 void PrepareMap(SlabState& slab) {
-  const GroupValues& group = slab.group;
-  const bool summed_in_doubles = slab.AnyInDoubles();
-  if (summed_in_doubles) FindSlopesAndShifts(slab);
   if (slab.IsSingleRow()) return;
-  // Left until now, this moves a group's map to doubles without moving its sum.
-  if (slab.AnyInFloats() && FloatSumsSuffice(slab.problem)) RequireDoublesWhereDxCancels(slab);
+  const GroupValues& group = slab.group;
+  SpreadMarks(slab);
   if (slab.AnyInDoubles()) {
-    if (!summed_in_doubles) WriteDoubleAffine(slab);
+    // Only then can a group have come here without a sum in doubles.
+    if (slab.allows_floats && FloatSumsSuffice(slab.problem)) WriteDoubleAffine(slab);
     SpreadToColumns(slab, group.slope, slab.doubles.slope);
     SpreadToColumns(slab, group.shift, slab.doubles.shift);
   }
@@ -179,26 +223,36 @@ void PrepareMap(SlabState& slab) {
   }
 }
 
-template <typename T, Activation kActivation>
-struct DxInFloats {
-  static constexpr bool kReadsDy = true, kInFloats = true;
-
+struct FloatDx {
   template <class Columns>
-  HWY_INLINE explicit DxInFloats(const Columns& at)
+  HWY_INLINE explicit FloatDx(const Columns& at)
       : z(at.FloatAffine()),
         pivot(at.Load(at.floats.pivot)),
         slope(at.Load(at.floats.slope)),
         shift(at.Load(at.floats.shift)) {}
 
-  template <class Access>
-  HWY_INLINE VF operator()(const Access& access, const T* x, const T* dy) const {
-    const VF value = access.Floats(x);
-    const VF dz = ThroughActivation(kActivation, z(value), access.Floats(dy));
-    return hn::MulSub(dz, z.scale, hn::MulAdd(value - pivot, slope, shift));
+  HWY_INLINE VF operator()(Activation activation, VF x, VF dy) const {
+    const VF dz = ThroughActivation(activation, z(x), dy);
+    return hn::MulSub(dz, z.scale, hn::MulAdd(x - pivot, slope, shift));
   }
 
   Affine<VF> z;
   VF pivot, slope, shift;
+};
+
+template <typename T, Activation kActivation>
+struct DxInFloats {
+  static constexpr bool kReadsDy = true, kInFloats = true;
+
+  template <class Columns>
+  HWY_INLINE explicit DxInFloats(const Columns& at) : dx(at) {}
+
+  template <class Access>
+  HWY_INLINE VF operator()(const Access& access, const T* x, const T* dy) const {
+    return dx(kActivation, access.Floats(x), access.Floats(dy));
+  }
+
+  FloatDx dx;
 };
 
 struct DxInDoubles {
@@ -216,6 +270,11 @@ struct DxInDoubles {
     const Wide value = access.Doubles(x);
     const Wide dz = ThroughActivation(activation, z(value), access.Doubles(dy));
     return Demote(dz * z.scale - MulAdd(value - z.anchor, slope, shift));
+  }
+
+  template <typename T>
+  static HWY_INLINE VF InFloats(const AnyColumns& at, VF x, VF dy) {
+    return FloatDx(at)(at.activation, x, dy);
   }
 
   Affine<Wide> z;
@@ -236,35 +295,43 @@ void MapInDoubles(const Job& job, const Panel& panel) {
   }
 }
 
-// Adds the slab's share to each array that is not null. Nothing after the slab's channels is
-// touched, since another thread may be adding to it.
+// Adds each channel's terms to its total, sample after sample. Another thread may be adding to the
+// totals after the slab's, unless the slab has whole samples.
+void AddSamples(const SlabState& slab, const double* terms, double* totals) {
+  if (slab.samples == 1) return AddArray(terms, slab.channels, totals);
+  const int64_t channels = slab.problem.channels;
+  for (int64_t i = 0; i < channels; i += kDoubleLanes) {
+    VD total = Get(totals + i);
+    for (int64_t at = i; at < slab.channels; at += channels) total += Get(terms + at);
+    Put(hn::IfThenElseZero(LanesWithin(channels - i), total), totals + i);
+  }
+}
+
+// Adds the slab's share to each array that is not null. This uses the slab's sums up.
 void AddWeightGradients(const SlabState& slab, double* dgamma, double* dbeta) {
-  const int64_t count = slab.channels;
-  if (dbeta != nullptr) AddArray(slab.sums.plain, count, dbeta);
+  const Sums<double*> sums = slab.sums;
+  if (dbeta != nullptr) AddSamples(slab, sums.plain, dbeta);
   if (dgamma == nullptr) return;
   const GroupValues group = slab.group;
-  const Sums<double*> sums = slab.sums;
   const LaneGroups* lanes = slab.lane_groups;
-  for (int64_t i = 0; i < count; i += kDoubleLanes, ++lanes) {
+  for (int64_t i = 0, count = slab.channels; i < count; i += kDoubleLanes, ++lanes) {
     const VD gap = Spread(group.sums_gap, *lanes);
-    const VD terms =
-        (Get(sums.times_x + i) + gap * Get(sums.plain + i)) * Spread(group.scale, *lanes);
-    if (i + kDoubleLanes <= count) {
-      Put(Get(dgamma + i) + terms, dgamma + i);
-    } else {
-      double last[kDoubleLanes];
-      Put(terms, last);
-      AddArray(last, count - i, dgamma + i);
-    }
+    Put((Get(sums.times_x + i) + gap * Get(sums.plain + i)) * Spread(group.scale, *lanes),
+        sums.times_x + i);
   }
+  AddSamples(slab, sums.times_x, dgamma);
 }
 
 constexpr BackwardKernels kKernels = [] {
   BackwardKernels kernels{};
   kernels.allows_floats = &BackwardAllowsFloats;
+  kernels.float_sums_suffice = &FloatSumsSuffice;
   kernels.prepare_sum_floats = &PrepareSumInFloats;
   kernels.sum_floats = &PassInFloats<Summer, SumInFloats>;
   kernels.finish_sum_floats = &FinishSumInFloats;
+  kernels.doubt_floats = &DoubtFloats;
+  kernels.find_reach = &FindReach::Pass;
+  kernels.settle_doubts = &UnmarkWhereDxIsLarge;
   kernels.prepare_sum_doubles = &PrepareSumInDoubles;
   kernels.sum_doubles = &PassInDoubles<Summer, SumInDoubles>;
   kernels.finish_sum_doubles = &FinishSumInDoubles;

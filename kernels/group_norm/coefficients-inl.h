@@ -42,6 +42,13 @@ void SpreadToColumns(const SlabState& slab, const double* group_values, F* colum
   Repeat(slab, columns);
 }
 
+// Lets the passes over a mixed slab tell its columns apart. A vector may reach past the last one.
+inline void SpreadMarks(const SlabState& slab) {
+  if (!slab.IsMixed()) return;
+  SpreadToColumns(slab, slab.group.mark, slab.marks);
+  hn::StoreU(hn::Zero(DF()), DF(), slab.marks + std::max(slab.channels, slab.repeat_up_to));
+}
+
 // In doubles, the anchor is the mean and the offset is beta.
 inline void WriteDoubleAffine(const SlabState& slab) {
   if (slab.IsSingleRow()) return;
@@ -63,9 +70,12 @@ inline void WriteFloatAffine(const SlabState& slab, double factor) {
     const VD mean = Spread(group.mean, *lanes);
     const VD scale = Spread(group.scale, *lanes) * Get(weights.gamma + i);
     const VD beta = Get(weights.beta + i);
-    // If z is 0 nowhere near the data, as when gamma is 0, the mean will do.
+    // If z is 0 nowhere near the data, as when gamma is 0, the mean will do. In a flat group it
+    // makes z exactly beta.
     const VD distance = beta / scale;
-    const VD root = mean - hn::IfThenElseZero(hn::Abs(distance) < Splat(0x1p80), distance);
+    const auto crosses_zero =
+        hn::And(hn::Abs(distance) < Splat(0x1p80), Spread(group.variance, *lanes) > Splat(0));
+    const VD root = mean - hn::IfThenElseZero(crosses_zero, distance);
     const auto anchor = hn::DemoteTo(DHalf(), root);
     const VD offset = hn::MulAdd(hn::PromoteTo(DD(), anchor) - mean, scale, beta);
     hn::StoreU(anchor, DHalf(), floats.anchor + i);

@@ -26,9 +26,11 @@ struct Affine {
   V offset;
 };
 
+enum class Lines { kRows, kRuns, kEither };
+
 // Loads from the arrays of coefficients. In a row, the lanes are `column` and the columns after it.
 // In a run, they cycle through `period` columns.
-template <bool kInRow>
+template <Lines kLines>
 struct Columns {
   HWY_INLINE Columns(const SlabState& slab, int64_t first_column, int64_t run_period = Panel::kRows)
       : floats(slab.floats),
@@ -37,12 +39,16 @@ struct Columns {
         column(first_column),
         period(run_period) {}
 
+  HWY_INLINE bool InRow() const {
+    return kLines == Lines::kEither ? period == Panel::kRows : kLines == Lines::kRows;
+  }
+
   HWY_INLINE VF Load(const float* array) const {
-    if constexpr (kInRow) return hn::LoadU(DF(), array + column);
+    if (InRow()) return hn::LoadU(DF(), array + column);
     return period == 1 ? hn::Set(DF(), array[column]) : hn::LoadDup128(DF(), array + column);
   }
   HWY_INLINE Wide Load(const double* array) const {
-    if constexpr (kInRow) return GetWide(array + column);
+    if (InRow()) return GetWide(array + column);
     if (period == 1) return {Splat(array[column]), Splat(array[column])};
     const VD first = hn::LoadDup128(DD(), array + column);
     const VD second = hn::LoadDup128(DD(), array + column + 2);
@@ -68,8 +74,9 @@ struct Columns {
   int64_t period;
 };
 
-using RowColumns = Columns<true>;
-using RunColumns = Columns<false>;
+using RowColumns = Columns<Lines::kRows>;
+using RunColumns = Columns<Lines::kRuns>;
+using AnyColumns = Columns<Lines::kEither>;
 
 // Makes the coefficients of each vector in turn, as they are needed; see SlabState::IsSingleRow.
 struct SingleRowColumns {

@@ -63,11 +63,21 @@ void SumEachGroup(const SlabState& slab, const double* values, double* sums) {
     for (int64_t i = 0; i < groups; ++i)
       sums[i] = terms[3 * i] + terms[3 * i + 1] + terms[3 * i + 2];
   } else if (size <= terms.kFew) {
+    const int64_t head = (size - 1) % kDoubleLanes + 1;  // the rest is whole vectors
+    const auto in_head = LanesWithin(head);
     for (int64_t first = 0; first < groups; first += kDoubleLanes) {
+      // A vector's worth of groups go side by side. The last one stands in for any that are
+      // lacking.
+      int64_t begins[kDoubleLanes];
       VD each[kDoubleLanes];
-      for (int64_t i = 0; i < kDoubleLanes; ++i) {
-        const int64_t begin = (first + i) * size;
-        each[i] = first + i < groups ? terms.SumOfFew(begin, begin + size) : Splat(0);
+      FUSENORM_UNROLL
+      for (int i = 0; i < kDoubleLanes; ++i) {
+        begins[i] = HWY_MIN(first + i, groups - 1) * size;
+        each[i] = hn::IfThenElseZero(in_head, terms.Vector(begins[i]));
+      }
+      for (int64_t at = head; at < size; at += kDoubleLanes) {
+        FUSENORM_UNROLL
+        for (int i = 0; i < kDoubleLanes; ++i) each[i] += terms.Vector(begins[i] + at);
       }
       Put(TotalOfEach(each), sums + first);
     }

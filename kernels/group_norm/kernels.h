@@ -38,6 +38,16 @@ struct Panel {
   bool rows_are_aligned = false;  // each begins a cache line of the output
   int64_t sums_offset = 0;  // where its partial sums begin in SlabState::sums, before `column`
 
+  // The lines from `begin` up to `end`.
+  Panel Lines(int64_t begin, int64_t end) const {
+    Panel part = *this;
+    part.start += begin * stride;
+    part.column += begin * period;
+    part.lines = end - begin;
+    if (end != lines) part.padding_channels = 0;
+    return part;
+  }
+
   // How many elements may be read from `index` in a line on. Other threads may be writing between
   // the lines, and after the last.
   int64_t Readable(int64_t line, int64_t index) const {
@@ -60,12 +70,20 @@ struct Job {
   CacheHints cache;
 };
 
+// Which of SlabState::sums a pass fills, for each column.
+enum class Finds {
+  kSums,
+  kSumsAndSquares,
+  kReach,  // Sums::squared alone, with the largest (x - pivot)² and not with a sum
+};
+
 using Pass = void (*)(const Job& job, const Panel& panel);
 
 // Both tables list their kernels in the order in which they run. forward.cc and backward.cc say
 // what each does.
 struct ForwardKernels {
-  bool (*allows_floats)(const Problem& problem, Weights weights);
+  bool (*allows_floats)(const Problem& problem);
+  bool (*guess_pivots)(SlabState& slab, const Job& job);
   Pass sum;
   bool (*find_moments)(SlabState& slab);
   Pass sum_about_pivot;
@@ -76,10 +94,14 @@ struct ForwardKernels {
 };
 
 struct BackwardKernels {
-  bool (*allows_floats)(const Problem& problem, Weights weights);
+  bool (*allows_floats)(const Problem& problem);
+  bool (*float_sums_suffice)(const Problem& problem);
   void (*prepare_sum_floats)(SlabState& slab);
   Pass sum_floats;
   void (*finish_sum_floats)(SlabState& slab);
+  bool (*doubt_floats)(SlabState& slab);
+  Pass find_reach;
+  void (*settle_doubts)(SlabState& slab, const Job& job);
   void (*prepare_sum_doubles)(SlabState& slab);
   Pass sum_doubles;
   void (*finish_sum_doubles)(SlabState& slab);
@@ -94,6 +116,8 @@ struct ArrayKernels {
   void (*widen)(DType dtype, const void* from, int64_t count, double absent, double* to);
   void (*narrow)(const double* from, int64_t count, DType dtype, void* to);
   void (*add_in_pairs)(double* arrays, int64_t count, int64_t size);
+  void (*keep_largest)(double* arrays, int64_t count, int64_t size);
+  void (*find_extreme_weights)(Weights weights, int64_t groups, int64_t group_channels);
   void (*find_lane_groups)(int64_t group_channels, int64_t channels, LaneGroups* to);
 };
 

@@ -11,6 +11,8 @@
 #define FUSENORM_KERNELS_GROUP_NORM_LOOPS_INL_H_
 #endif
 
+#include <algorithm>
+
 #include "kernels/group_norm/columns-inl.h"
 #include "kernels/simd/access-inl.h"
 
@@ -29,15 +31,63 @@ struct Inputs {
   const T* dy;
 };
 
+// Which columns of a mixed slab an Op is for; see SlabState::marks. In any other slab, it is all.
+enum class Takes { kAll, kMarked, kUnmarked };
+
+// Tells a loop over rows which strips to leave out. One that has columns of both kinds counts as
+// marked.
+template <Takes kTakes>
+class Skips {
+ public:
+  HWY_INLINE explicit Skips(const SlabState& slab)
+      : marks_(kTakes != Takes::kAll && slab.IsMixed() ? slab.marks : nullptr),
+        most_(kTakes == Takes::kMarked && marks_ != nullptr &&
+              slab.marked_groups * HWY_MAX(slab.problem.group_channels, 2 * kLanes) * 2 <
+                  slab.channels) {}
+
+  // Whether the marked groups are too few to reach half of the strips.
+  HWY_INLINE bool Most() const { return most_; }
+
+  // Of one or two vectors.
+  HWY_INLINE bool Strip(int64_t column, int64_t width) const {
+    if (HWY_LIKELY(marks_ == nullptr)) return false;
+    const float* first = marks_ + column;
+    const VF either = hn::Or(hn::LoadU(DF(), first), hn::LoadU(DF(), first + width - kLanes));
+    return hn::AllTrue(DF(), either == hn::Zero(DF())) == (kTakes == Takes::kMarked);
+  }
+
+ private:
+  const float* marks_;
+  bool most_;
+};
+
+// Calls `loop` on each stretch of a panel's runs that it takes. Here too, a run that has columns of
+// both kinds counts as marked.
+inline HWY_NOINLINE void OnRuns(Takes takes, Pass loop, const Job& job, const Panel& panel) {
+  if (takes == Takes::kAll || !job.slab.IsMixed()) return loop(job, panel);
+  const auto is_taken = [&](int64_t line) {
+    const float* marks = job.slab.marks + panel.column + line * panel.period;
+    const bool marked = std::any_of(marks, marks + panel.period, [](float m) { return m != 0; });
+    return marked == (takes == Takes::kMarked);
+  };
+  for (int64_t begin = 0, end = 0; begin < panel.lines; begin = ++end) {
+    while (end < panel.lines && is_taken(end)) ++end;
+    if (end != begin) loop(job, panel.Lines(begin, end));
+  }
+}
+
 // A loop over rows takes a band of a few rows at a time, and goes down it once for each strip of
 // kWidth columns. The CPU cannot predict that order, so the loop prefetches the next band
-// meanwhile: from end to end if the rows are contiguous, or else the same strip, since the memory
+// meanwhile: from end to end if it reads all that memory, or else the same strip, since the memory
 // between the rows may be another thread's.
 template <int64_t kWidth>
 struct NextBand {
-  HWY_INLINE NextBand(const Panel& panel, int64_t top, int64_t bottom, int64_t column)
-      : index(bottom * panel.stride + column * (panel.stride == panel.length ? bottom - top : 1)),
-        per_row(panel.stride == panel.length ? kWidth : panel.stride) {}
+  HWY_INLINE NextBand(const Panel& panel, bool skips_most, int64_t top, int64_t bottom,
+                      int64_t column) {
+    const bool reads_all = panel.stride == panel.length && !skips_most;
+    index = bottom * panel.stride + column * (reads_all ? bottom - top : 1);
+    per_row = reads_all ? kWidth : panel.stride;
+  }
 
   int64_t index;  // of the kWidth elements to prefetch
   int64_t per_row;

@@ -2,6 +2,12 @@
 //
 //   static constexpr bool kReadsDy, kInFloats;
 //   VF operator()(access, x, dy) const;
+//
+// A mixed slab is mapped twice, and each run or strip is written by one of the two passes. The pass
+// in doubles takes those with a marked column, and gives their other columns the bits that they
+// would have had from the pass in floats. For that, an Op in doubles also has:
+//
+//   template <typename T> static VF InFloats(columns, x, dy);
 
 #if defined(FUSENORM_KERNELS_GROUP_NORM_MAP_INL_H_) == defined(HWY_TARGET_TOGGLE)
 #ifdef FUSENORM_KERNELS_GROUP_NORM_MAP_INL_H_
@@ -21,10 +27,7 @@ class Mapper {
  public:
   static void Run(const Job& job, const Panel& panel) {
     if (panel.period == Panel::kRows) return MapRows(job, panel);
-    const int64_t unpadded_lines = panel.lines - (panel.padding_channels != 0 ? 1 : 0);
-    const int64_t short_lines = panel.length < kLeastAlignedRun ? unpadded_lines : 0;
-    if (short_lines != 0) MapShortRuns(job, panel, short_lines);
-    if (short_lines != panel.lines) MapRuns(job, panel, short_lines);
+    OnRuns(kTakes, &MapAnyRuns, job, panel);
   }
 
   static void RunSingleRow(const Job& job, const Panel& panel) {
@@ -39,6 +42,7 @@ class Mapper {
 
  private:
   static constexpr int64_t kWidth = 2 * kLanes;
+  static constexpr Takes kTakes = Op::kInFloats ? Takes::kUnmarked : Takes::kMarked;
 
   HWY_INLINE Mapper(const Job& job, const Panel& panel)
       : in_(job, panel), out_(static_cast<T*>(job.out) + panel.start) {}
@@ -63,13 +67,63 @@ class Mapper {
     }
   }
 
-  template <class Access>
-  HWY_INLINE void MapOne(const Op& op, const Access& access, int64_t at) const {
+  // An Op in doubles, for a vector that may have unmarked lanes.
+  class Blended {
+   public:
+    template <class Columns>
+    HWY_INLINE Blended(const SlabState& slab, const Columns& at)
+        : in_doubles_(at), slab_(slab), column_(at.column), period_(at.period) {
+      if (!slab.IsMixed()) return;
+      const auto unmarked = at.Load(slab.marks) == hn::Zero(DF());
+      any_in_floats_ = !hn::AllFalse(DF(), unmarked);
+      any_in_doubles_ = !hn::AllTrue(DF(), unmarked);
+    }
+
+    template <class Access>
+    HWY_INLINE VF operator()(const Access& access, const T* x, const T* dy) const {
+      const VF result = any_in_doubles_ ? in_doubles_(access, x, dy) : hn::Zero(DF());
+      if (HWY_LIKELY(!any_in_floats_)) return result;
+      return WithFloats(slab_, column_, period_, result, access.Floats(x), access.Floats(dy));
+    }
+
+   private:
+    static HWY_NOINLINE VF WithFloats(const SlabState& slab, int64_t column, int64_t period,
+                                      VF in_doubles, VF x, VF dy) {
+      const AnyColumns at(slab, column, period);
+      VF in_floats = Op::template InFloats<T>(at, x, dy);
+      if constexpr (std::is_same_v<T, BF16>) {  // see kTiesAway
+        const VU bits = hn::BitCast(DU(), in_floats) + hn::Set(DU(), 0x8000);
+        in_floats = hn::BitCast(DF(), hn::And(bits, hn::Set(DU(), 0xFFFF0000)));
+      }
+      return hn::IfThenElse(at.Load(slab.marks) == hn::Zero(DF()), in_floats, in_doubles);
+    }
+
+    Op in_doubles_;
+    const SlabState& slab_;
+    int64_t column_;
+    int64_t period_;
+    bool any_in_floats_ = false;
+    bool any_in_doubles_ = true;
+  };
+
+  template <class Columns>
+  static HWY_INLINE auto OpFor(const Job& job, const Columns& at) {
+    if constexpr (Op::kInFloats) {
+      return Op(at);
+    } else {
+      return Blended(job.slab, at);
+    }
+  }
+
+  template <class AnyOp, class Access>
+  HWY_INLINE void MapOne(const AnyOp& op, const Access& access, int64_t at) const {
     access.Store(Round(op(access, in_.x + at, in_.dy + at)), out_ + at);
   }
 
   // Two vectors of floats make a whole vector of a 16-bit type, as a streaming store needs.
-  HWY_INLINE void MapTwo(const Op& first_op, const Op& second_op, int64_t at, bool stream) const {
+  template <class AnyOp>
+  HWY_INLINE void MapTwo(const AnyOp& first_op, const AnyOp& second_op, int64_t at,
+                         bool stream) const {
     const VF first = first_op(Whole(), in_.x + at, in_.dy + at);
     const VF second = second_op(Whole(), in_.x + at + kLanes, in_.dy + at + kLanes);
     const hn::Repartition<Raw<T>, DF> d;
@@ -99,19 +153,28 @@ class Mapper {
     return hn::BitCast(DF(), hn::LoadDup128(DU(), kMasks[padding_channels]));
   }
 
+  static void MapAnyRuns(const Job& job, const Panel& panel) {
+    const int64_t unpadded_lines = panel.lines - (panel.padding_channels != 0 ? 1 : 0);
+    const int64_t short_lines = panel.length < kLeastAlignedRun ? unpadded_lines : 0;
+    if (short_lines != 0) MapShortRuns(job, panel, short_lines);
+    if (short_lines != panel.lines) MapRuns(job, panel, short_lines);
+  }
+
   // Spends less on each line than MapRuns. On Zen 5, 7x7 maps are 1.3 to 1.5 times as fast for it
   // with AVX-512, and up to 1.15 times with AVX2.
   static HWY_NOINLINE void MapShortRuns(const Job& job, const Panel panel, int64_t lines) {
     const Mapper self(job, panel);
-    const int64_t whole = panel.length & -kLanes;
+    const int64_t last = HWY_MAX(panel.length - kLanes, 0);
     RunColumns columns(job.slab, panel.column, panel.period);
     for (int64_t line = 0; line < lines; ++line, columns.column += panel.period) {
-      const Op op(columns);
+      const auto op = OpFor(job, columns);
       const int64_t start = line * panel.stride;
-      for (int64_t i = start; i < start + whole; i += kLanes) self.MapOne(op, Whole(), i);
-      if (whole != panel.length) {
-        self.MapOne(op, Partial(panel.length - whole, panel.Readable(line, whole)), start + whole);
-      }
+      // The last vector ends with the line, and may overlap the one before. Its inputs are read
+      // first, since the output may be one of them.
+      const Partial part(panel.length, panel.Readable(line, last));
+      const VF result = op(part, self.in_.x + start + last, self.in_.dy + start + last);
+      for (int64_t i = start; i < start + last; i += kLanes) self.MapOne(op, Whole(), i);
+      part.Store(Round(result), self.out_ + start + last);
     }
   }
 
@@ -119,7 +182,7 @@ class Mapper {
     const Mapper self(job, panel);
     RunColumns columns(job.slab, panel.column + first_line * panel.period, panel.period);
     for (int64_t line = first_line; line < panel.lines; ++line, columns.column += panel.period) {
-      const Op op(columns);
+      const auto op = OpFor(job, columns);
       const int64_t start = line * panel.stride;
       const int64_t padding = line == panel.lines - 1 ? panel.padding_channels : 0;
 
@@ -151,18 +214,20 @@ class Mapper {
   // A strip's coefficients stay in registers while the loop goes down a band.
   static HWY_NOINLINE void MapRows(const Job& job, const Panel panel) {
     constexpr int64_t kBandRows = 8;
+    const Skips<kTakes> skips(job.slab);
     const Mapper self(job, panel);
     // If a strip is narrower than a cache line, streaming it is slower than not streaming at all.
     const bool stream =
         job.cache.stream && panel.rows_are_aligned && kWidth * sizeof(T) >= kCacheLineBytes;
-    const bool prefetch = job.cache.prefetch_rows;
+    const bool prefetch = job.cache.prefetch_rows || skips.Most();
     for (int64_t top = 0; top < panel.lines; top += kBandRows) {
       const int64_t bottom = HWY_MIN(top + kBandRows, panel.lines);
       int64_t column = 0;
       for (; column + kWidth <= panel.length; column += kWidth) {
-        const Op left(RowColumns{job.slab, panel.column + column});
-        const Op right(RowColumns{job.slab, panel.column + column + kLanes});
-        NextBand<kWidth> next(panel, top, bottom, column);
+        if (skips.Strip(panel.column + column, kWidth)) continue;
+        const auto left = OpFor(job, RowColumns{job.slab, panel.column + column});
+        const auto right = OpFor(job, RowColumns{job.slab, panel.column + column + kLanes});
+        NextBand<kWidth> next(panel, skips.Most(), top, bottom, column);
         for (int64_t row = top; row < bottom; ++row, next.index += next.per_row) {
           if (prefetch) {
             Prefetch<kWidth>(self.in_.x, next.index);
@@ -173,7 +238,8 @@ class Mapper {
         }
       }
       for (; column < panel.length; column += kLanes) {
-        const Op op(RowColumns{job.slab, panel.column + column});
+        if (skips.Strip(panel.column + column, kLanes)) continue;
+        const auto op = OpFor(job, RowColumns{job.slab, panel.column + column});
         for (int64_t row = top; row < bottom; ++row) {
           const Partial part(panel.length - column, panel.Readable(row, column));
           self.MapOne(op, part, row * panel.stride + column);

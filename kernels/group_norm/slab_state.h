@@ -1,5 +1,5 @@
 // What the kernels know about the slab that they are working on. A slab is some adjacent groups of
-// one sample; docs/architecture.md has the method and its other terms.
+// one sample, or a few small samples; docs/architecture.md has the method and its other terms.
 
 #ifndef FUSENORM_KERNELS_GROUP_NORM_SLAB_STATE_H_
 #define FUSENORM_KERNELS_GROUP_NORM_SLAB_STATE_H_
@@ -41,15 +41,19 @@ struct Coefficients {
 struct GroupValues {
   double* mean;
   double* variance;
-  double* scale;        // 1 / sqrt(variance + epsilon)
-  double* pivot;        // a value near the mean, to measure x from
-  Sums<double*> sums;   // backward, with dz * gamma as the term
-  bool* needs_doubles;  // see precision-inl.h
+  double* scale;       // 1 / sqrt(variance + epsilon)
+  double* pivot;       // a value near the mean, to measure x from
+  Sums<double*> sums;  // backward, with dz * gamma as the term
+  // 1 if the group is unusual, or else 0. It then needs doubles (see precision-inl.h), or while the
+  // moments are being found, a second sum.
+  double* mark;
 
   // Backward only.
   double* sums_gap;  // the pivot that the group's sums were taken about, minus the mean
   double* slope;
   double* shift;
+  // For a group that is marked only because its dx may cancel, the mean of dx². Otherwise 0.
+  double* doubted_square;
 };
 
 // Which groups the lanes of a vector of doubles belong to, where each lane is a channel.
@@ -58,10 +62,10 @@ struct LaneGroups {
   uint32_t pattern;  // how the lanes fall among that group and the next ones; see groups-inl.h
 };
 
-// Gamma and beta in float64, with a value for each channel.
 struct Weights {
-  double* gamma;
+  double* gamma;  // for each channel
   double* beta;
+  double* extreme;  // for each group, 1 if its gamma or beta rules floats out, or else 0
 };
 
 struct SlabState {
@@ -72,18 +76,27 @@ struct SlabState {
   int64_t repeat_up_to;
   const LaneGroups* lane_groups;
 
+  int64_t start;  // the index of its first element in the tensor
+  // Several samples count as one that has all their groups and channels, and their weights in turn.
+  int64_t samples;
   int64_t groups;
   int64_t channels;
-  int64_t groups_in_doubles;
+  int64_t marked_groups;
   Weights weights;  // from the slab's first channel on
   GroupValues group;
   Coefficients<float> floats;
   Coefficients<double> doubles;
+  float* marks;              // if IsMixed(), each column has its group's mark
   Sums<double*> sums;        // what the last sum pass found
   Sums<double*> float_sums;  // backward: the pass in floats' sums, during the one in doubles
 
-  bool AnyInFloats() const { return groups_in_doubles != groups; }
-  bool AnyInDoubles() const { return groups_in_doubles != 0; }
+  bool AnyInFloats() const { return marked_groups != groups; }
+  bool AnyInDoubles() const { return marked_groups != 0; }
+  bool IsMixed() const { return marked_groups != 0 && marked_groups != groups; }
+  // The index in the tensor of an element of one of the slab's channels.
+  int64_t IndexOf(int64_t channel, int64_t position) const {
+    return start + problem.ChannelStart(0, channel) + position * problem.SpatialStride();
+  }
   // Such a slab has one element for each channel, so arrays of coefficients would be larger than
   // the data. Making them in registers instead is 1.4 to 1.5 times as fast (Zen 5, AVX-512 or
   // AVX2).

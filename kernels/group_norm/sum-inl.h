@@ -2,11 +2,13 @@
 //
 //   using Sum = ...;               // VF or Wide
 //   static constexpr int kUnroll;  // 1 or 2 vectors at a time
-//   static constexpr bool kReadsDy, kSumsSquares;
+//   static constexpr Takes kTakes;
+//   static constexpr Finds kFinds;
+//   static constexpr bool kReadsDy;
 //   void Add(access, x, dy, sums) const;
 //
 // The order of a column's additions depends on the panel's lines and, for a run, its length. It
-// does not depend on addresses or on the other columns.
+// does not depend on addresses or on the other columns. A column that is skipped has no valid sums.
 
 #if defined(FUSENORM_KERNELS_GROUP_NORM_SUM_INL_H_) == defined(HWY_TARGET_TOGGLE)
 #ifdef FUSENORM_KERNELS_GROUP_NORM_SUM_INL_H_
@@ -26,7 +28,7 @@ class Summer {
  public:
   static void Run(const Job& job, const Panel& panel) {
     if (panel.period == Panel::kRows) return SumRows(job, panel);
-    panel.length <= 16 * kLanes ? SumShortRuns(job, panel) : SumRuns(job, panel);
+    OnRuns(Op::kTakes, panel.length <= 16 * kLanes ? &SumShortRuns : &SumRuns, job, panel);
   }
 
   static void RunSingleRow(const Job& job, const Panel& panel) {
@@ -48,6 +50,10 @@ class Summer {
  private:
   using Sum = typename Op::Sum;
   using LaneSums = Sums<Sum, VF>;
+  using OfSquares = std::conditional_t<Op::kFinds == Finds::kReach, Larger, Plus>;
+  using LineTotals = Sums<FourTotals<>, FourTotals<OfSquares>>;
+  static constexpr bool kHasSums = Op::kFinds != Finds::kReach;
+  static constexpr bool kHasSquares = Op::kFinds != Finds::kSums;
   static constexpr bool kInFloats = std::is_same_v<Sum, VF>;
   static constexpr int64_t kWidth = Op::kUnroll * kLanes;
   // Rounding errors grow with the length of a sum, so a run is added up in chains of this many
@@ -77,13 +83,16 @@ class Summer {
   template <class Totals>
   HWY_INLINE void Store(Totals&& totals, int64_t count, int64_t column) const {
     const int64_t at = first_total_ + column;
-    totals.plain.Store(count, totals_.plain + at);
-    totals.times_x.Store(count, totals_.times_x + at);
-    if constexpr (Op::kSumsSquares) totals.squared.Store(count, totals_.squared + at);
+    if constexpr (kHasSums) {
+      totals.plain.Store(count, totals_.plain + at);
+      totals.times_x.Store(count, totals_.times_x + at);
+    }
+    if constexpr (kHasSquares) totals.squared.Store(count, totals_.squared + at);
   }
 
-  static HWY_INLINE Sums<FourTotals> TotalsOf(const LaneSums& sums) {
-    return {FourTotals(sums.plain), FourTotals(sums.times_x), FourTotals(sums.squared)};
+  static HWY_INLINE LineTotals TotalsOf(const LaneSums& sums) {
+    return {FourTotals<>(sums.plain), FourTotals<>(sums.times_x),
+            FourTotals<OfSquares>(sums.squared)};
   }
 
   HWY_INLINE LaneSums SumChain(const Op& op, const Panel& panel, int64_t line, int64_t i) const {
@@ -99,17 +108,19 @@ class Summer {
     for (; i < end; i += kLanes)
       Add(op, Partial(end - i, panel.Readable(line, i)), start + i, even);
     if constexpr (Op::kUnroll == 1) return even;
-    return {even.plain + odd.plain, even.times_x + odd.times_x, even.squared + odd.squared};
+    return {even.plain + odd.plain, even.times_x + odd.times_x,
+            OfSquares::Of(even.squared, odd.squared)};
   }
 
-  static HWY_NOINLINE void SumRuns(const Job& job, const Panel panel) {
+  static HWY_NOINLINE void SumRuns(const Job& job, const Panel& runs) {
+    const Panel panel = runs;  // a copy stays in registers
     const Summer self(job, panel);
     RunColumns columns(job.slab, panel.column, panel.period);
     for (int64_t line = 0; line < panel.lines; ++line, columns.column += panel.period) {
       const Op op(columns);
-      Sums<FourTotals> totals = TotalsOf(Zeros());
+      LineTotals totals = TotalsOf(Zeros());
       for (int64_t begin = 0; begin < panel.length; begin += kChain) {
-        const Sums<FourTotals> chain = TotalsOf(self.SumChain(op, panel, line, begin));
+        const LineTotals chain = TotalsOf(self.SumChain(op, panel, line, begin));
         totals.plain.Add(chain.plain);
         totals.times_x.Add(chain.times_x);
         totals.squared.Add(chain.squared);
@@ -120,10 +131,11 @@ class Summer {
 
   // Adding up a short line's lanes would take longer than the line, so that is done for many lines
   // at once. On Zen 5 it makes the backward call on 7x7 or 8x8 maps 1.1 to 1.5 times as fast.
-  static HWY_NOINLINE void SumShortRuns(const Job& job, const Panel panel) {
+  static HWY_NOINLINE void SumShortRuns(const Job& job, const Panel& runs) {
+    const Panel panel = runs;
     const Summer self(job, panel);
     const int64_t whole = panel.length & -kLanes;
-    Sums<ManyTotals<Sum>, ManyTotals<VF>> totals;
+    Sums<ManyTotals<Sum>, ManyTotals<VF, OfSquares>> totals;
     RunColumns columns(job.slab, panel.column, panel.period);
     for (int64_t top = 0; top < panel.lines; top += kLanes) {
       const int64_t bottom = HWY_MIN(top + kLanes, panel.lines);
@@ -142,7 +154,7 @@ class Summer {
         if (panel.period == 1) {
           totals.plain.Set(line - top, sums.plain);
           totals.times_x.Set(line - top, sums.times_x);
-          if constexpr (Op::kSumsSquares) totals.squared.Set(line - top, sums.squared);
+          if constexpr (kHasSquares) totals.squared.Set(line - top, sums.squared);
         } else {
           self.Store(TotalsOf(sums), panel.period, line * panel.period);
         }
@@ -151,31 +163,38 @@ class Summer {
     }
   }
 
+  template <class Total = Plus>
   static HWY_INLINE void AddTo(double* totals, bool first, const Wide& sum) {
-    Put(first ? sum : sum + GetWide(totals), totals);
+    if (first) return Put(sum, totals);
+    const Wide before = GetWide(totals);
+    Put(Wide{Total::Of(sum.low, before.low), Total::Of(sum.high, before.high)}, totals);
   }
 
   // In rows, each lane is a column. The `first` sums overwrite the totals.
   HWY_INLINE void AddToColumns(int64_t column, bool first, const LaneSums& sums) const {
     const int64_t at = first_total_ + column;
-    AddTo(totals_.plain + at, first, Promote(sums.plain));
-    AddTo(totals_.times_x + at, first, Promote(sums.times_x));
-    if constexpr (Op::kSumsSquares) AddTo(totals_.squared + at, first, Promote(sums.squared));
+    if constexpr (kHasSums) {
+      AddTo(totals_.plain + at, first, Promote(sums.plain));
+      AddTo(totals_.times_x + at, first, Promote(sums.times_x));
+    }
+    if constexpr (kHasSquares) AddTo<OfSquares>(totals_.squared + at, first, Promote(sums.squared));
   }
 
   // A strip's sums stay in registers while the loop goes down a band.
   static HWY_NOINLINE void SumRows(const Job& job, const Panel panel) {
     constexpr int64_t kBandRows = 64 / sizeof(T);
     const Summer self(job, panel);
+    const Skips<Op::kTakes> skips(job.slab);
     for (int64_t top = 0; top < panel.lines; top += kBandRows) {
       const int64_t bottom = HWY_MIN(top + kBandRows, panel.lines);
       int64_t column = 0;
       for (; column + kWidth <= panel.length; column += kWidth) {
+        if (skips.Strip(panel.column + column, kWidth)) continue;
         const Op left_op(RowColumns{job.slab, panel.column + column});
         const Op right_op(RowColumns{job.slab, panel.column + column + kWidth - kLanes});
         LaneSums left = Zeros();
         LaneSums right = Zeros();
-        NextBand<kWidth> next(panel, top, bottom, column);
+        NextBand<kWidth> next(panel, skips.Most(), top, bottom, column);
         for (int64_t row = top; row < bottom; ++row, next.index += next.per_row) {
           const int64_t at = row * panel.stride + column;
           Prefetch<kWidth>(self.in_.x, next.index);
@@ -187,6 +206,7 @@ class Summer {
         if constexpr (Op::kUnroll == 2) self.AddToColumns(column + kLanes, top == 0, right);
       }
       for (; column < panel.length; column += kLanes) {
+        if (skips.Strip(panel.column + column, kLanes)) continue;
         const Op op(RowColumns{job.slab, panel.column + column});
         LaneSums sums = Zeros();
         for (int64_t row = top; row < bottom; ++row) {

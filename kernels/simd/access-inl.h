@@ -61,6 +61,7 @@ struct Whole {
             hn::PromoteTo(DD(), LoadFloats(DHalf(), from + kDoubleLanes))};
   }
 
+  HWY_INLINE VF ZeroTheRest(VF v) const { return v; }
   HWY_INLINE Wide ZeroTheRest(const Wide& v) const { return v; }
 
   template <typename T>
@@ -68,6 +69,27 @@ struct Whole {
     hn::StoreU(v, DRaw<T>(), reinterpret_cast<Raw<T>*>(to));
   }
 };
+
+// Copies from 2 to 2 * kPiece bytes as two pieces of a fixed size, which may overlap.
+template <size_t kPiece>
+HWY_INLINE void CopyPart(const void* from, size_t bytes, void* to) {
+  if constexpr (kPiece > 2) {
+    if (bytes < kPiece) return CopyPart<kPiece / 2>(from, bytes, to);
+  }
+  const size_t last = bytes - kPiece;
+  hwy::CopyBytes<kPiece>(static_cast<const uint8_t*>(from), static_cast<uint8_t*>(to));
+  hwy::CopyBytes<kPiece>(static_cast<const uint8_t*>(from) + last,
+                         static_cast<uint8_t*>(to) + last);
+}
+
+// Reads only `count` elements, and gives 0 for the rest. Few vectors need this, and inlining it
+// would make the loops that might need it far larger.
+template <typename T>
+[[gnu::pure]] static HWY_NOINLINE VF LoadFew(const T* from, int64_t count) {
+  T copy[kLanes] = {};
+  CopyPart<sizeof(copy) / 2>(from, count * sizeof(T), copy);
+  return LoadFloats(DF(), copy);
+}
 
 // Access to the first `count` lanes of a vector, which may be all of them. The rest load as 0.
 class Partial {
@@ -78,9 +100,8 @@ class Partial {
 
   template <typename T>
   HWY_INLINE VF Floats(const T* from) const {
-    const DRaw<T> d;
-    Raw<T> copy[kLanes];
     if constexpr (FUSENORM_HAS_MASKS) {
+      const DRaw<T> d;
       const auto raw =
           hn::MaskedLoad(hn::FirstN(d, count_), d, reinterpret_cast<const Raw<T>*>(from));
       if constexpr (std::is_same_v<T, float>) {
@@ -89,9 +110,7 @@ class Partial {
         return Widen(DF(), T{}, raw);
       }
     } else if (HWY_UNLIKELY(readable_ < kLanes)) {
-      hn::StoreU(hn::Zero(d), d, copy);
-      CopyPart<sizeof(copy) / 2>(from, count_ * sizeof(T), copy);
-      from = reinterpret_cast<const T*>(copy);
+      return LoadFew(from, count_);
     }
     return hn::IfThenElseZero(hn::FirstN(DF(), count_), LoadFloats(DF(), from));
   }
@@ -102,6 +121,7 @@ class Partial {
   }
 
   // Clears the other lanes again, after arithmetic that made something of their zeros.
+  HWY_INLINE VF ZeroTheRest(VF v) const { return hn::IfThenElseZero(hn::FirstN(DF(), count_), v); }
   HWY_INLINE Wide ZeroTheRest(const Wide& v) const {
     const int64_t in_high = HWY_MAX(count_ - kDoubleLanes, 0);
     return {hn::IfThenElseZero(hn::FirstN(DD(), count_ - in_high), v.low),
@@ -123,18 +143,6 @@ class Partial {
   }
 
  private:
-  // Copies from 2 to 2 * kPiece bytes as two pieces of a fixed size, which may overlap.
-  template <size_t kPiece>
-  static HWY_INLINE void CopyPart(const void* from, size_t bytes, void* to) {
-    if constexpr (kPiece > 2) {
-      if (bytes < kPiece) return CopyPart<kPiece / 2>(from, bytes, to);
-    }
-    const size_t last = bytes - kPiece;
-    hwy::CopyBytes<kPiece>(static_cast<const uint8_t*>(from), static_cast<uint8_t*>(to));
-    hwy::CopyBytes<kPiece>(static_cast<const uint8_t*>(from) + last,
-                           static_cast<uint8_t*>(to) + last);
-  }
-
   int64_t count_;
   int64_t readable_;
 };

@@ -15,29 +15,48 @@
 HWY_BEFORE_NAMESPACE();
 namespace fusenorm::internal::simd::HWY_NAMESPACE {
 
+// How two values make a total. With Larger, a "total" is the largest value.
+struct Plus {
+  template <class V>
+  static HWY_INLINE V Of(V a, V b) {
+    return a + b;
+  }
+};
+
+struct Larger {
+  static HWY_INLINE double Of(double a, double b) { return HWY_MAX(a, b); }
+  template <class V>
+  static HWY_INLINE V Of(V a, V b) {
+    return hn::Max(a, b);
+  }
+};
+
 // Adds each value to its total, and touches nothing after the `count`.
+template <class Total = Plus>
 HWY_INLINE void AddArray(const double* values, int64_t count, double* totals) {
   int64_t i = 0;
   for (; i + kDoubleLanes <= count; i += kDoubleLanes)
-    Put(Get(totals + i) + Get(values + i), totals + i);
-  for (; i < count; ++i) totals[i] += values[i];
+    Put(Total::Of(Get(totals + i), Get(values + i)), totals + i);
+  for (; i < count; ++i) totals[i] = Total::Of(totals[i], values[i]);
 }
 
 // Four float64 totals. Total i is of the lanes whose number is i modulo 4.
+template <class Total = Plus>
 class FourTotals {
  public:
   HWY_INLINE explicit FourTotals(VF v) { SetFromFloats(v); }
   HWY_INLINE explicit FourTotals(const Wide& v) { SetFromDoubles(v.low, v.high); }
 
   HWY_INLINE void Add(const FourTotals& other) {
-    low_ += other.low_;
-    high_ += other.high_;
+    low_ = Total::Of(low_, other.low_);
+    high_ = Total::Of(high_, other.high_);
   }
 
   // Stores all four totals, or if `count` is 1 their sum.
   HWY_INLINE void Store(int64_t count, double* to) const {
     if (count == 1) {
-      *to = hn::GetLane(hn::SumOfLanes(D2(), low_ + high_));
+      const hn::Vec<D2> two = Total::Of(low_, high_);
+      *to = hn::GetLane(Total::Of(two, hn::Shuffle01(two)));
     } else {
       hn::StoreU(low_, D2(), to);
       hn::StoreU(high_, D2(), to + 2);
@@ -54,7 +73,7 @@ class FourTotals {
       low_ = hn::PromoteTo(D2(), hn::LowerHalf(half, v));
       high_ = hn::PromoteTo(D2(), hn::UpperHalf(half, v));
     } else {
-      SetFromFloats(hn::LowerHalf(half, v) + hn::UpperHalf(half, v));
+      SetFromFloats(Total::Of(hn::LowerHalf(half, v), hn::UpperHalf(half, v)));
     }
   }
 
@@ -65,7 +84,8 @@ class FourTotals {
       high_ = high;
     } else {
       const hn::Half<hn::DFromV<V>> half;
-      SetFromDoubles(hn::LowerHalf(half, low + high), hn::UpperHalf(half, low + high));
+      const V both = Total::Of(low, high);
+      SetFromDoubles(hn::LowerHalf(half, both), hn::UpperHalf(half, both));
     }
   }
 
@@ -74,30 +94,30 @@ class FourTotals {
 };
 
 // The sums of adjacent lanes: those of `low`, then those of `high`.
-template <class V>
+template <class Total = Plus, class V>
 HWY_INLINE V AddNeighbours(V low, V high) {
   const hn::DFromV<V> d;
-  return hn::ConcatEven(d, high, low) + hn::ConcatOdd(d, high, low);
+  return Total::Of(hn::ConcatEven(d, high, low), hn::ConcatOdd(d, high, low));
 }
 
 // Takes as many vectors as one has lanes. Lane i of the result is the total of vector i.
-template <class V, size_t kCount = hn::MaxLanes(hn::DFromV<V>())>
+template <class Total = Plus, class V, size_t kCount = hn::MaxLanes(hn::DFromV<V>())>
 HWY_INLINE V TotalOfEach(const V* vectors) {
   if constexpr (kCount == 1) {
     return *vectors;
   } else {
-    return AddNeighbours(TotalOfEach<V, kCount / 2>(vectors),
-                         TotalOfEach<V, kCount / 2>(vectors + kCount / 2));
+    return AddNeighbours<Total>(TotalOfEach<Total, V, kCount / 2>(vectors),
+                                TotalOfEach<Total, V, kCount / 2>(vectors + kCount / 2));
   }
 }
 
 // Collects up to kLanes vectors, each a VF or a Wide, and then finds all their totals at once. That
 // takes far fewer shuffles than one vector at a time.
-template <class Vector>
+template <class Vector, class Total = Plus>
 class ManyTotals {
  public:
   HWY_INLINE void Set(int64_t i, VF v) { vectors_[i] = v; }
-  HWY_INLINE void Set(int64_t i, const Wide& v) { vectors_[i] = v.low + v.high; }
+  HWY_INLINE void Set(int64_t i, const Wide& v) { vectors_[i] = Total::Of(v.low, v.high); }
 
   // Stores the totals of the first `count` vectors, and nothing after them.
   HWY_NOINLINE void Store(int64_t count, double* totals) {
@@ -113,9 +133,9 @@ class ManyTotals {
 
   HWY_INLINE Wide Totals() const {
     if constexpr (std::is_same_v<V, VF>) {
-      return Promote(TotalOfEach(vectors_));
+      return Promote(TotalOfEach<Total>(vectors_));
     } else {
-      return {TotalOfEach(vectors_), TotalOfEach(vectors_ + kDoubleLanes)};
+      return {TotalOfEach<Total>(vectors_), TotalOfEach<Total>(vectors_ + kDoubleLanes)};
     }
   }
 

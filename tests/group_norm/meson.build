@@ -10,6 +10,7 @@ test_sources += files(
   'standard.cc',
   'sweep_test.cc',
   'tiles_test.cc',
+  'unusual_groups_test.cc',
 )
 
 test(

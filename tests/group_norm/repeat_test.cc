@@ -14,13 +14,17 @@ namespace {
 
 FUSENORM_TARGET_SUITE(GroupNormRepeats);
 
-// With a flat group and one far from 0, which take other arithmetic than the rest.
+// With groups that take other arithmetic than the rest: a flat one, one far from 0, and one whose
+// dx cancels.
 Example MixedExample(const GroupNormSpec& spec, Random& random) {
   Example example = random.ExampleOf(spec);
   const int64_t size = example.group_size();
   if (spec.batch * spec.groups >= 3) {
     std::fill_n(example.x.begin() + size, size, 2);
     std::for_each(example.x.end() - size, example.x.end(), [](double& value) { value += 50; });
+    std::copy_n(example.x.begin() + 2 * size, size, example.dy.begin() + 2 * size);
+    const int64_t channels = spec.channels / spec.groups;
+    std::fill_n(example.gamma.begin() + 2 % spec.groups * channels, channels, 1);
   }
   return example.Round();
 }
@@ -51,6 +55,8 @@ TEST_P(GroupNormRepeats, OnAnyNumberOfThreads) {
                                  {3, 10, 5003, 5},
                                  {1, 1280, 49, 32},
                                  {700, 70, 1, 7},
+                                 {9001, 4, 1, 2},
+                                 {1500, 6, 11, 2},
                                  {1, 2, 70001}});
   }
   Random random(1);
@@ -83,8 +89,8 @@ TEST_P(GroupNormRepeats, WholeAndInParts) {
   ways[2].parts = 50;
   ways[1].in_place = ways[2].in_place = true;
   Random random(2);
-  for (const Shape& shape :
-       {Shape{1, 100, 19, 10}, Shape{2, 6, 70, 2}, Shape{5, 99, 1, 33}, Shape{1, 96, 20, 32}}) {
+  for (const Shape& shape : {Shape{1, 100, 19, 10}, Shape{2, 6, 70, 2}, Shape{5, 99, 1, 33},
+                             Shape{1, 96, 20, 32}, Shape{99, 4, 9, 1}}) {
     for (const GroupNormSpec& spec : EachTypeAndLayout(shape)) {
       if (!ShortRun() || spec.dtype == DType::kF32)
         ExpectSameBits(MixedExample(spec, random), ways);
@@ -131,7 +137,7 @@ TEST_P(GroupNormRepeats, AloneAndInABatch) {
 }
 
 // The last group's dy is constant, so once its gammas are equal its dx cancels, and it moves to
-// float64. Weights that move a whole call to float64 are left out; the manual lists them.
+// float64. Extreme weights move it there too.
 TEST_P(GroupNormRepeats, WhateverAnotherGroupsWeights) {
   const auto without_last_group = [](Values values) {
     values.resize(values.size() / 4 * 3);
@@ -145,7 +151,14 @@ TEST_P(GroupNormRepeats, WhateverAnotherGroupsWeights) {
     for (int64_t c = 18; c < 24; ++c) before.gamma[c] = c % 2 == 0 ? 1 : -1;
     const Values y = without_last_group(Forward(before).y);
     const Gradients want = Backward(before);
-    for (const auto& [gamma, beta] : {std::pair{1.0, 20.0}, {0.0, 0.0}, {0x1p40, -4.0}}) {
+    for (const auto& [gamma, beta] : {std::pair{1.0, 20.0},
+                                      {0.0, 0.0},
+                                      {0x1p40, -4.0},
+                                      {1.0, -30.0},
+                                      {1e-3, -1.278},
+                                      {0x1p70, 0.0},
+                                      {NAN, 0.0},
+                                      {1.0, INFINITY}}) {
       Example after = before;
       std::fill(after.gamma.begin() + 18, after.gamma.end(), gamma);
       std::fill(after.beta.begin() + 18, after.beta.end(), beta);
@@ -154,6 +167,27 @@ TEST_P(GroupNormRepeats, WhateverAnotherGroupsWeights) {
       for (const auto values : {&Gradients::dx, &Gradients::dgamma, &Gradients::dbeta}) {
         EXPECT_TRUE(SameBits(without_last_group(got.*values), without_last_group(want.*values)))
             << gamma << ": " << after;
+      }
+    }
+  }
+}
+
+// Small samples are joined into one slab.
+TEST_P(GroupNormRepeats, AloneAndAmongManySmallSamples) {
+  Random random(8);
+  for (const Shape& shape : {Shape{300, 4, 1, 1}, Shape{70, 9, 1, 3}, Shape{40, 8, 17, 2}}) {
+    for (const GroupNormSpec& spec : EachTypeAndLayout(shape)) {
+      const Example batch = MixedExample(spec, random);
+      const Values y = Forward(batch).y, dx = Backward(batch).dx;
+      for (const int64_t sample : {int64_t{0}, int64_t{1}, spec.batch / 2, spec.batch - 1}) {
+        const auto of_sample = [&](const Values& all) {
+          const int64_t size = spec.channels * spec.spatial;
+          return Values(all.begin() + sample * size, all.begin() + (sample + 1) * size);
+        };
+        Example alone{spec, of_sample(batch.x), batch.gamma, batch.beta, of_sample(batch.dy)};
+        alone.spec.batch = 1;
+        EXPECT_TRUE(SameBits(Forward(alone).y, of_sample(y))) << sample << ": " << batch;
+        EXPECT_TRUE(SameBits(Backward(alone).dx, of_sample(dx))) << sample << ": " << batch;
       }
     }
   }
