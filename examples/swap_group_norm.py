@@ -1,6 +1,6 @@
-"""Swaps GroupNorm in a diffusion VAE's residual block, and compares results and times.
+"""Swaps and fuses GroupNorm in a diffusers model, and compares results and times.
 
-The block is the last of Stable Diffusion's decoder, with random weights. Needs PyTorch.
+The model has random weights, unless --pretrained names a VAE's. Needs diffusers.
 """
 
 import argparse
@@ -9,101 +9,116 @@ import statistics
 import time
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
+import diffusers
 import torch
 from torch import Tensor, nn
 
 import fusenorm.torch
 
-CHANNELS = 128
+Inputs = tuple[Any, ...]
 
 
-class ResidualBlock(nn.Module):
-    """If `fused`, each norm applies its SiLU itself. The state_dict is the same either way."""
+def model_and_inputs(options: argparse.Namespace) -> tuple[nn.Module, Inputs]:
+    kit: Any = diffusers  # its classes have no complete annotations
+    if options.pretrained:
+        vae = kit.AutoencoderKL.from_pretrained(options.pretrained)
+    elif options.model == "vae":
+        vae = kit.AutoencoderKL(
+            block_out_channels=(64, 128, 128),
+            down_block_types=("DownEncoderBlock2D",) * 3,
+            up_block_types=("UpDecoderBlock2D",) * 3,
+        )
+    else:
+        unet = kit.UNet2DModel(
+            block_out_channels=(64, 128, 256),
+            layers_per_block=1,
+            down_block_types=("DownBlock2D", "AttnDownBlock2D", "DownBlock2D"),
+            up_block_types=("UpBlock2D", "AttnUpBlock2D", "UpBlock2D"),
+        )
+        return unet.eval(), (torch.randn(2, 3, options.side, options.side), 7)
+    latents = torch.randn(1, vae.config.latent_channels, options.side, options.side)
+    return vae.decoder.eval(), (latents,)
 
-    def __init__(self, *, fused: bool = False) -> None:
-        super().__init__()
-        self.halves = [self._half(fused), self._half(fused)]
-        self.body = nn.Sequential(*self.halves)
 
-    @staticmethod
-    def _half(fused: bool) -> nn.Sequential:
-        norm = nn.GroupNorm(32, CHANNELS, eps=1e-6)
-        if fused:
-            norm = fusenorm.torch.GroupNorm(32, CHANNELS, eps=1e-6, activation="silu")
-        nn.init.normal_(norm.weight, 1, 0.2)
-        nn.init.normal_(norm.bias, 0, 0.2)
-        convolution = nn.Conv2d(CHANNELS, CHANNELS, 3, padding=1)
-        return nn.Sequential(norm, nn.Identity() if fused else nn.SiLU(), convolution)
-
-    def forward(self, x: Tensor) -> Tensor:
-        residual: Tensor = self.body(x)
-        return x + residual
+def run(model: nn.Module, inputs: Inputs) -> Tensor:
+    result = model(*inputs)
+    output: Tensor = getattr(result, "sample", result)
+    return output
 
 
-def infer(model: nn.Module, x: Tensor) -> Tensor:
+def infer(model: nn.Module, inputs: Inputs) -> Tensor:
     with torch.no_grad():
-        y: Tensor = model(x)
-    return y
+        return run(model, inputs)
 
 
-def differentiate(model: nn.Module, x: Tensor, dy: Tensor) -> tuple[Tensor, ...]:
-    return torch.autograd.grad(model(x), [x, *model.parameters()], dy)
+def differentiate(model: nn.Module, inputs: Inputs) -> Tensor:
+    gradients = torch.autograd.grad(run(model, inputs).square().mean(), list(model.parameters()))
+    return torch.cat([gradient.flatten() for gradient in gradients])
 
 
-def difference(actual: Tensor, expected: Tensor) -> float:
-    """The largest, relative to the largest value."""
-    return float((actual.double() - expected).abs().max() / expected.abs().max())
+def seconds_of(call: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    call()
+    return time.perf_counter() - start
 
 
-def print_times(title: str, calls: list[Callable[[], object]], rounds: int) -> None:
-    """Medians over rounds in which the calls take turns, after one to warm up."""
-    times: list[list[float]] = [[] for _ in calls]
-    for _ in range(rounds + 1):
-        for call, own in zip(calls, times, strict=True):
-            start = time.perf_counter()
-            call()
-            own.append(time.perf_counter() - start)
-    medians = [statistics.median(own[1:]) for own in times]
+def seconds_in_norms(model: nn.Module, inputs: Inputs) -> float:
+    """With the SiLUs, since a fused norm does their work."""
+    marks: list[float] = []
+    hooks = [
+        register(lambda *_: marks.append(time.perf_counter()))
+        for module in model.modules()
+        if isinstance(module, nn.GroupNorm | nn.SiLU)
+        for register in (module.register_forward_pre_hook, module.register_forward_hook)
+    ]
+    infer(model, inputs)
+    for hook in hooks:
+        hook.remove()
+    return sum(marks[1::2]) - sum(marks[::2])
+
+
+def print_times(title: str, timers: list[Callable[[], float]], rounds: int) -> None:
+    """Medians over rounds in which the models take turns, after one to warm up."""
+    times = [[timer() for timer in timers] for _ in range(rounds + 1)][1:]
+    medians = [statistics.median(own) for own in zip(*times, strict=True)]
     cells = [f"{median * 1e3:.1f} ms {medians[0] / median:5.2f}×" for median in medians]
     print(f"{title:36}" + "".join(f"{cell:>20}" for cell in cells))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--side", type=int, default=256, help="of the image")
-    parser.add_argument("--dtype", choices=["float32", "bfloat16"], default="float32")
+    parser.add_argument("--model", choices=["vae", "unet"], default="vae")
+    parser.add_argument("--pretrained", metavar="NAME", help="an AutoencoderKL's name or folder")
+    parser.add_argument("--side", type=int, default=32, help="of the model's input")
     parser.add_argument("--channels-last", action="store_true")
     parser.add_argument("--rounds", type=int, default=5)
     options = parser.parse_args()
-    dtype = getattr(torch, options.dtype)
-    order = torch.channels_last if options.channels_last else torch.contiguous_format
 
     torch.manual_seed(0)
-    original, fused = ResidualBlock(), ResidualBlock(fused=True)
-    fused.load_state_dict(original.state_dict())
-    blocks = [original, fusenorm.torch.replace_group_norm(copy.deepcopy(original)), fused]
-    for block in blocks:
-        block.to(dtype=dtype, memory_format=order)  # type: ignore[call-overload, unused-ignore]
-    shape = (1, CHANNELS, options.side, options.side)
-    x, dy = (torch.randn(shape, dtype=dtype).contiguous(memory_format=order) for _ in range(2))
-    x.requires_grad_()
+    original, inputs = model_and_inputs(options)
+    if options.channels_last:
+        original.to(memory_format=torch.channels_last)  # type: ignore[call-overload, unused-ignore]
+    replaced = fusenorm.torch.replace_group_norm(copy.deepcopy(original))
+    fused = fusenorm.torch.replace_group_norm(copy.deepcopy(original), example_inputs=inputs)
+    models = [original, replaced, fused]
 
-    print(
-        f"{options.dtype} {shape}, {torch.get_num_threads()} threads, {fusenorm.active_target()}\n"
-    )
+    norms = [module for module in fused.modules() if isinstance(module, fusenorm.torch.GroupNorm)]
+    count = sum(norm.activation is not None for norm in norms)
+    print(f"{type(original).__name__}: {count} of {len(norms)} norms are fused with their SiLU")
+    print(f"{torch.get_num_threads()} threads, {fusenorm.active_target()}\n")
     print(f"{'':36}{'PyTorch':>20}{'replaced':>20}{'and SiLU fused':>20}")
-    outputs = [[infer(block, x)] for block in blocks]
-    gradients = [list(differentiate(block, x, dy)) for block in blocks]
-    for title, (expected, *results) in ("output", outputs), ("gradients", gradients):
-        worst = [max(map(difference, result, expected)) for result in results]
+    for title, compute in ("output", infer), ("gradients", differentiate):
+        expected, *results = (compute(model, inputs) for model in models)
+        worst = [(result - expected).abs().max() / expected.abs().max() for result in results]
         print(f"{'Relative difference in ' + title:56}" + "".join(f"{d:20.1e}" for d in worst))
 
-    norms = [block.halves[0][:2] for block in blocks]
-    for title, models in ("GroupNorm + SiLU", norms), ("Whole block", blocks):
-        print_times(f"{title}, forward", [partial(infer, m, x) for m in models], options.rounds)
-        training: list[Callable[[], object]] = [partial(differentiate, m, x, dy) for m in models]
-        print_times(f"{title}, and backward", training, options.rounds)
+    timers: list[Callable[[], float]] = [partial(seconds_in_norms, m, inputs) for m in models]
+    print_times("Norms and SiLUs, forward", timers, options.rounds)
+    for title, compute in ("forward", infer), ("and backward", differentiate):
+        timers = [partial(seconds_of, partial(compute, model, inputs)) for model in models]
+        print_times(f"Whole model, {title}", timers, options.rounds)
 
 
 if __name__ == "__main__":

@@ -1,10 +1,13 @@
 """NumPy arrays and tensors alike, without importing PyTorch for those who don't use it."""
 
+import functools
 import sys
 from typing import TYPE_CHECKING, Any, TypeAlias, TypeGuard
 
 import numpy as np
 from numpy.typing import NDArray
+
+from . import _core
 
 if TYPE_CHECKING:
     import torch
@@ -21,11 +24,19 @@ def is_tensor(value: object) -> "TypeGuard[torch.Tensor]":
     return torch is not None and isinstance(value, torch.Tensor)
 
 
+@functools.cache
+def _introduced_torch() -> Any:
+    """PyTorch, whose ordinary tensors the binding can read by itself from now on."""
+    torch = sys.modules["torch"]
+    _core.use_torch(torch.Tensor, torch.nn.Parameter, torch.is_grad_enabled)
+    return torch
+
+
 def export_tensor(tensor: object, name: str, is_output: bool) -> Any:
-    """A DLPack capsule of the tensor's own memory. The binding calls it for any non-array."""
+    """A DLPack capsule of the tensor's own memory. The binding calls it for what it cannot read."""
     if not is_tensor(tensor):
         raise wrong_type(name, tensor)
-    torch = sys.modules["torch"]
+    torch = _introduced_torch()
     if not tensor.is_cpu:
         raise ValueError(f"{name} is on the device {tensor.device}, but must be on the CPU")
     if tensor.requires_grad and torch.is_grad_enabled():

@@ -91,6 +91,7 @@ def unconverted(
 ) -> Image: ...
 def map_points(draw: Draw, points: NDArray[np.float64], to_output: bool, /) -> None: ...
 def map_boxes(draw: Draw, boxes: NDArray[np.float64], /) -> None: ...
+def use_torch(tensor_type: type, parameter_type: type, is_grad_enabled: object, /) -> None: ...
 
 class GroupNormInputs:
     def __init__(
@@ -106,6 +107,28 @@ class GroupNormInputs:
         part: tuple[int, int] | None = None,
     ) -> None: ...
 
+def usual_layer_forward(
+    input: object,
+    weight: object,
+    bias: object,
+    options: tuple[object, ...],
+    wants_moments: bool,
+    empty_like: Callable[[Any], object],
+    executor: Executor | None,
+    /,
+) -> Any: ...
+def usual_layer_backward(
+    grad_output: object,
+    input: object,
+    weight: object,
+    bias: object,
+    options: tuple[object, ...],
+    moments: bytearray,
+    wanted: tuple[bool, ...],
+    empty_like: Callable[[Any], object],
+    executor: Executor | None,
+    /,
+) -> tuple[Any, Any, Any] | None: ...
 def group_norm(
     inputs: GroupNormInputs,
     moments: object,

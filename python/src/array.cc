@@ -1,16 +1,16 @@
 // NumPy's and DLPack's descriptions are read here by hand, since nb::ndarray refuses arrays of
 // bfloat16 and those whose strides are not whole elements. Nor is it quicker: with nanobind 3.1
-// on an AMD EPYC, it reads an array in the same 0.1 us, and a tensor in 2.2 us rather than 1.4.
+// on an AMD EPYC, it reads an array in the same 0.1 us, and takes 2.2 us for a tensor.
 
 #include "array.h"
 
 #include <nanobind/ndarray.h>
 
 #include <algorithm>
-#include <cstring>
 
 #include "gil.h"
 #include "module.h"
+#include "tensors.h"
 
 namespace fusenorm::python {
 namespace {
@@ -70,8 +70,7 @@ const nb::dlpack::dltensor& TensorIn(nb::handle capsule) {
   return *static_cast<const nb::dlpack::dltensor*>(tensor);
 }
 
-void ViewTensor(nb::handle capsule, Array& array) {
-  const nb::dlpack::dltensor& tensor = TensorIn(capsule);
+void ViewTensor(const nb::dlpack::dltensor& tensor, nb::handle owner, Array& array) {
   const int device = tensor.device.device_type;
   if (device != nb::device::cpu::value && device != nb::device::cuda_host::value &&
       device != nb::device::rocm_host::value) {
@@ -80,7 +79,7 @@ void ViewTensor(nb::handle capsule, Array& array) {
   if (tensor.ndim > 0 && tensor.strides == nullptr) {
     RaiseTypeError(std::string(array.name) + " is a DLPack capsule without strides");
   }
-  array.owner = nb::borrow(capsule);
+  array.owner = nb::borrow(owner);
   array.data = static_cast<std::byte*>(tensor.data) + tensor.byte_offset;
   array.element = ElementIn(tensor.dtype);
   array.item_bytes = tensor.dtype.bits / 8;
@@ -102,21 +101,6 @@ void ViewNumpyArray(nb::handle object, Array& array) {
   array.is_writable = (view->flags & ArrayInterface::kWritable) != 0;
   array.axes.resize(view->rank);
   for (int i = 0; i < view->rank; ++i) array.axes[i] = {view->shape[i], view->strides[i]};
-}
-
-// Packs the elements along the axes from `axis` to `last` into `to`. Returns the end of the copy.
-template <int kItemBytes>
-std::byte* Gather(const std::byte* from, const Axis* axis, const Axis* last, std::byte* to) {
-  const auto [size, stride] = *axis;
-  if (axis != last) {
-    for (int64_t i = 0; i < size; ++i)
-      to = Gather<kItemBytes>(from + i * stride, axis + 1, last, to);
-    return to;
-  }
-  if (stride == kItemBytes) return std::copy_n(from, size * kItemBytes, to);
-  for (int64_t i = 0; i < size; ++i)
-    std::memcpy(to + i * kItemBytes, from + i * stride, kItemBytes);
-  return to + size * kItemBytes;
 }
 
 }  // namespace
@@ -167,10 +151,14 @@ Array::Array(nb::handle object, const char* argument, Use use) : name(argument) 
   if (PyObject_TypeCheck(object.ptr(), reinterpret_cast<PyTypeObject*>(numpy_array_type.ptr()))) {
     ViewNumpyArray(object, *this);
   } else if (PyCapsule_CheckExact(object.ptr())) {
-    ViewTensor(object, *this);
+    ViewTensor(TensorIn(object), object, *this);
+  } else if (const auto tensor = use == Use::kRead ? DescribeOrdinaryTensor(object) : std::nullopt;
+             tensor && ElementIn(tensor->dtype) != Element::kOther) {
+    ViewTensor(*tensor, object, *this);
   } else {
     const nb::handle is_output = use == Use::kWrite ? Py_True : Py_False;
-    ViewTensor(CallPython(export_tensor, object, nb::str(name), is_output), *this);
+    const nb::object capsule = CallPython(export_tensor, object, nb::str(name), is_output);
+    ViewTensor(TensorIn(capsule), capsule, *this);
   }
   // A size of 0 counts as 1, since the other sizes are also multiplied without it.
   int64_t elements = 1;
@@ -255,29 +243,6 @@ nb::object OutputFrom(nb::handle out, nb::handle allocate, const Shape& shape) {
 std::optional<Array> OptionalArray(nb::handle object, const char* name, Use use) {
   if (object.is_none()) return std::nullopt;
   return Array(object, name, use);
-}
-
-std::byte* Copies::Allocate(size_t bytes) {
-  std::unique_ptr<std::byte[]> block(new std::byte[bytes]);  // make_unique would zero it
-  return blocks_.emplace_back(std::move(block)).get();
-}
-
-ConstBuffer Copies::Contiguous(const Array& array) {
-  if (array.bytes() == 0) return {};
-  if (array.IsAligned() && array.IsContiguous()) return {array.data, array.bytes()};
-  std::byte* copy = Allocate(array.bytes());
-  const Axis lone_element{1, array.item_bytes};
-  const Axis* first = array.axes.empty() ? &lone_element : &array.axes.front();
-  const Axis* last = array.axes.empty() ? &lone_element : &array.axes.back();
-  const auto gather = array.item_bytes == 2   ? Gather<2>
-                      : array.item_bytes == 4 ? Gather<4>
-                                              : Gather<8>;
-  gather(array.data, first, last, copy);
-  return {copy, array.bytes()};
-}
-
-ConstBuffer Copies::Contiguous(const std::optional<Array>& array) {
-  return array ? Contiguous(*array) : ConstBuffer{};
 }
 
 void PrepareArrays() {

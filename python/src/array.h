@@ -5,7 +5,6 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -66,19 +65,6 @@ nb::object OutputFrom(nb::handle out, nb::handle allocate, const Shape& shape);
 
 // Nothing for None.
 std::optional<Array> OptionalArray(nb::handle object, const char* name, Use use);
-
-// Memory for inputs whose strides the kernels do not take. It needs no GIL.
-class Copies {
- public:
-  // A floating-point array's own memory where it is aligned and contiguous, or else a copy.
-  ConstBuffer Contiguous(const Array& array);
-  ConstBuffer Contiguous(const std::optional<Array>& array);
-
- private:
-  std::byte* Allocate(size_t bytes);
-
-  std::vector<std::unique_ptr<std::byte[]>> blocks_;
-};
 
 }  // namespace fusenorm::python
 

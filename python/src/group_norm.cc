@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "array.h"
+#include "copies.h"
 #include "gil.h"
 #include "module.h"
 
@@ -187,7 +188,7 @@ void Forward(Inputs& in, nb::handle given_moments, nb::handle moments_out, nb::h
   tensors.y = DestinationOf(y);
   tensors.moments = AsMoments(DestinationOf(new_moments));
   RunWithoutGil([&] {
-    Copies copies;
+    Copies copies(executor);
     tensors.x = copies.Contiguous(in.x);
     tensors.gamma = copies.Contiguous(in.gamma);
     tensors.beta = copies.Contiguous(in.beta);
@@ -214,7 +215,7 @@ void Backward(Inputs& in, nb::handle grad_output, nb::handle given_moments, cons
   gradients.dgamma = DestinationOf(dgamma);
   gradients.dbeta = DestinationOf(dbeta);
   RunWithoutGil([&] {
-    Copies copies;
+    Copies copies(executor);
     gradients.x = copies.Contiguous(in.x);
     gradients.gamma = copies.Contiguous(in.gamma);
     gradients.beta = copies.Contiguous(in.beta);
@@ -238,7 +239,7 @@ nb::object TakeMoments(Inputs& in, nb::handle out, nb::handle allocate, Executor
   const std::optional<Array> array = in.MomentsArray(target, "out", Use::kWrite);
   const Buffer moments = DestinationOf(array);
   RunWithoutGil([&] {
-    Copies copies;
+    Copies copies(executor);
     return GroupMoments(in.spec, copies.Contiguous(in.x), AsMoments(moments), executor);
   });
   return target;

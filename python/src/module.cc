@@ -33,12 +33,14 @@ void Bind(nb::module_& module) {
   module.def("set_target", &SetTargetByName, nb::arg("name").none(),
              "Makes every later call in this process use the target of that name.");
   PrepareArrays();
+  BindTensors(module);
   BindDraws(module);
   BindExecutors(module);
   BindImages(module);
   BindPillow(module);
   BindPipeline(module);
   BindGroupNorm(module);
+  BindLayer(module);
 }
 
 }  // namespace

@@ -12,8 +12,10 @@ void BindDraws(nb::module_& module);
 void BindExecutors(nb::module_& module);
 void BindGroupNorm(nb::module_& module);
 void BindImages(nb::module_& module);
+void BindLayer(nb::module_& module);
 void BindPillow(nb::module_& module);
 void BindPipeline(nb::module_& module);
+void BindTensors(nb::module_& module);
 
 }  // namespace fusenorm::python
 

@@ -54,3 +54,26 @@ def target(request):
 def pillow():
     """The option for the installed Pillow. Those before 12.2 differ from 12 only on tall images."""
     return max(12, int(PIL.__version__.split(".")[0]))
+
+
+@pytest.fixture
+def kernel_calls(monkeypatch):
+    """The names of the kernels that have run."""
+    calls = []
+
+    def count(name, kernel):
+        function = getattr(fn._core, name)
+
+        def counted(*arguments):
+            result = function(*arguments)
+            if result is not None or not name.startswith("usual"):
+                calls.append(kernel)
+            return result
+
+        monkeypatch.setattr(fn._core, name, counted)
+
+    for name in "group_norm", "usual_layer_forward":
+        count(name, "group_norm")
+    for name in "group_norm_backward", "usual_layer_backward":
+        count(name, "group_norm_backward")
+    return calls

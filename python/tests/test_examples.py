@@ -19,7 +19,7 @@ def test_classify(root, monkeypatch, capsys):
     assert agreement.startswith("100.00%")
 
 
-@pytest.mark.parametrize("options", [[], ["--channels-last"]])
+@pytest.mark.parametrize("options", [["--model=unet"], ["--channels-last"]])
 def test_swap_group_norm(root, monkeypatch, capsys, options):
     monkeypatch.setattr(sys, "argv", ["example", "--side=8", "--rounds=1", *options])
     runpy.run_path(str(root / "examples/swap_group_norm.py"), run_name="__main__")
@@ -27,7 +27,8 @@ def test_swap_group_norm(root, monkeypatch, capsys, options):
     differences = [float(d) for line in lines if "difference" in line for d in line.split()[-2:]]
     assert len(differences) == 4
     assert all(0 < difference < 1e-4 for difference in differences)
-    assert sum(" ms " in line for line in lines) == 4
+    assert sum(" ms " in line for line in lines) == 3
+    assert ("23 of 27" if "--model=unet" in options else "17 of 18") in lines[0]
 
 
 def test_train_on_folder(root, monkeypatch, capsys):

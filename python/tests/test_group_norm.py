@@ -1,5 +1,7 @@
 """The GroupNorm functions, against PyTorch in float64."""
 
+import itertools
+
 import ml_dtypes
 import numpy as np
 import pytest
@@ -123,6 +125,17 @@ def test_strides_do_not_matter(x, weights, name):
     assert (y.strides[1] == 4) == (
         name in ("channels-last", "slice of channels-last", "Fortran order")
     )
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float16])
+@pytest.mark.parametrize("shape", [(2, 32, 48), (3, 50, 3, 211), (2, 18, 2, 3, 17), (1, 4, 1)])
+def test_an_input_in_any_order_is_copied_exactly(rng, shape, dtype):
+    x = rng.standard_normal(shape).astype(dtype)
+    expected = fn.group_norm(x, 2)
+    for order in itertools.permutations(range(x.ndim)):
+        view = x.transpose(order).copy().transpose(np.argsort(order))
+        out = fn.group_norm(view, 2, out=np.empty_like(x), threads=3)
+        assert np.array_equal(out, expected), order
 
 
 @pytest.mark.parametrize("arrange", [np.array, channels_last])

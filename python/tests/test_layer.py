@@ -11,6 +11,7 @@ from torch import nn
 from torch._subclasses.fake_tensor import FakeTensorMode
 from torch.autograd import forward_ad
 from torch.fx.experimental.proxy_tensor import make_fx
+from torch.nn.utils import parametrize, prune
 from torch.testing import assert_close
 from torch.utils.checkpoint import checkpoint
 
@@ -28,16 +29,6 @@ def seed():
 @pytest.fixture
 def x():
     return torch.randn(2, 6, 5, 7, requires_grad=True)
-
-
-@pytest.fixture
-def kernel_calls(monkeypatch):
-    """The names of the kernels that have run."""
-    calls = []
-    for name in "group_norm", "group_norm_backward":
-        kernel = getattr(fn._core, name)
-        monkeypatch.setattr(fn._core, name, lambda *a, k=kernel, n=name: calls.append(n) or k(*a))
-    return calls
 
 
 def pair(activation=None, **options):
@@ -142,6 +133,41 @@ def test_compiled_and_fake_calls_get_pytorchs_strides(order, dynamic):
     assert strides_of_step(compiled, x) == expected
     with FakeTensorMode(allow_non_fake_inputs=True):
         assert ours(x).stride() == expected[0]
+
+
+@pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])
+@pytest.mark.parametrize("shape", [(2, 6, 5, 7), (2, 6, 2, 3, 4), (3, 6, 1, 1), (4, 6)], ids=str)
+@pytest.mark.parametrize("is_channels_last", [False, True])
+def test_the_usual_route_has_the_general_ones_bits(monkeypatch, dtype, shape, is_channels_last):
+    layer, x = pair("silu")[0], torch.randn(shape, dtype=dtype)
+    if is_channels_last:
+        x = x.movedim(1, -1).contiguous().movedim(-1, 1)
+    dy = torch.randn_like(x.requires_grad_())
+
+    def results():
+        y = layer(x)
+        return y, *torch.autograd.grad(y, [x, *layer.parameters()], dy), torch.no_grad()(layer)(x)
+
+    usual = results()
+    monkeypatch.setattr(fn._core, "usual_layer_forward", lambda *_: None)
+    assert_close(results(), usual, rtol=0, atol=0, check_stride=True)
+
+
+def test_weights_that_are_not_plain_parameters(x):
+    ours, theirs = pair()
+    for layer in ours, theirs[0]:
+        parametrize.register_parametrization(layer, "weight", nn.Tanh())
+        prune.l1_unstructured(layer, "bias", 2)
+    assert_same_step(ours, theirs, x)
+
+
+def test_a_parameter_whose_memory_was_freed(x):
+    layer = pair()[0]
+    layer.weight = nn.Parameter(torch.ones(12)[6:])
+    layer.weight.untyped_storage().resize_(0)
+    for mode in torch.no_grad, torch.enable_grad:
+        with mode(), pytest.raises(TypeError, match="weight must be an ordinary dense tensor"):
+            layer(x)
 
 
 def test_an_empty_batch():
@@ -307,6 +333,15 @@ def test_compile_with_dynamic_shapes(kernel_calls, memory_format):
     with torch.no_grad():
         assert compiled(x).is_contiguous(memory_format=memory_format)
     assert len(kernel_calls) == 5
+
+
+def test_compiled_autograd_after_an_eager_forward(x):
+    ours, theirs = pair("silu")
+    torch.compiler.reset()
+    with torch._dynamo.config.patch(compiled_autograd=True):
+        loss = ours(x).square().sum()
+        torch.compile(lambda: loss.backward(), backend="aot_eager")()
+    assert_close(x.grad, torch.autograd.grad(theirs(x).square().sum(), x)[0], rtol=1e-4, atol=1e-4)
 
 
 def test_compile_the_function(x, kernel_calls):

@@ -1,23 +1,40 @@
-"""Picks a call's route: the kernel itself, the kernel as a traceable operator, or PyTorch's own."""
+"""Picks a call's route: the kernel itself, the kernel as a traceable operator, or PyTorch's own.
+
+The kernel itself is first tried through the binding's `usual_layer` calls, which do the least work
+but give None for unusual tensors.
+"""
 
 # mypy: allow-untyped-calls
 
-from collections.abc import Callable
+import itertools
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, empty_like, is_grad_enabled
 from torch.autograd import forward_ad
+from torch.compiler import is_compiling
 from torch.nn import functional
 
+from .. import _core
 from .._arrays import wrong_type
 from . import _operators
+from ._threads import torch_executor
 
-_PLAIN_TYPES = (Tensor, torch.nn.Parameter, type(None))
+# num_groups, eps, activation, channels_last (None to follow the input's strides) and threads
+_Options = tuple[Any, float, str | None, bool | None, int | None]
+
+_TENSOR_TYPES = (Tensor, torch.nn.Parameter)
+_WEIGHT_TYPES = (torch.nn.Parameter, Tensor, type(None))
+_KERNEL_DTYPES = (torch.float32, torch.bfloat16, torch.float16)
+_CHANNELS_LAST_AXES = {4: (1, 3, 2, 0), 5: (1, 4, 3, 2, 0)}  # from the innermost, by rank
 # An older torch.compile may fail on code that asks whether a torch.func transform is active.
 _COMPILER_SEES_TRANSFORMS = torch.__version__ >= "2.13"
 _is_exporting = getattr(torch.compiler, "is_exporting", lambda: False)  # since PyTorch 2.7
+_count_dispatch_modes = torch._C._len_torch_dispatch_stack
+_are_transforms_active = torch._C._are_functorch_transforms_active
+_is_jit_tracing = getattr(torch._C, "_is_tracing", lambda: False)
 
 
 def unfused_group_norm(
@@ -49,8 +66,18 @@ def tensor_group_norm(
     layout: str = "nchw",
     threads: int | None = None,
 ) -> Tensor:
-    if type(weight) not in _PLAIN_TYPES or type(bias) not in _PLAIN_TYPES:
-        weight, bias = _as_tensor(weight, "weight"), _as_tensor(bias, "bias")
+    # The binding checks the usual calls' arguments, so they need not pay for the checks below.
+    if layout == "nchw" and _is_unwatched():
+        options: _Options = num_groups, eps, activation, None, threads
+        if not is_grad_enabled():
+            output: Tensor | None = _core.usual_layer_forward(
+                input, weight, bias, options, False, empty_like, torch_executor(threads)
+            )
+            if output is not None:
+                return output
+        if _suits_kernel(input, weight, bias):
+            return _run_eagerly(input, weight, bias, options)
+    weight, bias = _as_tensor(weight, "weight"), _as_tensor(bias, "bias")
     if not isinstance(input, (Tensor, torch.fx.Proxy)):
         raise wrong_type("input", input, "a tensor")
     if not isinstance(num_groups, (int, np.integer, torch.SymInt, torch.fx.Proxy)):
@@ -59,12 +86,32 @@ def tensor_group_norm(
         raise ValueError(f"input has shape {tuple(input.shape)}, but must have axes N and C")
     if layout == "nhwc":
         input = input.movedim(-1, 1)
-    if _is_for_pytorch(input, weight, bias):
+    if not _suits_kernel(input, weight, bias) or _needs_pytorchs_operators():
         output = unfused_group_norm(input, num_groups, weight, bias, eps, activation)
     else:
         channels_last = layout == "nhwc" or _suggests_channels_last(input)
-        output = _run(input, weight, bias, num_groups, eps, activation, channels_last, threads)
+        options = num_groups, eps, activation, channels_last, threads
+        if _is_traced():
+            # A graph keeps the moments, since it may be traced without grad and then run with it.
+            output = _operators.forward_operator(input, weight, bias, *options, True)[0]
+        else:
+            output = _run_eagerly(input, weight, bias, options)
     return output.movedim(1, -1) if layout == "nhwc" else output
+
+
+def runs_eagerly(input: Any, weight: Any, bias: Any) -> bool:
+    """Whether the kernel takes these, and no tracer or transform is watching."""
+    return _is_unwatched() and _suits_kernel(input, weight, bias)
+
+
+def _is_unwatched() -> bool:
+    return not (
+        is_compiling()
+        or _count_dispatch_modes()
+        or _are_transforms_active()
+        or forward_ad._current_level >= 0
+        or _is_jit_tracing()
+    )
 
 
 def _suggests_channels_last(input: Tensor) -> bool:
@@ -72,13 +119,13 @@ def _suggests_channels_last(input: Tensor) -> bool:
 
     It is channels-last if the axes nest in memory as N, ..., C, with or without gaps.
     """
-    if input.ndim not in (4, 5):
+    strides = input.stride()
+    axes = _CHANNELS_LAST_AXES.get(len(strides))
+    if axes is None or not 0 < strides[1] <= strides[-1]:
         return False
-    sizes, strides = input.shape, input.stride()
-    if strides[1] == 0:
-        return False
+    sizes = input.shape
     extent = 0  # of the axes inside this one
-    for axis in (1, *range(input.ndim - 1, 1, -1), 0):
+    for axis in axes:
         if sizes[axis] == 0 or strides[axis] < extent:
             return False
         if axis == 0 and extent == strides[1]:  # a sample is one element, so either order fits
@@ -97,105 +144,148 @@ def _as_tensor(weights: Any, name: str) -> Any:
     raise wrong_type(name, weights)
 
 
-def _is_for_pytorch(input: Tensor, weight: Tensor | None, bias: Tensor | None) -> bool:
-    """Whether the kernel cannot take these tensors, or a tracer needs PyTorch's own operators."""
+def _suits_kernel(input: Any, weight: Any, bias: Any) -> bool:
     return (
-        type(input) not in _PLAIN_TYPES
-        or type(weight) not in _PLAIN_TYPES
-        or type(bias) not in _PLAIN_TYPES
-        or not input.is_cpu
-        or input.dtype == torch.float64
-        or input.layout != torch.strided
-        or input.is_nested
-        or input.is_quantized
-        or _is_in_func_transform()
+        type(input) in _TENSOR_TYPES
+        and type(weight) in _WEIGHT_TYPES
+        and type(bias) in _WEIGHT_TYPES
+        and input.is_cpu
+        and input.layout is torch.strided
+        and not input.is_nested
+        and ((dtype := input.dtype) in _KERNEL_DTYPES or not _has_pytorch_kernel(dtype, input))
+    )
+
+
+def _has_pytorch_kernel(dtype: torch.dtype, input: Tensor) -> bool:
+    """For any other type, our error is the clearer."""
+    return dtype is torch.float64 or input.is_quantized
+
+
+def _needs_pytorchs_operators() -> bool:
+    sees_transforms = _COMPILER_SEES_TRANSFORMS or not is_compiling()
+    return (
+        (sees_transforms and torch._C._are_functorch_transforms_active())
         or forward_ad._current_level >= 0
         or torch.jit.is_tracing()  # type: ignore[attr-defined, unused-ignore]
         or _is_exporting()
     )
 
 
-def _is_in_func_transform() -> bool:
-    if not _COMPILER_SEES_TRANSFORMS and torch.compiler.is_compiling():
-        return False
-    return torch._C._are_functorch_transforms_active()
+def _is_traced() -> bool:
+    return is_compiling() or _count_dispatch_modes() > 0
 
 
-def _run(input: Tensor, weight: Tensor | None, bias: Tensor | None, *options: Any) -> Tensor:
-    needs_grad = torch.is_grad_enabled() and (
+def _resolved(input: Tensor, options: _Options) -> tuple[Any, float, str | None, bool, int | None]:
+    num_groups, eps, activation, channels_last, threads = options
+    if channels_last is None:
+        channels_last = _suggests_channels_last(input)
+    return num_groups, eps, activation, channels_last, threads
+
+
+def _forward(
+    input: Tensor, weight: Any, bias: Any, options: _Options, wants_moments: bool
+) -> tuple[Tensor, Any]:
+    """The output, and the moments as a bytearray or a tensor."""
+    if options[3] is None:
+        result = _core.usual_layer_forward(
+            input, weight, bias, options, wants_moments, empty_like, torch_executor(options[4])
+        )
+        if result is not None:
+            return result if wants_moments else (result, None)
+    outputs = _operators.forward(input, weight, bias, *_resolved(input, options), wants_moments)
+    return outputs[0], outputs[1] if wants_moments else None
+
+
+def _run_eagerly(input: Tensor, weight: Any, bias: Any, options: _Options) -> Tensor:
+    needs_grad = is_grad_enabled() and (
         input.requires_grad
         or (weight is not None and weight.requires_grad)
         or (bias is not None and bias.requires_grad)
     )
-    is_traced = _is_traced()
-    # The last argument keeps the moments for a backward pass. A traced graph always does, since it
-    # may be traced without grad and then run with it.
-    arguments: tuple[Any, ...] = (input, weight, bias, *options, needs_grad or is_traced)
-    output: Tensor
-    if is_traced:
-        output = _operators.forward_operator(*arguments)[0]
-    elif needs_grad:
-        # An autograd.Function costs far less to call than a custom operator.
-        output = _GroupNorm.apply(*arguments)
-    else:
-        output = _operators.forward(*arguments)[0]
+    if not needs_grad:
+        return _forward(input, weight, bias, options, False)[0]
+    # An autograd.Function costs far less to call than a custom operator.
+    output: Tensor = _GroupNorm.apply(input, weight, bias, options)
     return output
 
 
-def _is_traced() -> bool:
-    return torch.compiler.is_compiling() or torch._C._len_torch_dispatch_stack() > 0
-
-
-def _save(context: Any, arguments: tuple[Any, ...], outputs: list[Tensor]) -> None:
-    context.save_for_backward(*arguments[:3], outputs[1])
-    context.options = arguments[3:-1]
+def gradients_by_pytorch(
+    grad_output: Tensor,
+    sources: Sequence[Any],
+    wanted: Sequence[bool],
+    num_groups: int,
+    eps: float,
+    activation: str | None,
+) -> list[Any]:
+    """For the input, the weight and the bias, with None for each that is not wanted."""
+    create_graph = is_grad_enabled()
+    with torch.enable_grad():
+        # Autograd stops at these new views. At the tensors themselves it would run their hooks,
+        # and follow the input's history back to any earlier use of the same weights.
+        views: list[Any] = [source if source is None else source[...] for source in sources]
+        output = unfused_group_norm(views[0], num_groups, views[1], views[2], eps, activation)
+    gradients = torch.autograd.grad(
+        output, list(itertools.compress(views, wanted)), grad_output, create_graph=create_graph
+    )
+    return _operators.spread(gradients, wanted)
 
 
 def _gradients(
-    context: Any, grad_output: Tensor, kernel: Callable[..., list[Tensor]]
-) -> tuple[Any, ...]:
-    """One for each argument of the forward call."""
-    input, weight, bias, moments = context.saved_tensors
+    context: Any,
+    grad_output: Tensor,
+    sources: Sequence[Any],
+    moments: Tensor,
+    kernel: Callable[..., list[Tensor]],
+) -> list[Any]:
+    """For the input, the weight and the bias."""
     wanted = list(context.needs_input_grad[:3])
     # PyTorch's operators take over under create_graph=True, since the backward kernel cannot be
     # differentiated, and under vmap, whose batched gradients have no memory for it to read.
-    if torch.is_grad_enabled() or not torch._C._has_storage(grad_output):
-        num_groups, eps, activation, _, _ = context.options
-        create_graph = torch.is_grad_enabled()
-        with torch.enable_grad():
-            # Autograd stops at these new views. At the saved tensors themselves it would run their
-            # hooks, and follow the input's history back to any earlier use of the same weights.
-            views: list[Any] = [t if t is None else t[...] for t in (input, weight, bias)]
-            output = unfused_group_norm(views[0], num_groups, views[1], views[2], eps, activation)
-        sources = [view for view, is_wanted in zip(views, wanted, strict=True) if is_wanted]
-        gradients = list(
-            torch.autograd.grad(output, sources, grad_output, create_graph=create_graph)
-        )
-    else:
-        gradients = kernel(grad_output, input, weight, bias, moments, *context.options, wanted)
-    return *_operators.spread(gradients, wanted), *[None] * (len(context.options) + 1)
+    if is_grad_enabled() or not torch._C._has_storage(grad_output):
+        return gradients_by_pytorch(grad_output, sources, wanted, *context.options[:3])
+    options = _resolved(sources[0], context.options)
+    return _operators.spread(kernel(grad_output, *sources, moments, *options, wanted), wanted)
 
 
 class _GroupNorm(torch.autograd.Function):
     @staticmethod
-    def forward(context: Any, *arguments: Any) -> Tensor:
-        outputs = _operators.forward(*arguments)
-        _save(context, arguments, outputs)
-        return outputs[0]
+    def forward(context: Any, input: Tensor, weight: Any, bias: Any, options: _Options) -> Tensor:
+        output, context.moments = _forward(input, weight, bias, options, True)
+        context.save_for_backward(input, weight, bias)
+        context.options = options
+        return output
 
     @staticmethod
     def backward(context: Any, grad_output: Tensor) -> tuple[Any, ...]:
-        kernel = _operators.backward_operator if _is_traced() else _operators.backward
-        return _gradients(context, grad_output, kernel)
+        input, weight, bias = sources = context.saved_tensors
+        options = context.options
+        if _is_traced():
+            # A tracer cannot read a bytearray, so its graph finds the moments again.
+            moments = _operators.forward_operator(*sources, *_resolved(input, options), True)[1]
+            kernel = _operators.backward_operator
+            return *_gradients(context, grad_output, sources, moments, kernel), None
+        moments = context.moments
+        if type(moments) is bytearray:
+            wanted, executor = context.needs_input_grad, torch_executor(options[4])
+            gradients = not is_grad_enabled() and _core.usual_layer_backward(
+                grad_output, input, weight, bias, options, moments, wanted, empty_like, executor
+            )
+            if gradients:
+                return *gradients, None
+            moments = torch.frombuffer(moments, dtype=torch.float64).view(len(input), -1, 3)
+        return *_gradients(context, grad_output, sources, moments, _operators.backward), None
 
 
 def _save_for_operator(ctx: Any, inputs: tuple[Any, ...], output: list[Tensor]) -> None:
     ctx.mark_non_differentiable(output[1])
-    _save(ctx, inputs, output)
+    ctx.save_for_backward(*inputs[:3], output[1])
+    ctx.options = inputs[3:-1]
 
 
 def _differentiate_operator(context: Any, grad_outputs: list[Tensor]) -> tuple[Any, ...]:
-    return _gradients(context, grad_outputs[0], _operators.backward_operator)
+    *sources, moments = context.saved_tensors
+    gradients = _gradients(context, grad_outputs[0], sources, moments, _operators.backward_operator)
+    return *gradients, *[None] * (len(context.options) + 1)
 
 
 _operators.forward_operator.register_autograd(

@@ -3,6 +3,7 @@
 # Disabled for the whole file, since TorchScript reads a type comment in `forward` as its signature.
 # mypy: disable-error-code="attr-defined"
 
+from collections.abc import Callable
 from typing import Any, Literal, TypeVar
 
 import torch
@@ -10,6 +11,8 @@ from torch import Tensor, nn
 
 from .._arrays import wrong_type
 from ._autograd import tensor_group_norm, unfused_group_norm
+from ._example_run import activations_after
+from ._stand_in import group_norm_before_activation
 
 ModuleT = TypeVar("ModuleT", bound=nn.Module)
 
@@ -56,26 +59,72 @@ class GroupNorm(nn.GroupNorm):
             return unfused_group_norm(
                 input, self.num_groups, self.weight, self.bias, self.eps, self.activation
             )
-        return tensor_group_norm(
-            input, self.num_groups, self.weight, self.bias, self.eps, self.activation
-        )
+        return self._run(tensor_group_norm, input)
+
+    def _run(self, function: Callable[..., Tensor], input: Tensor) -> Tensor:
+        # Module.__getattr__ would take a fifth of a small tensor's time to look in the same place.
+        parameters = self._parameters
+        if "weight" in parameters and "bias" in parameters:
+            weight, bias = parameters["weight"], parameters["bias"]
+        else:  # pruned, parametrized or sharded
+            weight, bias = self.weight, self.bias
+        return function(input, self.num_groups, weight, bias, self.eps, self.activation)
 
     def extra_repr(self) -> str:
         suffix = "" if self.activation is None else f", activation={self.activation!r}"
         return super().extra_repr() + suffix
 
 
-def replace_group_norm(model: ModuleT) -> ModuleT:
+class FusedGroupNorm(GroupNorm):
+    """A layer that `replace_group_norm` has fused with the model's own call of an activation.
+
+    It computes `activation` in the same pass, but its result acts as the one without, until the
+    model applies the activation. Setting `activation` makes it an ordinary layer again.
+
+    Pickled models hold this class's name and module.
+    """
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        super().__setattr__(name, value)
+        if name == "activation":
+            object.__setattr__(self, "__class__", GroupNorm)
+
+    def forward(self, input: Tensor) -> Tensor:
+        if torch.jit.is_scripting():
+            return unfused_group_norm(
+                input, self.num_groups, self.weight, self.bias, self.eps, None
+            )
+        return self._run(group_norm_before_activation, input)
+
+
+def replace_group_norm(model: ModuleT, example_inputs: Any = None) -> ModuleT:
     """Turns each `torch.nn.GroupNorm` in `model` into a `GroupNorm`, in place, and returns `model`.
 
     The modules stay the same objects, so their parameters, hooks and optimizer state are kept.
     Subclasses of `torch.nn.GroupNorm` have behaviour of their own, and are left alone. A layer
     whose `forward` is already wrapped keeps running PyTorch's, and refuses an `activation`.
+
+    Args:
+        example_inputs: The arguments of one call of the model, as a tuple or by name in a dict.
+            The model is run on them once, and each norm whose result feeds only a SiLU or a ReLU
+            is fused with it. The model's results stay right on any other path through its code.
     """
     if not isinstance(model, nn.Module):
         raise wrong_type("model", model, "a torch.nn.Module")
+    activations = {}
+    if example_inputs is not None:
+        layers = [module for module in model.modules() if _can_fuse(module)]
+        activations = activations_after(layers, model, example_inputs)
     for module in model.modules():
         if type(module) is nn.GroupNorm:
             module.__class__ = GroupNorm
             vars(module).update(activation=None, _was_wrapped="forward" in vars(module))
+        if module in activations:
+            module.__class__ = FusedGroupNorm
+            vars(module).update(activation=activations[module])
     return model
+
+
+def _can_fuse(module: nn.Module) -> bool:
+    is_plain = type(module) in (nn.GroupNorm, GroupNorm) and "forward" not in vars(module)
+    return is_plain and getattr(module, "activation", None) is None

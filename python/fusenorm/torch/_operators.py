@@ -5,6 +5,7 @@ gives the inputs.
 """
 
 import itertools
+from collections.abc import Sequence
 from typing import Any
 
 import torch
@@ -13,7 +14,6 @@ from torch.utils.dlpack import to_dlpack  # type: ignore[attr-defined, unused-ig
 
 from .. import _core
 from .._arrays import empty_like
-from .._threads import executor
 from ._threads import torch_executor
 
 # On an axis of size 1, nn.GroupNorm's gradient has the input's stride in PyTorch 2.16, and the
@@ -33,14 +33,11 @@ def forward(
     wants_moments: bool,
 ) -> list[Tensor]:
     """The result, and then the moments if they are wanted."""
-    options = (num_groups, weight, bias, eps, activation)
-    inputs = _core.GroupNormInputs(input, *options)  # which checks them before anything is copied
-    arranged = _arranged(input, channels_last)
-    if arranged is not input:
-        inputs = _core.GroupNormInputs(arranged, *options)
+    # This checks them before anything is allocated.
+    inputs = _core.GroupNormInputs(input, num_groups, weight, bias, eps, activation)
     outputs = _forward_outputs(input, num_groups, channels_last, wants_moments)
     moments_out = to_dlpack(outputs[1]) if wants_moments else None
-    _core.group_norm(inputs, None, moments_out, to_dlpack(outputs[0]), _executor(threads))
+    _core.group_norm(inputs, None, moments_out, to_dlpack(outputs[0]), torch_executor(threads))
     return outputs
 
 
@@ -58,37 +55,27 @@ def backward(
     wanted: list[bool],
 ) -> list[Tensor]:
     """Those of the gradients for the input, the weight and the bias that are wanted."""
-    input = _arranged(input, channels_last)
     outputs = _backward_outputs(input, weight, bias, channels_last, wanted)
     _core.group_norm_backward(
         _core.GroupNormInputs(input, num_groups, weight, bias, eps, activation),
-        _arranged(grad_output, channels_last),
-        to_dlpack(moments),
+        grad_output,
+        moments,
         tuple(spread([to_dlpack(output) for output in outputs], wanted)),
-        _executor(threads),
+        torch_executor(threads),
     )
     return outputs
 
 
-def spread(gradients: list[Any], wanted: list[bool]) -> list[Any]:
+def spread(gradients: Sequence[Any], wanted: Sequence[bool]) -> list[Any]:
     """With None in the place of each that is not wanted."""
     remaining = iter(gradients)
     return [next(remaining) if is_wanted else None for is_wanted in wanted]
 
 
-def _executor(threads: int | None) -> _core.Executor | None:
-    return torch_executor() if threads is None else executor(threads)
-
-
-def _arranged(tensor: Tensor, channels_last: bool) -> Tensor:
-    """Dense in that order. The binding could make the copy, but PyTorch transposes faster."""
-    if not channels_last:
-        return tensor.contiguous()
-    if tensor.ndim == 4:
-        return tensor.contiguous(memory_format=torch.channels_last)
-    if tensor.ndim == 5:
-        return tensor.contiguous(memory_format=torch.channels_last_3d)
-    return tensor.movedim(1, -1).contiguous().movedim(-1, 1)
+def _is_dense(tensor: Tensor, channels_last: bool) -> bool:
+    if channels_last and tensor.ndim == 4:
+        return tensor.is_contiguous(memory_format=torch.channels_last)
+    return (tensor.movedim(1, -1) if channels_last else tensor).is_contiguous()
 
 
 def _forward_outputs(
@@ -98,23 +85,24 @@ def _forward_outputs(
     if not wants_moments:
         return [output]
     shape = (input.shape[0], num_groups, 3)
-    return [output, torch.empty(shape, dtype=torch.float64, device=input.device)]
+    return [output, input.new_empty(shape, dtype=torch.float64)]
 
 
 def _backward_outputs(
-    arranged: Tensor,
+    input: Tensor,
     weight: Tensor | None,
     bias: Tensor | None,
     channels_last: bool,
     wanted: list[bool],
 ) -> list[Tensor]:
-    sources: tuple[Any, ...] = (arranged, weight, bias)
-    return [
-        torch.empty_like(source)
-        if _GRADIENT_COPIES_STRIDES
-        else empty_like(source, channels_last and source is arranged)
-        for source in itertools.compress(sources, wanted)
-    ]
+    outputs = []
+    if wanted[0]:
+        keeps_strides = _GRADIENT_COPIES_STRIDES and _is_dense(input, channels_last)
+        outputs.append(
+            torch.empty_like(input) if keeps_strides else empty_like(input, channels_last)
+        )
+    weights: tuple[Any, ...] = (weight, bias)
+    return outputs + [torch.empty_like(each) for each in itertools.compress(weights, wanted[1:])]
 
 
 # Older versions of PyTorch cannot infer a schema from these annotations.
@@ -146,4 +134,4 @@ def _(input: Tensor, *arguments: Any) -> list[Tensor]:
 @backward_operator.register_fake
 def _(grad_output: Tensor, input: Tensor, *arguments: Any) -> list[Tensor]:
     weight, bias, _, _, _, _, channels_last, _, wanted = arguments
-    return _backward_outputs(_arranged(input, channels_last), weight, bias, channels_last, wanted)
+    return _backward_outputs(input, weight, bias, channels_last, wanted)

@@ -7,7 +7,7 @@ from typing import Any
 import torch
 from torch import nn
 
-from ._layer import GroupNorm
+from ._layer import FusedGroupNorm, GroupNorm
 
 
 class _Converter:
@@ -17,7 +17,7 @@ class _Converter:
     def from_float(layer: Any) -> Any:
         from torch.ao.nn import quantized
 
-        if layer.activation is None:
+        if layer.activation is None or isinstance(layer, FusedGroupNorm):
             return quantized.GroupNorm.from_float(layer)
         # PyTorch's quantized GroupNorm has no activation, and the observed range is that after it.
         norm = GroupNorm(
@@ -34,6 +34,7 @@ class _Converter:
 def register() -> None:
     try:
         mappings: Any = torch.ao.quantization.quantization_mappings
-        mappings.DEFAULT_STATIC_QUANT_MODULE_MAPPINGS[GroupNorm] = _Converter
+        for layer_type in GroupNorm, FusedGroupNorm:
+            mappings.DEFAULT_STATIC_QUANT_MODULE_MAPPINGS[layer_type] = _Converter
     except AttributeError:
         pass  # PyTorch has deprecated eager quantization, and will remove it

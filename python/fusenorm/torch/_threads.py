@@ -9,7 +9,10 @@ from .. import _core
 from .._threads import executor
 
 
-def torch_executor() -> _core.Executor | None:
+def torch_executor(threads: int | None = None) -> _core.Executor | None:
+    """PyTorch's own threads, unless a number is given."""
+    if threads is not None:
+        return executor(threads)
     threads = torch.get_num_threads()
     if threads == 1:
         return None

@@ -1,0 +1,106 @@
+#include "copies.h"
+
+#include <algorithm>
+#include <cstdint>
+#include <cstring>
+
+namespace fusenorm::python {
+namespace {
+
+// A piece is this many of the last two axes' rows and columns.
+constexpr int64_t kPieceRows = 16;
+constexpr int64_t kPieceColumns = 256;
+constexpr size_t kLeastBytesToShare = 256 << 10;
+
+// At least two axes, of which no two neighbours step through memory as one would.
+std::vector<Axis> Merged(const std::vector<Axis>& axes) {
+  std::vector<Axis> merged;
+  for (const Axis& axis : axes) {
+    if (axis.size == 1) continue;
+    if (!merged.empty() && merged.back().stride == axis.stride * axis.size) {
+      merged.back() = {merged.back().size * axis.size, axis.stride};
+    } else {
+      merged.push_back(axis);
+    }
+  }
+  while (merged.size() < 2) merged.insert(merged.begin(), {1, 0});
+  return merged;
+}
+
+// Reads and writes whole cache lines. An attention block's GroupNorm gets a transposed input, and
+// this copies that 1.5 to 4 times as fast as PyTorch does, in float32 on Zen 3.
+template <typename Item>
+void TransposeSquare(const std::byte* from, int64_t column_stride, Item* to, int64_t row_stride) {
+  Item square[kPieceRows][kPieceRows];
+  for (int64_t column = 0; column < kPieceRows; ++column)
+    std::memcpy(square[column], from + column * column_stride, sizeof square[column]);
+  for (int64_t row = 0; row < kPieceRows; ++row) {
+    for (int64_t column = 0; column < kPieceRows; ++column)
+      to[row * row_stride + column] = square[column][row];
+  }
+}
+
+template <typename Item>
+void CopyPiece(const std::byte* from, Axis rows, Axis columns, Item* to, int64_t row_stride) {
+  constexpr int64_t kBytes = sizeof(Item);
+  int64_t done = 0;  // columns
+  if (rows.size == kPieceRows && rows.stride == kBytes) {
+    for (; done + kPieceRows <= columns.size; done += kPieceRows)
+      TransposeSquare(from + done * columns.stride, columns.stride, to + done, row_stride);
+  }
+  for (int64_t row = 0; row < rows.size; ++row, from += rows.stride, to += row_stride) {
+    if (columns.stride == kBytes) {
+      std::memcpy(to, from, columns.size * kBytes);
+      continue;
+    }
+    for (int64_t i = done; i < columns.size; ++i)
+      std::memcpy(to + i, from + i * columns.stride, kBytes);
+  }
+}
+
+template <typename Item>
+void Gather(const Array& array, std::byte* to, Executor* executor) {
+  const std::vector<Axis> axes = Merged(array.axes);
+  const Axis rows = axes[axes.size() - 2], columns = axes.back();
+  const int64_t across = (columns.size + kPieceColumns - 1) / kPieceColumns;
+  const int64_t down = (rows.size + kPieceRows - 1) / kPieceRows;
+  const int64_t matrices = array.bytes() / sizeof(Item) / (rows.size * columns.size);
+  const int64_t pieces = matrices * down * across;
+  const int64_t shares =
+      executor != nullptr && array.bytes() >= kLeastBytesToShare ? executor->Concurrency() : 1;
+  const auto copy_share = [&](int64_t share) {
+    for (int64_t piece = pieces * share / shares; piece < pieces * (share + 1) / shares; ++piece) {
+      const int64_t top = piece % down * kPieceRows, left = piece / down % across * kPieceColumns;
+      const int64_t matrix = piece / down / across;
+      const std::byte* from = array.data + top * rows.stride + left * columns.stride;
+      int64_t rest = matrix;
+      for (size_t i = axes.size() - 2; i-- > 0; rest /= axes[i].size)
+        from += rest % axes[i].size * axes[i].stride;
+      CopyPiece(from, {std::min(kPieceRows, rows.size - top), rows.stride},
+                {std::min(kPieceColumns, columns.size - left), columns.stride},
+                reinterpret_cast<Item*>(to) + (matrix * rows.size + top) * columns.size + left,
+                columns.size);
+    }
+  };
+  shares > 1 ? executor->ParallelFor(shares, copy_share) : copy_share(0);
+}
+
+}  // namespace
+
+ConstBuffer Copies::Contiguous(const Array& array) {
+  if (array.bytes() == 0) return {};
+  if (array.IsAligned() && array.IsContiguous()) return {array.data, array.bytes()};
+  std::unique_ptr<std::byte[]> block(new std::byte[array.bytes()]);  // make_unique would zero it
+  std::byte* copy = blocks_.emplace_back(std::move(block)).get();
+  const auto gather = array.item_bytes == 2   ? Gather<uint16_t>
+                      : array.item_bytes == 4 ? Gather<uint32_t>
+                                              : Gather<uint64_t>;
+  gather(array, copy, executor_);
+  return {copy, array.bytes()};
+}
+
+ConstBuffer Copies::Contiguous(const std::optional<Array>& array) {
+  return array ? Contiguous(*array) : ConstBuffer{};
+}
+
+}  // namespace fusenorm::python

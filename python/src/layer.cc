@@ -1,0 +1,181 @@
+// The PyTorch layer's usual calls, with as little code as will do.
+//
+// Inside a model, each convolution pushes the layer's code out of the caches, and the general route
+// then takes about 100 us to be fetched again (Zen 3). This route takes half as long. It gives None
+// for anything unusual or wrong, and leaves that, with its error messages, to the general one.
+
+#include <cstdint>
+#include <optional>
+
+#include "gil.h"
+#include "module.h"
+#include "tensors.h"
+
+namespace fusenorm::python {
+namespace {
+
+using Tensor = nb::dlpack::dltensor;
+
+std::optional<DType> FloatTypeOf(const Tensor& tensor) {
+  const auto code = static_cast<nb::dlpack::dtype_code>(tensor.dtype.code);
+  if (code == nb::dlpack::dtype_code::Float && tensor.dtype.bits == 32) return DType::kF32;
+  if (code == nb::dlpack::dtype_code::Float && tensor.dtype.bits == 16) return DType::kF16;
+  if (code == nb::dlpack::dtype_code::Bfloat && tensor.dtype.bits == 16) return DType::kBF16;
+  return std::nullopt;
+}
+
+// Whether the strides are those of a new tensor in this layout, even on axes of size 1. Only then
+// is nn.GroupNorm's result sure to have the same.
+bool HasStridesOf(Layout layout, const Tensor& tensor) {
+  int64_t expected = 1;
+  const auto is_next = [&](int axis) {
+    if (tensor.shape[axis] == 0 || tensor.strides[axis] != expected) return false;
+    expected *= tensor.shape[axis];
+    return true;
+  };
+  if (layout == Layout::kNHWC && !((tensor.ndim == 4 || tensor.ndim == 5) && is_next(1))) {
+    return false;
+  }
+  for (int axis = tensor.ndim - 1; axis >= 2; --axis) {
+    if (!is_next(axis)) return false;
+  }
+  return (layout == Layout::kNHWC || is_next(1)) && is_next(0);
+}
+
+Buffer MemoryOf(const Tensor& tensor, int64_t elements) {
+  return {static_cast<std::byte*>(tensor.data) + tensor.byte_offset,
+          static_cast<size_t>(elements * tensor.dtype.bits / 8)};
+}
+
+bool ReadInput(nb::handle input, GroupNormSpec& spec, Buffer& x) {
+  const std::optional<Tensor> tensor = DescribeOrdinaryTensor(input);
+  const std::optional<DType> dtype = tensor ? FloatTypeOf(*tensor) : std::nullopt;
+  if (!dtype || tensor->ndim < 2) return false;
+  spec.layout = HasStridesOf(Layout::kNCHW, *tensor) ? Layout::kNCHW : Layout::kNHWC;
+  if (spec.layout == Layout::kNHWC && !HasStridesOf(Layout::kNHWC, *tensor)) return false;
+  spec.dtype = *dtype;
+  spec.batch = tensor->shape[0];
+  spec.channels = tensor->shape[1];
+  spec.spatial = tensor->strides[0] / spec.channels;
+  // Where both layouts mean the same, the general route takes kNCHW.
+  if (spec.channels == 1 || spec.spatial == 1) spec.layout = Layout::kNCHW;
+  x = MemoryOf(*tensor, spec.batch * tensor->strides[0]);
+  return true;
+}
+
+bool ReadWeights(nb::handle weights, GroupNormSpec& spec, Buffer& values) {
+  if (weights.is_none()) return true;
+  const std::optional<Tensor> tensor = DescribeOrdinaryTensor(weights);
+  const std::optional<DType> dtype = tensor ? FloatTypeOf(*tensor) : std::nullopt;
+  if (!dtype || *dtype != spec.weight_dtype.value_or(*dtype)) return false;
+  if (tensor->ndim != 1 || tensor->shape[0] != spec.channels || tensor->strides[0] != 1) {
+    return false;
+  }
+  spec.weight_dtype = dtype;
+  values = MemoryOf(*tensor, spec.channels);
+  return true;
+}
+
+bool ReadOptions(nb::handle groups, nb::handle epsilon, nb::handle activation,
+                 GroupNormSpec& spec) {
+  if (!PyLong_CheckExact(groups.ptr()) || !PyFloat_CheckExact(epsilon.ptr())) return false;
+  int overflow = 0;
+  spec.groups = PyLong_AsLongLongAndOverflow(groups.ptr(), &overflow);  // -1 if it does
+  if (spec.groups < 1 || spec.groups > spec.channels) return false;
+  spec.epsilon = PyFloat_AS_DOUBLE(epsilon.ptr());
+  if (activation.is_none()) return true;
+  const auto is = [&](const char* name) {
+    return PyUnicode_CheckExact(activation.ptr()) &&
+           PyUnicode_CompareWithASCIIString(activation.ptr(), name) == 0;
+  };
+  spec.activation = is("silu") ? Activation::kSilu : Activation::kRelu;
+  return spec.activation == Activation::kSilu || is("relu");
+}
+
+// What both directions are given.
+struct Call {
+  bool Read(nb::handle input, nb::handle weight, nb::handle bias, const nb::tuple& options) {
+    return ReadInput(input, spec, x) && ReadWeights(weight, spec, gamma) &&
+           ReadWeights(bias, spec, beta) && ReadOptions(options[0], options[1], options[2], spec);
+  }
+
+  // Reads a tensor that must be like the input. Even a new one is checked, since a
+  // TorchFunctionMode can change what empty_like gives.
+  bool ReadAnother(nb::handle tensor, Buffer& memory) const {
+    GroupNormSpec its;
+    return ReadInput(tensor, its, memory) && its.dtype == spec.dtype && its.layout == spec.layout &&
+           memory.bytes == x.bytes;
+  }
+
+  size_t MomentsCount() const { return static_cast<size_t>(spec.batch * spec.groups); }
+
+  GroupNormSpec spec;
+  Buffer x, gamma, beta;
+};
+
+template <typename Function>
+bool Succeeds(const Function& function) {
+  bool is_ok = false;
+  RunWithoutGil([&] {
+    is_ok = function().ok();
+    return Status();
+  });
+  return is_ok;
+}
+
+// `options` begin with the number of groups, epsilon and the activation. Gives the output or, if
+// moments are wanted, the output and a bytearray of them.
+nb::object Forward(nb::handle input, nb::handle weight, nb::handle bias, const nb::tuple& options,
+                   bool wants_moments, nb::handle empty_like, Executor* executor) {
+  Call call;
+  if (!call.Read(input, weight, bias, options)) return nb::none();
+  GroupNormTensors tensors;
+  tensors.x = call.x;
+  tensors.gamma = call.gamma;
+  tensors.beta = call.beta;
+  nb::object result = CallPython(empty_like, input);
+  if (!call.ReadAnother(result, tensors.y)) return nb::none();
+  if (wants_moments) {
+    nb::bytearray moments;
+    moments.resize(call.MomentsCount() * sizeof(Moments));
+    tensors.moments = {static_cast<Moments*>(moments.data()), call.MomentsCount()};
+    result = nb::make_tuple(result, moments);
+  }
+  return Succeeds([&] { return GroupNorm(call.spec, tensors, executor); }) ? result : nb::none();
+}
+
+// Gives the gradients for the input, the weight and the bias, with None for each not `wanted`.
+nb::object Backward(nb::handle grad_output, nb::handle input, nb::handle weight, nb::handle bias,
+                    const nb::tuple& options, const nb::bytearray& moments, const nb::tuple& wanted,
+                    nb::handle empty_like, Executor* executor) {
+  Call call;
+  Buffer dy;
+  if (!call.Read(input, weight, bias, options) || !call.ReadAnother(grad_output, dy)) {
+    return nb::none();
+  }
+  GroupNormGradients gradients;
+  gradients.x = call.x;
+  gradients.gamma = call.gamma;
+  gradients.beta = call.beta;
+  gradients.moments = {static_cast<const Moments*>(moments.data()),
+                       moments.size() / sizeof(Moments)};
+  gradients.dy = dy;
+  const auto empty_if = [&](size_t place, nb::handle like) {
+    return nb::handle(wanted[place]).is(Py_True) ? CallPython(empty_like, like) : nb::none();
+  };
+  const nb::object dx = empty_if(0, input), dgamma = empty_if(1, weight), dbeta = empty_if(2, bias);
+  const bool is_done = (dx.is_none() || call.ReadAnother(dx, gradients.dx)) &&
+                       ReadWeights(dgamma, call.spec, gradients.dgamma) &&
+                       ReadWeights(dbeta, call.spec, gradients.dbeta) &&
+                       Succeeds([&] { return GroupNormBackward(call.spec, gradients, executor); });
+  return is_done ? nb::object(nb::make_tuple(dx, dgamma, dbeta)) : nb::none();
+}
+
+}  // namespace
+
+void BindLayer(nb::module_& module) {
+  Define(module, "usual_layer_forward", &Forward);
+  Define(module, "usual_layer_backward", &Backward);
+}
+
+}  // namespace fusenorm::python

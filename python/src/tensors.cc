@@ -1,0 +1,84 @@
+#include "tensors.h"
+
+#include <cstdint>
+
+#include "gil.h"
+#include "module.h"
+
+namespace fusenorm::python {
+namespace {
+
+// DLPack's DLPackExchangeAPI, as far as it is used here. Older versions of PyTorch lack it.
+struct ExchangeApi {
+  static constexpr uint32_t kMajorVersion = 1;
+
+  uint32_t major_version, minor_version;
+  void* older_api;
+  void* functions_for_owned_tensors[3];
+  int (*describe)(void* object, nb::dlpack::dltensor* tensor);
+};
+
+// Set once PyTorch is known to be imported, and never released.
+struct Torch {
+  const ExchangeApi* api = nullptr;
+  nb::handle tensor_type, parameter_type, is_grad_enabled;
+  nb::handle requires_grad, is_neg, untyped_storage, data_ptr;  // names of attributes
+} torch;
+
+void UseTorch(nb::handle tensor_type, nb::handle parameter_type, nb::handle is_grad_enabled) {
+  constexpr char kCapsuleName[] = "dlpack_exchange_api";
+  const nb::object capsule = nb::getattr(tensor_type, "__dlpack_c_exchange_api__", nb::none());
+  if (!PyCapsule_IsValid(capsule.ptr(), kCapsuleName)) return;
+  const auto* api = static_cast<ExchangeApi*>(PyCapsule_GetPointer(capsule.ptr(), kCapsuleName));
+  if (api->major_version != ExchangeApi::kMajorVersion || api->describe == nullptr) return;
+  torch = {api,
+           tensor_type.inc_ref(),
+           parameter_type.inc_ref(),
+           is_grad_enabled.inc_ref(),
+           PyUnicode_InternFromString("requires_grad"),
+           PyUnicode_InternFromString("is_neg"),
+           PyUnicode_InternFromString("untyped_storage"),
+           PyUnicode_InternFromString("data_ptr")};
+}
+
+// These two give null if Python raises.
+nb::object Attribute(nb::handle object, nb::handle name) {
+  return nb::steal(EnterPython([&] { return PyObject_GetAttr(object.ptr(), name.ptr()); }));
+}
+
+nb::object CallMethod(nb::handle object, nb::handle name) {
+  return nb::steal(
+      EnterPython([&] { return PyObject_CallMethodNoArgs(object.ptr(), name.ptr()); }));
+}
+
+bool IsOrdinary(nb::handle tensor) {
+  const bool needs_no_grad = CallPython(torch.is_grad_enabled).is(Py_False) ||
+                             Attribute(tensor, torch.requires_grad).is(Py_False);
+  if (!needs_no_grad || !CallMethod(tensor, torch.is_neg).is(Py_False)) return false;
+  // A lazy tensor of zeros has no memory, nor has a parameter that sharding has freed.
+  const nb::object storage = CallMethod(tensor, torch.untyped_storage);
+  const nb::object address = storage ? CallMethod(storage, torch.data_ptr) : nb::object();
+  return address && PyObject_IsTrue(address.ptr()) == 1;
+}
+
+}  // namespace
+
+std::optional<nb::dlpack::dltensor> DescribeOrdinaryTensor(nb::handle object) {
+  const nb::handle type = object.type();
+  if (!type.is(torch.tensor_type) && !type.is(torch.parameter_type)) return std::nullopt;
+  nb::dlpack::dltensor tensor;
+  if (IsOrdinary(object) && torch.api->describe(object.ptr(), &tensor) == 0 &&
+      tensor.device.device_type == nb::device::cpu::value) {
+    return tensor;
+  }
+  // export_tensor will meet the same error, and explain it. Ctrl-C must not be lost, though.
+  if (PyErr_Occurred() != nullptr && !PyErr_ExceptionMatches(PyExc_Exception)) {
+    throw nb::python_error();
+  }
+  PyErr_Clear();
+  return std::nullopt;
+}
+
+void BindTensors(nb::module_& module) { Define(module, "use_torch", &UseTorch); }
+
+}  // namespace fusenorm::python

@@ -1,0 +1,290 @@
+"""replace_group_norm fuses what an example run shows, and the model stays right on every path."""
+
+import copy
+import gc
+import io
+import weakref
+
+import pytest
+import torch
+from torch import nn
+from torch.nn import functional as F
+from torch.testing import assert_close
+from torch.utils._python_dispatch import TorchDispatchMode
+from torch.utils.checkpoint import checkpoint
+
+import fusenorm as fn
+from fusenorm.torch import GroupNorm, replace_group_norm
+
+
+class Block(nn.Module):
+    """`rest` takes the block and the norm's result."""
+
+    def __init__(self, rest):
+        super().__init__()
+        self.before = nn.Conv2d(6, 6, 1)
+        self.norm = nn.GroupNorm(2, 6)
+        self.silu = nn.SiLU()
+        self.rest = rest
+        for parameter in self.norm.parameters():
+            nn.init.normal_(parameter)
+
+    def forward(self, x):
+        return self.rest(self, self.norm(self.before(x)))
+
+
+def shared_silu(block, h):
+    return block.silu(block.silu(h) - 1)
+
+
+@pytest.fixture
+def x():
+    torch.manual_seed(0)
+    return torch.randn(2, 6, 5, 7)
+
+
+def fused_and_original(rest, x):
+    original = Block(rest)
+    return replace_group_norm(copy.deepcopy(original), example_inputs=(x,)), original
+
+
+def step(model, x):
+    model.zero_grad()
+    y = model(x)
+    (y * torch.arange(y.numel()).reshape(y.shape).sin()).sum().backward()
+    return y.detach(), [parameter.grad for parameter in model.parameters()]
+
+
+def assert_same(fused, original, x):
+    assert_close(step(fused, x), step(original, x), rtol=1e-4, atol=1e-4)
+    for mode in torch.no_grad, torch.inference_mode:
+        with mode():
+            assert_close(fused(x), original(x), rtol=1e-4, atol=1e-4)
+
+
+def in_place_then_reused(block, h):
+    h.relu_()
+    return h * h
+
+
+FUSED = {
+    "a shared module": (shared_silu, "silu"),
+    "F.silu": (lambda _, h: F.silu(h), "silu"),
+    "F.silu in place": (lambda _, h: F.silu(h, inplace=True), "silu"),
+    "nn.ReLU in place": (lambda _, h: nn.ReLU(inplace=True)(nn.Identity()(h)), "relu"),
+    "torch.relu": (lambda _, h: torch.relu(h), "relu"),
+    "in place, and then used again": (in_place_then_reused, "relu"),
+    "after a look at the shape": (lambda _, h: h.size(1) * h.shape[0] * F.silu(h), "silu"),
+    "a result that is changed in place": (lambda _, h: F.silu(h).mul_(2), "silu"),
+}
+
+
+@pytest.mark.parametrize(("rest", "activation"), FUSED.values(), ids=FUSED)
+def test_what_is_fused(x, kernel_calls, rest, activation):
+    fused, original = fused_and_original(rest, x)
+    assert isinstance(fused.norm, GroupNorm)
+    assert fused.norm.activation == activation
+    assert list(fused.state_dict()) == list(original.state_dict())
+    assert_same(fused, original, x.cos())
+    assert kernel_calls == ["group_norm", "group_norm_backward", "group_norm", "group_norm"]
+
+
+def test_the_activation_is_not_run_again(x):
+    fused, original = fused_and_original(shared_silu, x)
+
+    def silus(model):
+        with torch.profiler.profile() as profile:
+            model(x)
+        return sum(event.name == "aten::silu" for event in profile.events())
+
+    assert (silus(fused), silus(original)) == (1, 2)
+
+
+class Doubled(torch.autograd.Function):
+    @staticmethod
+    def forward(context, h):
+        return h * 2
+
+    @staticmethod
+    def backward(context, gradient):
+        return gradient * 2
+
+
+def kept(block, h):
+    block.features = h
+    return F.silu(h)
+
+
+def with_a_gradient_hook(block, h):
+    if h.requires_grad:
+        h.register_hook(lambda gradient: gradient * 3)
+    return F.silu(h)
+
+
+def first_used_without_grad(block, h):
+    with torch.no_grad():
+        scale = h.abs().max()
+    return F.silu(h) + h * scale
+
+
+OTHER_USES = {
+    "returned": lambda _, h: h,
+    "scaled first": lambda _, h: F.silu(h * 2),
+    "changed in place first": lambda _, h: F.silu(h.mul_(2)),
+    "a view that is changed in place": lambda _, h: h[:, :1].mul_(0).sum() + F.silu(h),
+    "also a shortcut": lambda _, h: F.silu(h) + h,
+    "also in a list": lambda _, h: torch.cat([F.silu(h), h]),
+    "also by name": lambda _, h: torch.add(F.silu(h), other=h),
+    "two activations": lambda _, h: F.silu(h) + F.relu(h),
+    "the same twice": lambda _, h: F.silu(h).mul_(2) + F.silu(h),
+    "another activation": lambda _, h: F.gelu(h),
+    "dropout": lambda _, h: F.silu(F.dropout(h, training=False)),
+    "NumPy": lambda _, h: F.silu(h) * float(h.detach().numpy().max()),
+    "an autograd.Function": lambda _, h: Doubled.apply(h),
+    "another norm": lambda _, h: fn.group_norm(h, 3),
+    "a gradient hook": with_a_gradient_hook,
+    "first used without grad": first_used_without_grad,
+}
+
+
+@pytest.mark.parametrize("rest", [*OTHER_USES.values(), kept], ids=[*OTHER_USES, "kept"])
+def test_what_is_left_out(x, rest):
+    fused, original = fused_and_original(rest, x)
+    assert type(fused.norm) is GroupNorm
+    assert fused.norm.activation is None
+    assert_same(fused, original, x)
+
+
+@pytest.mark.parametrize(
+    "rest", [*OTHER_USES.values(), FUSED["torch.relu"][0]], ids=[*OTHER_USES, "ReLU"]
+)
+def test_a_path_that_the_example_did_not_take(x, rest):
+    fused, original = fused_and_original(shared_silu, x)
+    fused.rest = original.rest = rest
+    assert fused.norm.activation == "silu"
+    assert_same(fused, original, x)
+
+
+@pytest.mark.filterwarnings("ignore:None of the inputs have requires_grad")
+@pytest.mark.parametrize("use_reentrant", [False, True])
+@pytest.mark.parametrize("part", ["both", "norm", "activation"])
+def test_checkpoints_that_are_added_later(x, use_reentrant, part):
+    fused, original = fused_and_original(shared_silu, x)
+    for model in fused, original:
+        layers = [model.before, model.norm, model.silu]
+        begin, end = {"both": (1, 3), "norm": (1, 2), "activation": (2, 3)}[part]
+        parts = [nn.Sequential(*p) for p in (layers[:begin], layers[begin:end], layers[end:])]
+        model.forward = lambda x, p=parts: p[2](
+            checkpoint(p[1], p[0](x), use_reentrant=use_reentrant)
+        )
+    assert_same(fused, original, x)
+
+
+def test_hooks_see_the_result_before_the_activation(x):
+    fused, original = fused_and_original(shared_silu, x)
+    seen = []
+    for model in fused, original:
+        model.norm.register_forward_hook(lambda _, inputs, output: seen.append(output))
+        model.norm.register_full_backward_hook(lambda _, inputs, outputs: seen.extend(outputs))
+        step(model, x)
+    assert len(seen) == 4
+    assert_close([tensor.clone() for tensor in seen[:2]], seen[2:], rtol=1e-4, atol=1e-4)
+    assert replace_group_norm(original, example_inputs=(x,)).norm.activation is None
+
+
+def test_a_late_use_after_a_change_in_place_is_refused(x):
+    fused, _ = fused_and_original(shared_silu, x)
+    h = fused.norm(x)
+    x.add_(1)
+    with pytest.raises(RuntimeError, match="set that layer's activation to None"):
+        h.sum()
+
+
+def test_a_norm_is_fused_only_if_every_call_allows_it(x):
+    twice = Block(lambda block, h: block.norm(F.silu(h)))
+    twice.unused = nn.GroupNorm(2, 6)
+    replace_group_norm(twice, example_inputs=x)
+    assert twice.norm.activation is twice.unused.activation is None
+    both = Block(lambda block, h: F.silu(block.norm(F.silu(h))))
+    assert replace_group_norm(both, example_inputs={"x": x}).norm.activation == "silu"
+
+
+def test_the_example_run_leaves_no_trace(x):
+    layers = nn.ReLU(inplace=True), nn.BatchNorm2d(6), nn.Dropout(), nn.GroupNorm(2, 6), nn.SiLU()
+    model = nn.Sequential(*layers)
+    before = copy.deepcopy((model.state_dict(), x, torch.get_rng_state()))
+    replace_group_norm(model, example_inputs=(x,))
+    assert_close((model.state_dict(), x, torch.get_rng_state()), before, rtol=0, atol=0)
+    assert model.training
+    assert model[3].activation == "silu"
+    assert not model[3]._forward_hooks
+
+
+def test_a_failed_example_changes_nothing(x):
+    model = Block(shared_silu)
+    with pytest.raises(RuntimeError, match="channels"):
+        replace_group_norm(model, example_inputs=(x[:, :5],))
+    with pytest.raises(TypeError, match="example_inputs is of type int"):
+        replace_group_norm(model, example_inputs=3)
+    assert type(model.norm) is nn.GroupNorm
+    assert not model.norm._forward_hooks
+
+
+def test_fusing_again_or_setting_the_activation(x):
+    fused, original = fused_and_original(shared_silu, x)
+    assert_same(replace_group_norm(fused, example_inputs=(x,)), original, x)
+    assert fused.norm.activation == "silu"
+    fused.norm.activation = "relu"
+    assert_close(fused.norm(x), F.relu(original.norm(x)))
+    fused.norm.activation = None
+    assert type(fused.norm) is GroupNorm
+    assert_same(fused, original, x)
+
+
+def saved_and_loaded(model, x):
+    file = io.BytesIO()
+    torch.save(model, file)
+    return torch.load(io.BytesIO(file.getvalue()), weights_only=False)
+
+
+FORMS = {
+    "copied": lambda model, x: copy.deepcopy(model),
+    "pickled": saved_and_loaded,
+    "compiled": lambda model, x: torch.compile(model, fullgraph=True, backend="aot_eager"),
+    "exported": lambda model, x: torch.export.export(model, (x,)).module(),
+    "traced": lambda model, x: torch.fx.symbolic_trace(model),
+}
+
+
+@pytest.mark.parametrize("form", FORMS.values(), ids=FORMS)
+def test_other_forms_of_the_model(x, form):
+    torch.compiler.reset()
+    fused, original = fused_and_original(shared_silu, x)
+    assert_close(step(form(fused, x), x)[0], step(original, x)[0], rtol=1e-4, atol=1e-4)
+    assert_close(step(form(fused, x), x), step(form(original, x), x), rtol=1e-4, atol=1e-4)
+
+
+def test_float64_autocast_and_a_dispatch_mode(x):
+    class Passing(TorchDispatchMode):
+        def __torch_dispatch__(self, function, types, args=(), kwargs=None):
+            return function(*args, **(kwargs or {}))
+
+    fused, original = fused_and_original(shared_silu, x)
+    with torch.autocast("cpu", torch.bfloat16):
+        assert_close(fused(x), original(x), rtol=0.02, atol=0.02)
+    with Passing():
+        assert_close(fused(x), original(x))
+    assert_same(fused.double(), original.double(), x.double())
+
+
+@pytest.mark.parametrize("rest", [shared_silu, OTHER_USES["also a shortcut"]])
+def test_a_step_frees_its_tensors_without_the_garbage_collector(x, rest):
+    fused, _ = fused_and_original(shared_silu, x)
+    fused.rest, inputs = rest, []
+    fused.norm.register_forward_pre_hook(lambda _, args: inputs.append(weakref.ref(args[0])))
+    gc.disable()
+    try:
+        step(fused, x)
+        assert inputs[0]() is None
+    finally:
+        gc.enable()
