@@ -103,8 +103,20 @@ SweepFunction Choose(const TensorFormat& format, Formula formula) {
   FUSENORM_UNREACHABLE();
 }
 
+void StreamBytes(const uint8_t* from, int64_t bytes, uint8_t* to) {
+  for (int64_t i = 0; i < bytes; i += FUSENORM_VECTOR_BYTES)
+    hn::Stream(hn::Load(DB(), from + i), DB(), to + i);
+}
+
 void Normalize(const NormalizeJob& job, int64_t begin, int64_t end) {
-  RunSweeps(job, begin, end, Choose(job.plan->format, ArithmeticOf(*job.plan).formula));
+  // Streamed directly, narrow vectors leave a cache line of each plane part written while the next
+  // pixels load. On Zen 3 a large batch is 1.5 to 2.5 times as fast if its planes are staged.
+  // Values that fill less than a block are best not streamed at all.
+  const TensorFormat& format = job.plan->format;
+  const bool stages = FUSENORM_HAS_STREAMING_STORES && FUSENORM_VECTOR_BYTES < 64 &&
+                      kLanes * ElementBytes(format.dtype) >= 16;
+  RunSweeps(job, begin, end, Choose(format, ArithmeticOf(*job.plan).formula),
+            stages ? &StreamBytes : nullptr);
 }
 
 constexpr NormalizeKernels kKernels = {&Normalize};

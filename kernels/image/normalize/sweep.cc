@@ -17,8 +17,11 @@ constexpr int64_t kStreamedLeadPixels = 1024;
 
 class Sweeper {
  public:
-  Sweeper(const NormalizeJob& job, SweepFunction function)
-      : job_(job), function_(function), source_bytes_(PixelBytes(job.rows.format)) {
+  Sweeper(const NormalizeJob& job, SweepFunction function, StreamFunction stream)
+      : job_(job),
+        function_(function),
+        stream_(stream),
+        source_bytes_(PixelBytes(job.rows.format)) {
     const TensorFormat& format = job.plan->format;
     planes_ = format.planar ? format.values_per_pixel : 1;
     output_bytes_ = ElementBytes(format.dtype) * (format.planar ? 1 : format.values_per_pixel);
@@ -74,7 +77,31 @@ class Sweeper {
     return MakeSweep({source, 1, pixels.size(), job_.rows.format, 0}, pixels.begin, pixels, stream);
   }
 
-  void Run(Sweep&& sweep) const { function_(job_, sweep); }
+  void Run(Sweep&& sweep) const {
+    sweep.stream&& stream_ != nullptr&& planes_ > 1 ? RunStaged(sweep) : function_(job_, sweep);
+  }
+
+  // Makes a piece of each plane in the first-level cache, and then streams one after the other.
+  void RunStaged(Sweep& sweep) const {
+    constexpr int64_t kStagedBytes = 2048;
+    alignas(64) uint8_t staged[4][kStagedBytes];
+    uint8_t* to = sweep.to;
+    const int64_t end = sweep.end;
+    sweep.to = staged[0];
+    sweep.plane_bytes = kStagedBytes;
+    sweep.stream = false;
+    for (; sweep.begin < end; sweep.begin = sweep.end) {
+      // Each piece but the last ends with a cache line.
+      const int64_t room =
+          kStagedBytes - static_cast<int64_t>(reinterpret_cast<uintptr_t>(to) % 64);
+      const int64_t bytes = std::min(room, (end - sweep.begin) * output_bytes_);
+      sweep.end = sweep.begin + bytes / output_bytes_;
+      function_(job_, sweep);
+      for (int plane = 0; plane < planes_; ++plane)
+        stream_(staged[plane], bytes, to + plane * plane_bytes_);
+      to += bytes;
+    }
+  }
 
   // Which of the job's rows holds a pixel. Most calls start in the first, and need no division.
   int64_t RowOf(int64_t position) const {
@@ -138,6 +165,7 @@ class Sweeper {
 
   const NormalizeJob& job_;
   SweepFunction function_;
+  StreamFunction stream_;
   int planes_;
   int64_t source_bytes_;  // of a pixel
   int64_t output_bytes_;  // of a pixel, in one plane
@@ -170,8 +198,9 @@ SourceWalk::SourceWalk(const ImageView& rows, int64_t first_pixel, bool flip, in
   for (int64_t pixels = width_; stride_ != 0 && pixels < lead_pixels; pixels *= 2) lead_ *= 2;
 }
 
-void RunSweeps(const NormalizeJob& job, int64_t begin, int64_t end, SweepFunction function) {
-  Sweeper(job, function).Run(begin, end);
+void RunSweeps(const NormalizeJob& job, int64_t begin, int64_t end, SweepFunction function,
+               StreamFunction stream) {
+  Sweeper(job, function, stream).Run(begin, end);
 }
 
 }  // namespace fusenorm::internal::image
