@@ -102,6 +102,7 @@ python.install_sources(
     'fusenorm/torch/_operators.py',
     'fusenorm/torch/_quantization.py',
     'fusenorm/torch/_repeats.py',
+    'fusenorm/torch/_routes.py',
     'fusenorm/torch/_samples.py',
     'fusenorm/torch/_shared.py',
     'fusenorm/torch/_stand_in.py',

@@ -13,28 +13,22 @@ from typing import Any
 import numpy as np
 import torch
 from torch import Tensor, empty_like, is_grad_enabled
-from torch.autograd import forward_ad
-from torch.compiler import is_compiling
 from torch.nn import functional
 
 from .. import _core
 from .._arrays import wrong_type
 from . import _operators
+from ._routes import (
+    is_traced,
+    is_unwatched,
+    needs_pytorchs_operators,
+    suggests_channels_last,
+    suits_kernel,
+)
 from ._threads import torch_executor
 
 # num_groups, eps, activation, channels_last (None to follow the input's strides) and threads
 _Options = tuple[Any, float, str | None, bool | None, int | None]
-
-_TENSOR_TYPES = (Tensor, torch.nn.Parameter)
-_WEIGHT_TYPES = (torch.nn.Parameter, Tensor, type(None))
-_KERNEL_DTYPES = (torch.float32, torch.bfloat16, torch.float16)
-_CHANNELS_LAST_AXES = {4: (1, 3, 2, 0), 5: (1, 4, 3, 2, 0)}  # from the innermost, by rank
-# An older torch.compile may fail on code that asks whether a torch.func transform is active.
-_COMPILER_SEES_TRANSFORMS = torch.__version__ >= "2.13"
-_is_exporting = getattr(torch.compiler, "is_exporting", lambda: False)  # since PyTorch 2.7
-_count_dispatch_modes = torch._C._len_torch_dispatch_stack
-_are_transforms_active = torch._C._are_functorch_transforms_active
-_is_jit_tracing = getattr(torch._C, "_is_tracing", lambda: False)
 
 
 def unfused_group_norm(
@@ -67,7 +61,7 @@ def tensor_group_norm(
     threads: int | None = None,
 ) -> Tensor:
     # The binding checks the usual calls' arguments, so they need not pay for the checks below.
-    if layout == "nchw" and _is_unwatched():
+    if layout == "nchw" and is_unwatched():
         options: _Options = num_groups, eps, activation, None, threads
         if not is_grad_enabled():
             output: Tensor | None = _core.usual_layer_forward(
@@ -75,7 +69,7 @@ def tensor_group_norm(
             )
             if output is not None:
                 return output
-        if _suits_kernel(input, weight, bias):
+        if suits_kernel(input, weight, bias):
             return _run_eagerly(input, weight, bias, options)
     weight, bias = _as_tensor(weight, "weight"), _as_tensor(bias, "bias")
     if not isinstance(input, (Tensor, torch.fx.Proxy)):
@@ -86,52 +80,17 @@ def tensor_group_norm(
         raise ValueError(f"input has shape {tuple(input.shape)}, but must have axes N and C")
     if layout == "nhwc":
         input = input.movedim(-1, 1)
-    if not _suits_kernel(input, weight, bias) or _needs_pytorchs_operators():
+    if not suits_kernel(input, weight, bias) or needs_pytorchs_operators():
         output = unfused_group_norm(input, num_groups, weight, bias, eps, activation)
     else:
-        channels_last = layout == "nhwc" or _suggests_channels_last(input)
+        channels_last = layout == "nhwc" or suggests_channels_last(input)
         options = num_groups, eps, activation, channels_last, threads
-        if _is_traced():
+        if is_traced():
             # A graph keeps the moments, since it may be traced without grad and then run with it.
             output = _operators.forward_operator(input, weight, bias, *options, True)[0]
         else:
             output = _run_eagerly(input, weight, bias, options)
     return output.movedim(1, -1) if layout == "nhwc" else output
-
-
-def runs_eagerly(input: Any, weight: Any, bias: Any) -> bool:
-    """Whether the kernel takes these, and no tracer or transform is watching."""
-    return _is_unwatched() and _suits_kernel(input, weight, bias)
-
-
-def _is_unwatched() -> bool:
-    return not (
-        is_compiling()
-        or _count_dispatch_modes()
-        or _are_transforms_active()
-        or forward_ad._current_level >= 0
-        or _is_jit_tracing()
-    )
-
-
-def _suggests_channels_last(input: Tensor) -> bool:
-    """PyTorch's `suggest_memory_format`, which sets the strides of `nn.GroupNorm`'s results.
-
-    It is channels-last if the axes nest in memory as N, ..., C, with or without gaps.
-    """
-    strides = input.stride()
-    axes = _CHANNELS_LAST_AXES.get(len(strides))
-    if axes is None or not 0 < strides[1] <= strides[-1]:
-        return False
-    sizes = input.shape
-    extent = 0  # of the axes inside this one
-    for axis in axes:
-        if sizes[axis] == 0 or strides[axis] < extent:
-            return False
-        if axis == 0 and extent == strides[1]:  # a sample is one element, so either order fits
-            return False
-        extent = strides[axis] * sizes[axis]
-    return True
 
 
 def _as_tensor(weights: Any, name: str) -> Any:
@@ -144,41 +103,10 @@ def _as_tensor(weights: Any, name: str) -> Any:
     raise wrong_type(name, weights)
 
 
-def _suits_kernel(input: Any, weight: Any, bias: Any) -> bool:
-    return (
-        type(input) in _TENSOR_TYPES
-        and type(weight) in _WEIGHT_TYPES
-        and type(bias) in _WEIGHT_TYPES
-        and input.is_cpu
-        and input.layout is torch.strided
-        and not input.is_nested
-        and ((dtype := input.dtype) in _KERNEL_DTYPES or not _has_pytorch_kernel(dtype, input))
-    )
-
-
-def _has_pytorch_kernel(dtype: torch.dtype, input: Tensor) -> bool:
-    """For any other type, our error is the clearer."""
-    return dtype is torch.float64 or input.is_quantized
-
-
-def _needs_pytorchs_operators() -> bool:
-    sees_transforms = _COMPILER_SEES_TRANSFORMS or not is_compiling()
-    return (
-        (sees_transforms and torch._C._are_functorch_transforms_active())
-        or forward_ad._current_level >= 0
-        or torch.jit.is_tracing()  # type: ignore[attr-defined, unused-ignore]
-        or _is_exporting()
-    )
-
-
-def _is_traced() -> bool:
-    return is_compiling() or _count_dispatch_modes() > 0
-
-
 def _resolved(input: Tensor, options: _Options) -> tuple[Any, float, str | None, bool, int | None]:
     num_groups, eps, activation, channels_last, threads = options
     if channels_last is None:
-        channels_last = _suggests_channels_last(input)
+        channels_last = suggests_channels_last(input)
     return num_groups, eps, activation, channels_last, threads
 
 
@@ -259,7 +187,7 @@ class _GroupNorm(torch.autograd.Function):
     def backward(context: Any, grad_output: Tensor) -> tuple[Any, ...]:
         input, weight, bias = sources = context.saved_tensors
         options = context.options
-        if _is_traced():
+        if is_traced():
             # A tracer cannot read a bytearray, so its graph finds the moments again.
             moments = _operators.forward_operator(*sources, *_resolved(input, options), True)[1]
             kernel = _operators.backward_operator

@@ -16,7 +16,8 @@ from torch import Tensor
 from torch.nn import functional
 from torch.utils._pytree import tree_map_only
 
-from ._autograd import gradients_by_pytorch, runs_eagerly, tensor_group_norm
+from ._autograd import gradients_by_pytorch, tensor_group_norm
+from ._routes import runs_eagerly
 
 
 class Activation(NamedTuple):
