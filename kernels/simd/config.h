@@ -7,6 +7,8 @@
 //   #include <hwy/foreach_target.h>
 //   #include <hwy/highway.h>
 //
+//   #include "kernels/simd/vectors-inl.h"
+//
 //   #if FUSENORM_VECTOR_TARGET
 //   HWY_BEFORE_NAMESPACE();
 //   namespace fusenorm::internal::family::HWY_NAMESPACE {
@@ -18,7 +20,9 @@
 //   #endif
 //
 //   #if HWY_ONCE
+//   namespace fusenorm::internal::family {
 //   const PerTarget<const Kernels*> kFamilyKernels = FUSENORM_PER_TARGET(kKernels, &kReference);
+//   }
 //   #endif
 
 #ifndef FUSENORM_KERNELS_SIMD_CONFIG_H_
