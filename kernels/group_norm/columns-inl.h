@@ -87,7 +87,8 @@ struct SingleRowColumns {
         activation(slab.problem.activation) {}
 
   HWY_INLINE void Advance() {
-    weights = {weights.gamma + kLanes, weights.beta + kLanes};
+    weights.gamma += kLanes;
+    weights.beta += kLanes;
     lanes += 2;
   }
 

@@ -161,7 +161,8 @@ nb::object Backward(nb::handle grad_output, nb::handle input, nb::handle weight,
                        moments.size() / sizeof(Moments)};
   gradients.dy = dy;
   const auto empty_if = [&](size_t place, nb::handle like) {
-    return nb::handle(wanted[place]).is(Py_True) ? CallPython(empty_like, like) : nb::none();
+    const nb::handle is_wanted = wanted[place];
+    return is_wanted.is(Py_True) ? CallPython(empty_like, like) : nb::none();
   };
   const nb::object dx = empty_if(0, input), dgamma = empty_if(1, weight), dbeta = empty_if(2, bias);
   const bool is_done = (dx.is_none() || call.ReadAnother(dx, gradients.dx)) &&
