@@ -165,7 +165,15 @@ def by_name(*stages: Stage) -> dict[str, Stage]:
     return {stage.__name__.replace("_", "-"): stage for stage in stages}
 
 
-DEFAULT = by_name(native, avx512, neon, old_cpus, unoptimized, address, fuzz, thread, subproject)
+DEFAULT = by_name(native, avx512, neon, old_cpus, unoptimized, address, fuzz, subproject)
 SLOW = by_name(
-    bochs, clang, tuned, newest_highway, neon_newest_highway, no_simd, optimized_subproject, huge
+    thread,
+    bochs,
+    clang,
+    tuned,
+    newest_highway,
+    neon_newest_highway,
+    no_simd,
+    optimized_subproject,
+    huge,
 )
