@@ -78,7 +78,8 @@ class Sweeper {
   }
 
   void Run(Sweep&& sweep) const {
-    sweep.stream&& stream_ != nullptr&& planes_ > 1 ? RunStaged(sweep) : function_(job_, sweep);
+    if (sweep.stream && stream_ != nullptr && planes_ > 1) return RunStaged(sweep);
+    function_(job_, sweep);
   }
 
   // Makes a piece of each plane in the first-level cache, and then streams one after the other.
