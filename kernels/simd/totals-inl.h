@@ -10,6 +10,7 @@
 #include <type_traits>
 
 #include "kernels/simd/doubles-inl.h"
+#include "kernels/simd/shuffles-inl.h"
 
 #if FUSENORM_VECTOR_TARGET
 HWY_BEFORE_NAMESPACE();
@@ -100,14 +101,27 @@ HWY_INLINE V AddNeighbours(V low, V high) {
   return Total::Of(hn::ConcatEven(d, high, low), hn::ConcatOdd(d, high, low));
 }
 
-// Takes as many vectors as one has lanes. Lane i of the result is the total of vector i.
+// Takes as many vectors as one has lanes. Lane i of the result is the total of vector i. Values
+// stay within their blocks for as long as they can, since AVX2 is slow to move them across.
 template <class Total = Plus, class V, size_t kCount = hn::MaxLanes(hn::DFromV<V>())>
 HWY_INLINE V TotalOfEach(const V* vectors) {
   if constexpr (kCount == 1) {
     return *vectors;
   } else {
-    return AddNeighbours<Total>(TotalOfEach<Total, V, kCount / 2>(vectors),
-                                TotalOfEach<Total, V, kCount / 2>(vectors + kCount / 2));
+    const hn::DFromV<V> d;
+    const V low = TotalOfEach<Total, V, kCount / 2>(vectors);
+    const V high = TotalOfEach<Total, V, kCount / 2>(vectors + kCount / 2);
+    if constexpr (kBlocks != 2) {
+      return AddNeighbours<Total>(low, high);
+    } else if constexpr (kCount == hn::MaxLanes(d)) {
+      return Total::Of(hn::ConcatLowerLower(d, high, low), hn::ConcatUpperUpper(d, high, low));
+    } else if constexpr (std::is_same_v<V, VD>) {
+      return Total::Of(hn::InterleaveLower(d, low, high), hn::InterleaveUpper(d, low, high));
+    } else {
+      VI even = hn::BitCast(DI(), low), odd = hn::BitCast(DI(), high);
+      SplitEvenAndOddInBlocks(even, odd);
+      return Total::Of(hn::BitCast(d, even), hn::BitCast(d, odd));
+    }
   }
 }
 
