@@ -5,18 +5,22 @@
 namespace fusenorm::bench {
 namespace {
 
+enum class Held { kInterleaved, kPlanes, kNv12, kI420 };
+
 struct Input {
   int64_t count;
   int64_t height;
   int64_t width;
   PixelFormat format = PixelFormat::kRGB;
-  bool is_planar = false;
+  Held held = Held::kInterleaved;
+  Orientation orientation = Orientation::kNone;
 
   std::string Name() const {
     constexpr const char* kSuffixes[] = {"-grey", "", "-bgr", "-rgba", "-bgra"};
+    constexpr const char* kHeld[] = {"", "-planes", "-nv12", "-i420"};
     return (count == 1 ? "" : std::to_string(count) + 'x') + std::to_string(height) + 'x' +
            std::to_string(width) + kSuffixes[static_cast<int>(format)] +
-           (is_planar ? "-planes" : "");
+           kHeld[static_cast<int>(held)] + (orientation == Orientation::kNone ? "" : "-turned");
   }
 
   size_t ImageBytes() const {
@@ -39,8 +43,10 @@ struct Input {
     std::vector<Source> sources;
     for (const ImageView& image : Images(arena)) {
       const ConstBuffer memory{image.pixels, ImageBytes()};
-      sources.push_back(is_planar ? Source(PlanarView::Contiguous(memory, height, width, format))
-                                  : image);
+      const Source views[] = {image, PlanarView::Contiguous(memory, height, width, format),
+                              YuvView::Nv12(memory, height, width),
+                              YuvView::I420(memory, height, width)};
+      sources.emplace_back(views[static_cast<int>(held)], orientation);
     }
     return sources;
   }
@@ -54,6 +60,7 @@ NormalizeOptions Options(const Input& input, DType dtype, Layout layout) {
     options.normalization =
         input.format == PixelFormat::kGray ? Normalization::Mnist() : Normalization::ImageNet();
   }
+  if (dtype == DType::kI8) options.quantization = {0.018658f, -14};
   options.dtype = dtype;
   options.layout = layout;
   return options;
@@ -120,6 +127,26 @@ Row PipelineRow(const char* recipe, const std::vector<Step>& steps, const Input&
   return {"pipeline", dtype, layout, recipe + (":" + input.Name()), input.place(), prepare};
 }
 
+// DETR's batch of a wide photo and a tall one, whose rows have strides of their own.
+Row PaddedBatchRow() {
+  const auto prepare = [](Arena& arena) -> Result<Work> {
+    constexpr Size kPadded = {1066, 1066};
+    const Result<Pipeline> made = Pipeline::Create({Resize{800}});
+    if (!made.ok()) return made.status();
+    const std::vector<Source> images = {Input{1, 480, 640}.Sources(arena)[0],
+                                        Input{1, 640, 480}.Sources(arena)[0]};
+    Work work;
+    work.output = arena.Take(images.size() * 3 * kPadded.height * kPadded.width * sizeof(float));
+    OutputView output = work.output;
+    output.padded_size = kPadded;
+    work.run = [pipeline = *made, images, output](Executor* executor) {
+      return pipeline.RunBatch(images, output, executor);
+    };
+    return work;
+  };
+  return {"pipeline", DType::kF32, Layout::kNCHW, "padded:2x480x640", Place::kMemory, prepare};
+}
+
 std::vector<Row> NormalizerRows() {
   std::vector<Row> rows;
   for (const Input& input : {Input{1, 224, 224}, Input{1, 32, 32}, Input{256, 224, 224}}) {
@@ -156,7 +183,7 @@ std::vector<Row> PipelineRows() {
   lanczos.filter = Filter::kLanczos;
   Resize narrow{224, 224};
   narrow.antialias = false;
-  const Input planes{1, 375, 500, PixelFormat::kRGB, true};
+  const Input planes{1, 375, 500, PixelFormat::kRGB, Held::kPlanes};
   const Input photo{1, 375, 500};
   const Input video_frame{1, 1080, 1920};
   return {
@@ -184,6 +211,28 @@ std::vector<Row> PipelineRows() {
       PipelineRow("narrow", {narrow}, video_frame),
       PipelineRow("narrow", {narrow}, {1, 2160, 3840}),
   };
+}
+
+// A camera's frame to a detector's input.
+std::vector<Row> ServingRows() {
+  Letterbox narrow{640};
+  narrow.antialias = false;
+  constexpr PixelFormat kRgb = PixelFormat::kRGB;
+  constexpr Orientation kTurned = Orientation::kRotateClockwise;
+  std::vector<Row> rows;
+  for (const Input& input :
+       {Input{1, 1080, 1920}, Input{1, 1080, 1920, kRgb, Held::kNv12},
+        Input{1, 1080, 1920, kRgb, Held::kI420}, Input{1, 1080, 1920, kRgb, Held::kNv12, kTurned},
+        Input{1, 1080, 1920, kRgb, Held::kInterleaved, kTurned}, Input{1, 720, 1280},
+        Input{1, 720, 1280, kRgb, Held::kNv12}}) {
+    rows.push_back(PipelineRow("narrow", {narrow}, input));
+  }
+  for (const Layout layout : kLayouts)
+    rows.push_back(PipelineRow("narrow", {narrow}, {1, 1080, 1920}, DType::kI8, layout));
+  rows.push_back(PipelineRow("letterbox", {Letterbox{640}}, {1, 1080, 1920, kRgb, Held::kNv12}));
+  rows.push_back(PaddedBatchRow());
+  for (Row& row : rows) row.kernel = "serving";
+  return rows;
 }
 
 template <typename Warping>
@@ -217,8 +266,8 @@ std::vector<Row> EffectRows() {
   return rows;
 }
 
-[[maybe_unused]] const bool kAdded =
-    AddFamily(10, NormalizerRows) && AddFamily(20, PipelineRows) && AddFamily(25, EffectRows);
+[[maybe_unused]] const bool kAdded = AddFamily(10, NormalizerRows) && AddFamily(20, PipelineRows) &&
+                                     AddFamily(25, EffectRows) && AddFamily(27, ServingRows);
 
 }  // namespace
 }  // namespace fusenorm::bench

@@ -55,7 +55,7 @@ std::vector<Row> AllRows() {
 }
 
 const char* Name(DType dtype) {
-  constexpr const char* kNames[] = {"f32", "f16", "bf16", "u8"};
+  constexpr const char* kNames[] = {"f32", "f16", "bf16", "u8", "i8"};
   return kNames[static_cast<int>(dtype)];
 }
 

@@ -5,6 +5,7 @@
 #include <new>
 
 #include "jpeg/errors.h"
+#include "jpeg/exif.h"
 #include "jpeg/scans.h"
 
 namespace fusenorm::internal::jpeg {
@@ -59,7 +60,8 @@ void CmykToRgb(uint8_t* pixels, int64_t count) {
 
 }  // namespace
 
-Status Decoder::Open(ConstBuffer file, int64_t max_pixels) {
+Status Decoder::Open(ConstBuffer file, const JpegOptions& options) {
+  const int64_t max_pixels = options.max_pixels;
   constexpr auto kInvalid = StatusCode::kInvalidArgument;
   if (max_pixels < 1)
     return Error(kInvalid, "max_pixels is %" PRId64 "; expected 1 or more", max_pixels);
@@ -70,6 +72,7 @@ Status Decoder::Open(ConstBuffer file, int64_t max_pixels) {
     return {StatusCode::kUnsupported, "the file is not a JPEG: it does not begin with FF D8 FF"};
 
   if (const Status status = jpeg_.ReadHeader(file); !status.ok()) return status;
+  if (options.exif_orientation) orientation_ = ExifOrientation(file);
   const auto [height, width] = size();
   if (height * width <= max_pixels) return {};
   return Error(kInvalid,

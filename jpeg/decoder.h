@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <memory>
 
-#include "fusenorm/source.h"
+#include "fusenorm/jpeg.h"
 #include "jpeg/decompressor.h"
 
 namespace fusenorm::internal::jpeg {
@@ -15,8 +15,10 @@ namespace fusenorm::internal::jpeg {
 class Decoder {
  public:
   // Reads the header.
-  Status Open(ConstBuffer file, int64_t max_pixels);
+  Status Open(ConstBuffer file, const JpegOptions& options);
 
+  // The decoder itself never turns the image. Its size and rectangles are as stored.
+  Orientation orientation() const { return orientation_; }
   Size size() const { return {jpeg_.state().image_height, jpeg_.state().image_width}; }
   bool is_grey() const { return jpeg_.state().jpeg_color_space == JCS_GRAYSCALE; }
 
@@ -30,6 +32,7 @@ class Decoder {
   Status CheckRest();
 
   Decompressor jpeg_;
+  Orientation orientation_ = Orientation::kNone;
   std::unique_ptr<uint8_t[]> pixels_;
 };
 

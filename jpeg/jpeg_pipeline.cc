@@ -17,23 +17,25 @@ using internal::jpeg::RunFile;
 constexpr auto kInvalid = StatusCode::kInvalidArgument;
 
 // A Choice is a key or a draw.
-Result<Draw> DrawOf(const Pipeline& /*pipeline*/, Size /*image*/, const Draw& draw) { return draw; }
+Result<Draw> DrawOf(const Pipeline& /*pipeline*/, const Decoder& /*decoder*/, const Draw& draw) {
+  return draw;
+}
 
-Result<Draw> DrawOf(const Pipeline& pipeline, Size image, const SampleKey& key) {
-  return pipeline.Sample(image.height, image.width, key);
+Result<Draw> DrawOf(const Pipeline& pipeline, const Decoder& decoder, const SampleKey& key) {
+  return pipeline.Sample(decoder.size().height, decoder.size().width, key, decoder.orientation());
 }
 
 // Gives the draw for the file.
 template <typename Choice>
 Result<Draw> Open(const Pipeline& pipeline, const JpegOptions& options, ConstBuffer file,
                   const Choice& choice, Decoder& decoder) {
-  const Status status = decoder.Open(file, options.max_pixels);
-  return status.ok() ? DrawOf(pipeline, decoder.size(), choice) : status;
+  const Status status = decoder.Open(file, options);
+  return status.ok() ? DrawOf(pipeline, decoder, choice) : status;
 }
 
 template <typename Choice>
 Status RunOne(const Pipeline& pipeline, const JpegOptions& options, ConstBuffer file,
-              const Choice& choice, Buffer output, Executor* executor) {
+              const Choice& choice, const OutputView& output, Executor* executor) {
   Decoder decoder;
   const Result<Draw> draw = Open(pipeline, options, file, choice, decoder);
   return draw.ok() ? RunFile(pipeline, options.draft, decoder, *draw, output, executor)
@@ -161,22 +163,24 @@ Status RunMany(const Pipeline& pipeline, const JpegOptions& options, Span<const 
 
 Result<Size> JpegPipeline::ImageSize(ConstBuffer file) const noexcept {
   Decoder decoder;
-  const Status status = decoder.Open(file, options_.max_pixels);
+  const Status status = decoder.Open(file, options_);
   if (!status.ok()) return status;
-  return decoder.size();
+  const auto [height, width] = decoder.size();
+  return decoder.orientation() >= Orientation::kTranspose ? Size{width, height} : decoder.size();
 }
 
-Status JpegPipeline::Run(ConstBuffer file, const SampleKey& key, Buffer output,
+Status JpegPipeline::Run(ConstBuffer file, const SampleKey& key, const OutputView& output,
                          Executor* executor) const noexcept {
   return RunOne(pipeline_, options_, file, key, output, executor);
 }
 
-Status JpegPipeline::Run(ConstBuffer file, const Draw& draw, Buffer output,
+Status JpegPipeline::Run(ConstBuffer file, const Draw& draw, const OutputView& output,
                          Executor* executor) const noexcept {
   return RunOne(pipeline_, options_, file, draw, output, executor);
 }
 
-Status JpegPipeline::Run(ConstBuffer file, Buffer output, Executor* executor) const noexcept {
+Status JpegPipeline::Run(ConstBuffer file, const OutputView& output,
+                         Executor* executor) const noexcept {
   if (pipeline_.IsRandom())
     return {kInvalid, "this pipeline has random steps; expected a key or a draw"};
   return Run(file, SampleKey(), output, executor);

@@ -13,7 +13,8 @@ int DraftShrink(const Draw& draw) {
   return most >= 8 ? 8 : most >= 4 ? 4 : most >= 2 ? 2 : 1;
 }
 
-// The draw for the shrunk image. The crop's edges move by at most half a pixel of that.
+// The draw for the shrunk image. The crop's edges move by at most half a pixel of that, or if
+// the image is turned by less than a whole one.
 Draw Shrunk(Draw draw, int shrink) {
   const auto shrink_axis = [shrink](int64_t& length, int64_t& start, int64_t& cropped) {
     const auto edge = [&](int64_t at) {
@@ -29,12 +30,13 @@ Draw Shrunk(Draw draw, int shrink) {
 }
 
 // Makes the pipeline's checks for an image of this size, before any time is spent on its pixels.
-Status CheckCall(const Pipeline& pipeline, Size size, PixelFormat format, const Draw& draw,
-                 Buffer output) {
+Status CheckCall(const Pipeline& pipeline, const Decoder& decoder, PixelFormat format,
+                 const Draw& draw, const OutputView& output) {
   static constexpr uint8_t kPixel = 0;
   const Plane everywhere = {{&kPixel, 1}, 0, 0};
-  const Source image =
-      PlanarView{{everywhere, everywhere, everywhere}, size.height, size.width, format};
+  const auto [height, width] = decoder.size();
+  const Source image(PlanarView{{everywhere, everywhere, everywhere}, height, width, format},
+                     decoder.orientation());
   const Status status = pipeline.CheckBatch(Span(&image, 1), Span(&draw, 1), output);
   // The caller has no such batch, so its place is cut from the message.
   constexpr char kPlace[] = "image 0: ";
@@ -45,17 +47,18 @@ Status CheckCall(const Pipeline& pipeline, Size size, PixelFormat format, const 
 }  // namespace
 
 Status RunFile(const Pipeline& pipeline, bool draft, Decoder& decoder, const Draw& draw,
-               Buffer output, Executor* executor) {
+               const OutputView& output, Executor* executor) {
   PixelFormat format = PixelFormat::kRGB;
-  Status status = CheckCall(pipeline, decoder.size(), format, draw, output);
+  Status status = CheckCall(pipeline, decoder, format, draw, output);
   if (!status.ok() && decoder.is_grey() && pipeline.OutputChannels(format) == 1) {
     format = PixelFormat::kGray;
-    status = CheckCall(pipeline, decoder.size(), format, draw, output);
+    status = CheckCall(pipeline, decoder, format, draw, output);
   }
   if (!status.ok()) return status;
 
   const int shrink = draft ? DraftShrink(draw) : 1;
-  const Draw shrunk = Shrunk(draw, shrink);
+  Draw shrunk = Shrunk(draw, shrink);
+  if (shrunk.orientation == Orientation::kNone) shrunk.orientation = decoder.orientation();
   const Result<Rect> read = pipeline.SourceRect(shrunk);
   if (!read.ok()) return read.status();
   // A bad file is refused even if the output would show only padding.

@@ -10,7 +10,7 @@ namespace fusenorm::internal::jpeg {
 
 // The decoder has opened its file.
 Status RunFile(const Pipeline& pipeline, bool draft, Decoder& decoder, const Draw& draw,
-               Buffer output, Executor* executor);
+               const OutputView& output, Executor* executor);
 
 }  // namespace fusenorm::internal::jpeg
 

@@ -55,9 +55,10 @@ double LoadElement(DType dtype, const void* array, int64_t index) {
     case DType::kBF16:
       return ToFloat(BF16{static_cast<const uint16_t*>(array)[index]});
     case DType::kU8:
+    case DType::kI8:
       break;
   }
-  return static_cast<const uint8_t*>(array)[index];
+  FUSENORM_UNREACHABLE();
 }
 
 void StoreElement(DType dtype, void* array, int64_t index, double value) {
@@ -72,8 +73,8 @@ void StoreElement(DType dtype, void* array, int64_t index, double value) {
       static_cast<uint16_t*>(array)[index] = RoundToBF16(value).bits;
       break;
     case DType::kU8:
-      static_cast<uint8_t*>(array)[index] = static_cast<uint8_t>(value);
-      break;
+    case DType::kI8:
+      FUSENORM_UNREACHABLE();
   }
 }
 

@@ -30,6 +30,8 @@ constexpr auto WithElementType(DType dtype, const Function& function) {
       return function(BF16{});
     case DType::kU8:
       return function(uint8_t{});
+    case DType::kI8:
+      return function(int8_t{});
   }
   FUSENORM_UNREACHABLE();
 }
@@ -46,7 +48,7 @@ float ToFloat(F16 value);
 inline float ToFloat(BF16 value) { return BitsAs<float>(uint32_t{value.bits} << 16); }
 inline float ToFloat(float value) { return value; }
 
-// Element `index` of an array of `dtype`.
+// Element `index` of an array of `dtype`, which is a floating-point type.
 double LoadElement(DType dtype, const void* array, int64_t index);
 void StoreElement(DType dtype, void* array, int64_t index, double value);
 

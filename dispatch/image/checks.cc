@@ -55,6 +55,12 @@ Status CheckFilter(const char* name, Filter filter) {
   return CheckEnum(name, filter, NameOf, "kBilinear, kBicubic, kNearest or kLanczos");
 }
 
+Status CheckOrientation(const char* name, Orientation orientation) {
+  if (orientation >= Orientation::kNone && orientation <= Orientation::kRotateCounterclockwise)
+    return {};
+  return Invalid("%s is %d; expected 1 to 8, as in EXIF", name, static_cast<int>(orientation));
+}
+
 Status CheckFormatFits(PixelFormat format, int channel_count) {
   if (channel_count == 1 && format != PixelFormat::kGray) {
     return Invalid(
@@ -85,17 +91,6 @@ Status CheckBoxInside(const char* name, const Rect& box, const char* outer_name,
 size_t TensorBytes(const TensorFormat& format, Size size) {
   const int64_t bytes = format.Bytes(size);
   return bytes <= PTRDIFF_MAX ? static_cast<size_t>(bytes) : 0;
-}
-
-Result<size_t> CheckOutputRoom(Buffer output, const TensorFormat& format, Size size, size_t count) {
-  size_t bytes = 0;
-  if (__builtin_mul_overflow(format.Bytes(size), count, &bytes) || bytes > PTRDIFF_MAX) {
-    return Invalid("the output's size overflows: %zu images of %" PRId64 " bytes", count,
-                   format.Bytes(size));
-  }
-  FUSENORM_RETURN_IF_ERROR(
-      CheckBuffer("output", output, bytes, static_cast<size_t>(ElementBytes(format.dtype))));
-  return bytes;
 }
 
 Status CheckSameOutputSize(size_t index, Size size, Size first) {

@@ -25,6 +25,7 @@ inline Size SizeOf(const Rect& box) { return {box.height, box.width}; }
 Status CheckSize(const char* name, Size size, int64_t max_side = kMaxSide);
 Status CheckPixelFormat(PixelFormat format);
 Status CheckFilter(const char* name, Filter filter);
+Status CheckOrientation(const char* name, Orientation orientation);
 Status CheckFormatFits(PixelFormat format, int channel_count);
 
 // The box may be empty.
@@ -32,22 +33,6 @@ Status CheckBoxInside(const char* name, const Rect& box, const char* outer_name,
 
 // 0 if that is more than size_t holds.
 size_t TensorBytes(const TensorFormat& format, Size size);
-
-// `output` has room for `count` tensors. Gives the bytes that they take.
-Result<size_t> CheckOutputRoom(Buffer output, const TensorFormat& format, Size size, size_t count);
-
-// `output` can take a tensor for each of the images, and overlaps none of them.
-template <typename Image>
-Status CheckOutput(Buffer output, const TensorFormat& format, Size size, Span<const Image> images) {
-  const Result<size_t> bytes = CheckOutputRoom(output, format, size, images.size());
-  if (!bytes.ok()) return bytes.status();
-  for (size_t i = 0; i < images.size(); ++i) {
-    if (Overlaps({output.data, *bytes}, images[i])) {
-      return Invalid("output overlaps the pixels of image %zu; expected separate memory", i);
-    }
-  }
-  return {};
-}
 
 // Image `index` of a batch gives an output of the same size as the first's.
 Status CheckSameOutputSize(size_t index, Size size, Size first);

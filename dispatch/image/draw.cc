@@ -6,11 +6,20 @@
 
 namespace fusenorm::internal::image {
 
+Status TakeOrientation(Orientation of_image, Draw& draw) {
+  FUSENORM_RETURN_IF_ERROR(CheckOrientation("draw orientation", draw.orientation));
+  if (draw.orientation == Orientation::kNone) draw.orientation = of_image;
+  if (of_image == Orientation::kNone || of_image == draw.orientation) return {};
+  return Invalid("draw was made for orientation %d; the image has orientation %d",
+                 static_cast<int>(draw.orientation), static_cast<int>(of_image));
+}
+
 Status CheckDraw(const Draw& draw, Size image, bool erases) {
   if (draw.source != image) {
     return Invalid("draw was made for a source of height %" PRId64 " and width %" PRId64
-                   "; the image has height %" PRId64 " and width %" PRId64,
-                   draw.source.height, draw.source.width, image.height, image.width);
+                   "; the image has height %" PRId64 " and width %" PRId64 "%s",
+                   draw.source.height, draw.source.width, image.height, image.width,
+                   draw.orientation == Orientation::kNone ? "" : " once it is turned");
   }
   FUSENORM_RETURN_IF_ERROR(CheckSize("draw crop", SizeOf(draw.crop)));
   FUSENORM_RETURN_IF_ERROR(CheckBoxInside("draw crop", draw.crop, "source", image));

@@ -7,7 +7,10 @@
 
 namespace fusenorm::internal::image {
 
-// `erases` says whether the erase box will be used.
+// Gives a draw the checked orientation of its image, unless that has none and the draw has its own.
+Status TakeOrientation(Orientation of_image, Draw& draw);
+
+// `image` is the upright image's size. `erases` says whether the erase box will be used.
 Status CheckDraw(const Draw& draw, Size image, bool erases);
 
 }  // namespace fusenorm::internal::image

@@ -4,6 +4,7 @@
 
 #include "dispatch/image/checks.h"
 #include "dispatch/image/options.h"
+#include "dispatch/image/outputs.h"
 #include "dispatch/image/render/tensor_writer.h"
 #include "dispatch/image/schedule.h"
 #include "dispatch/runtime/checks.h"
@@ -31,13 +32,14 @@ struct Normalizer::State : SharedState::Base {
     const Result<Target> target = TargetForCall();
     if (!target.ok() || images.empty()) return target.status();
     const Size size = SizeOf(images[0]);
-    FUSENORM_RETURN_IF_ERROR(CheckOutput(output, plan.format, size, images));
+    const Result<Outputs> outputs = CheckOutputs(output, plan.format, size, images);
+    if (!outputs.ok()) return outputs.status();
 
     const int64_t work = size.height * size.width * static_cast<int64_t>(images.size());
-    const Schedule schedule(executor, output, plan.format, stores, size, images.size(), work);
-    schedule.ForEachBand([&](int64_t /*worker*/, size_t i, const Tensor& tensor, Interval rows) {
-      const TensorWriter writer = {*target, plan, tensor, AugmentFor(augments, i),
-                                   schedule.stream()};
+    const Schedule schedule(executor, plan.format, stores, size, images.size(), work);
+    schedule.ForEachBand([&](int64_t /*worker*/, size_t i, Interval rows) {
+      const TensorWriter writer = {*target, plan, outputs->TensorOf(i, size),
+                                   AugmentFor(augments, i), schedule.stream()};
       writer.Write(Cropped(WithStride(images[i]), {rows.begin, 0, rows.size(), size.width}),
                    rows.begin);
     });
@@ -58,7 +60,7 @@ const Normalizer::State& Normalizer::state() const noexcept { return state_.As<S
 
 Result<Normalizer> Normalizer::Create(const NormalizeOptions& options) noexcept {
   const DefaultFloatMode mode;
-  FUSENORM_RETURN_IF_ERROR(CheckFloatType("dtype", options.dtype));
+  if (KeepsPixels(options)) return CheckFloatType("dtype", options.dtype);
   FUSENORM_RETURN_IF_ERROR(CheckOptions(options));
   FUSENORM_RETURN_IF_ERROR(CheckEraseFill("erase_fill", options.erase_fill, options));
   auto* state = new (std::nothrow) State(options);

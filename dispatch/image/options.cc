@@ -32,7 +32,7 @@ const char* NameOf(Stores stores) {
   return nullptr;
 }
 
-Status CheckNormalization(const Normalization& normalization, DType dtype) {
+Status CheckNormalization(const Normalization& normalization, bool keeps_pixels) {
   const size_t count = normalization.mean.size();
   if (count != normalization.stddev.size() || (count != 1 && count != 3 && count != 4)) {
     return Invalid("normalization has %zu mean and %zu stddev values; expected 1, 3 or 4 of each",
@@ -50,14 +50,34 @@ Status CheckNormalization(const Normalization& normalization, DType dtype) {
     if (!std::isfinite(stddev) || stddev <= 0) {
       return Invalid("stddev[%zu] is %g; expected a finite number above 0", c, stddev);
     }
-    if (dtype == DType::kU8 && (mean != 0 || stddev != 1)) {
+    if (keeps_pixels && (mean != 0 || stddev != 1)) {
       return Invalid(
           "dtype kU8 takes no normalization, but mean[%zu] is %g and stddev[%zu] is %g; expected "
-          "Normalization::None()",
+          "Normalization::None(), or a quantization",
           c, mean, c, stddev);
     }
   }
   return {};
+}
+
+Status CheckQuantization(const std::optional<Quantization>& quantization, DType dtype) {
+  if (!quantization) {
+    if (dtype != DType::kI8) return {};
+    return Invalid("dtype is kI8, but there is no quantization; expected a scale and a zero point");
+  }
+  if (ElementBytes(dtype) != 1) {
+    return Invalid("dtype is %s, which takes no quantization; expected kI8 or kU8",
+                   internal::NameOf(dtype));
+  }
+  const auto [scale, zero_point] = *quantization;
+  if (!std::isfinite(scale) || scale <= 0) {
+    return Invalid("the quantization's scale is %g; expected a finite number above 0",
+                   static_cast<double>(scale));
+  }
+  const int least = dtype == DType::kI8 ? -128 : 0;
+  if (zero_point >= least && zero_point <= least + 255) return {};
+  return Invalid("the quantization's zero point is %d; expected %d to %d for dtype %s", zero_point,
+                 least, least + 255, internal::NameOf(dtype));
 }
 
 float RoundedTo(DType dtype, float value) {
@@ -68,6 +88,7 @@ float RoundedTo(DType dtype, float value) {
       return ToFloat(RoundToBF16(value));
     case DType::kF32:
     case DType::kU8:
+    case DType::kI8:
       return value;
   }
   FUSENORM_UNREACHABLE();
@@ -77,7 +98,8 @@ float RoundedTo(DType dtype, float value) {
 
 Status CheckOptions(const NormalizeOptions& options) {
   FUSENORM_RETURN_IF_ERROR(
-      CheckEnum("dtype", options.dtype, internal::NameOf, "kF32, kF16, kBF16 or kU8"));
+      CheckEnum("dtype", options.dtype, internal::NameOf, "kF32, kF16, kBF16, kU8 or kI8"));
+  FUSENORM_RETURN_IF_ERROR(CheckQuantization(options.quantization, options.dtype));
   FUSENORM_RETURN_IF_ERROR(CheckLayout(options.layout));
   FUSENORM_RETURN_IF_ERROR(
       CheckEnum("stores", options.stores, NameOf, "kAuto, kStreaming or kCached"));
@@ -85,11 +107,13 @@ Status CheckOptions(const NormalizeOptions& options) {
     return Invalid("pillow is %d; expected 12 or 13, the major version whose bits are wanted",
                    *options.pillow);
   }
-  return CheckNormalization(options.normalization, options.dtype);
+  if (const size_t count = options.background.size(); count > 1 && count != 3)
+    return Invalid("background has %zu values; expected 1 or 3", count);
+  return CheckNormalization(options.normalization, KeepsPixels(options));
 }
 
 int ChannelCount(const NormalizeOptions& options) {
-  return options.dtype == DType::kU8 ? 0 : static_cast<int>(options.normalization.mean.size());
+  return KeepsPixels(options) ? 0 : static_cast<int>(options.normalization.mean.size());
 }
 
 Status CheckFillCount(const char* name, size_t values, int channel_count) {
@@ -104,16 +128,16 @@ Status CheckFillCount(const char* name, size_t values, int channel_count) {
 
 Status CheckEraseFill(const char* name, const EraseFill& fill, const NormalizeOptions& options) {
   FUSENORM_RETURN_IF_ERROR(CheckFillCount(name, fill.values.size(), ChannelCount(options)));
-  const bool bytes = options.dtype == DType::kU8;
   if (fill.noise && !fill.values.empty()) {
     return Invalid("%s has both noise and values; expected one or the other", name);
   }
-  if (fill.noise && bytes) {
-    return Invalid("%s is noise, which dtype kU8 cannot hold; expected values", name);
+  if (fill.noise && ElementBytes(options.dtype) == 1) {
+    return Invalid("%s is noise, which dtype %s cannot hold; expected values", name,
+                   internal::NameOf(options.dtype));
   }
   for (const double value : fill.values) {
     if (!std::isfinite(value)) return Invalid("%s holds %g; expected finite values", name, value);
-    if (bytes && (value < 0 || value > 255 || value != std::floor(value))) {
+    if (KeepsPixels(options) && (value < 0 || value > 255 || value != std::floor(value))) {
       return Invalid("%s holds %g; expected whole numbers from 0 to 255 for dtype kU8", name,
                      value);
     }
@@ -125,6 +149,7 @@ TensorFormat MakeTensorFormat(const NormalizeOptions& options, const EraseFill& 
                               int channel_count) {
   TensorFormat format;
   format.dtype = options.dtype;
+  format.quantization = options.quantization;
   format.channel_count = channel_count;
   format.values_per_pixel = channel_count;
   switch (options.layout) {
@@ -144,7 +169,7 @@ TensorFormat MakeTensorFormat(const NormalizeOptions& options, const EraseFill& 
     Channel& channel = format.channels[c];
     channel.colour = options.bgr_output && channel_count > 1 ? SwapRedAndBlue(c) : c;
     const auto colour = static_cast<size_t>(channel.colour);
-    if (options.dtype != DType::kU8) {
+    if (!KeepsPixels(options)) {
       channel.mean = options.normalization.mean[colour];
       channel.stddev = options.normalization.stddev[colour];
     }

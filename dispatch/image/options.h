@@ -11,7 +11,13 @@
 
 namespace fusenorm::internal::image {
 
-// Accepts DType::kU8. The caller checks the erase fill, which may come from elsewhere.
+// Whether the output is the pixels themselves.
+inline bool KeepsPixels(const NormalizeOptions& options) {
+  return options.dtype == DType::kU8 && !options.quantization;
+}
+
+// Accepts options that keep the pixels. The caller checks the erase fill, which may come from
+// elsewhere.
 Status CheckOptions(const NormalizeOptions& options);
 
 // The output's channel count, or 0 if it follows the image's.

@@ -6,11 +6,13 @@
 #include "dispatch/image/checks.h"
 #include "dispatch/image/draw.h"
 #include "dispatch/image/options.h"
+#include "dispatch/image/outputs.h"
 #include "dispatch/image/render/effect_stage.h"
 #include "dispatch/image/render/renderer.h"
 #include "dispatch/image/render/source_rect.h"
 #include "dispatch/image/schedule.h"
 #include "dispatch/image/steps/recipe_builder.h"
+#include "dispatch/image/turn.h"
 #include "dispatch/runtime/checks.h"
 #include "dispatch/runtime/scratch.h"
 #include "dispatch/runtime/targets.h"
@@ -41,7 +43,7 @@ struct Pipeline::State : SharedState::Base {
   State(Recipe&& built, const NormalizeOptions& options, const EraseFill& erase_fill)
       : recipe(std::move(built)),
         stores(options.stores),
-        channel_count(options.dtype == DType::kU8 ? recipe.grey_channels : ChannelCount(options)) {
+        channel_count(KeepsPixels(options) ? recipe.grey_channels : ChannelCount(options)) {
     for (const int count : {1, 3, 4}) {
       if (channel_count != 0 && channel_count != count) continue;
       plans[count / 2].emplace(MakeTensorFormat(options, erase_fill, count));
@@ -75,14 +77,16 @@ struct Pipeline::State : SharedState::Base {
 
   // These two fill a new `draw` with what this pipeline does to the image.
   Status MakeDraw(const Source& image, const SampleKey& key, Draw& draw) const {
-    FUSENORM_RETURN_IF_ERROR(recipe.Sample(SizeOf(image), key, draw));
+    FUSENORM_RETURN_IF_ERROR(recipe.Sample(SizeOf(image), OrientationOf(image), key, draw));
     SetWarpFills(image, draw);
     return {};
   }
 
   Status MakeDraw(const Source& image, const Draw& given, Draw& draw) const {
-    FUSENORM_RETURN_IF_ERROR(CheckDraw(given, SizeOf(image), recipe.erasing_step.has_value()));
     draw = given;
+    FUSENORM_RETURN_IF_ERROR(TakeOrientation(OrientationOf(image), draw));
+    FUSENORM_RETURN_IF_ERROR(CheckDraw(draw, Turn(draw.orientation).Swapped(SizeOf(image)),
+                                       recipe.erasing_step.has_value()));
     FUSENORM_RETURN_IF_ERROR(recipe.Adopt(draw));
     SetWarpFills(image, draw);
     return {};
@@ -111,12 +115,14 @@ struct Pipeline::State : SharedState::Base {
 
   // An Image is an ImageView or a Source, and a Choice is a key or a draw.
   template <typename Image, typename Choice>
-  Status Run(Call call, Span<const Image> images, Span<const Choice> choices, Buffer output,
-             Executor* executor) const {
+  Status Run(Call call, Span<const Image> images, Span<const Choice> choices,
+             const OutputView& output, Executor* executor) const {
     FUSENORM_RETURN_IF_ERROR(CheckNotNull("images", images));
     FUSENORM_RETURN_IF_ERROR(CheckChoices(choices, images.size()));
     const Result<Target> target = TargetForCall();
     if (!target.ok() || images.empty()) return target.status();
+    const std::optional<Size> padded = output.padded_size;
+    if (padded) FUSENORM_RETURN_IF_ERROR(CheckSize("padded_size", *padded));
     const DefaultFloatMode mode;
     const auto make_draw = [&](size_t i, const Source& image, Draw& draw) {
       return choices.empty() ? MakeDraw(image, SampleKey(), draw)
@@ -135,7 +141,9 @@ struct Pipeline::State : SharedState::Base {
       if (status.ok()) status = make_draw(i, image, draw);
       if (status.ok()) status = CheckHasPixels(image, draw);
       if (!status.ok()) return call == Call::kOne ? status : At(status, "image %zu", i);
-      FUSENORM_RETURN_IF_ERROR(CheckSameOutputSize(i, SizeOf(draw.window), SizeOf(first.window)));
+      FUSENORM_RETURN_IF_ERROR(
+          padded ? CheckFitsPadding(i, SizeOf(draw.window), *padded)
+                 : CheckSameOutputSize(i, SizeOf(draw.window), SizeOf(first.window)));
 
       const int channels = PlanFor(FormatOf(image)).format.channel_count;
       Arena measured;
@@ -150,19 +158,23 @@ struct Pipeline::State : SharedState::Base {
       cuts_images = cuts_images && !renderer.RepeatsRows() && draw.effects.empty();
     }
     const NormalizePlan& plan = PlanFor(FormatOf(images[0]));
-    const Size size = SizeOf(first.window);
-    FUSENORM_RETURN_IF_ERROR(CheckOutput(output, plan.format, size, images));
-    if (call == Call::kCheckBatch) return {};
+    const Size size = padded.value_or(SizeOf(first.window));
+    const Result<Outputs> outputs = CheckOutputs(output, plan.format, size, images);
+    if (!outputs.ok() || call == Call::kCheckBatch) return outputs.status();
 
-    const Schedule schedule(executor, output, plan.format, stores, size, images.size(), work,
-                            cuts_images);
+    const Schedule schedule(executor, plan.format, stores, size, images.size(), work, cuts_images);
     Scratch scratch;
     FUSENORM_RETURN_IF_ERROR(scratch.Reserve(scratch_bytes, schedule.workers()));
-    schedule.ForEachBand([&](int64_t worker, size_t i, const Tensor& tensor, Interval rows) {
+    schedule.ForEachBand([&](int64_t worker, size_t i, Interval rows) {
       const Source& image = images[i];
       Draw later;
       if (i != 0) static_cast<void>(make_draw(i, image, later));
       const Draw& draw = i == 0 ? first : later;
+      const Tensor tensor = outputs->TensorOf(i, SizeOf(draw.window));
+      outputs->Pad(plan.format, i, tensor.size, rows);
+      // From here on the rows are the window's, which a vertical flip maps within its own height.
+      rows.end = std::min(rows.end, tensor.size.height);
+      if (rows.size() <= 0) return;
       const int channels = plan.format.channel_count;
       Arena arena = scratch.ForWorker(worker);
       const Renderer renderer(*target, image, draw, recipe.style, channels, rows, arena);
@@ -229,8 +241,13 @@ size_t Pipeline::OutputBytes(const Draw& draw, PixelFormat format) const noexcep
 }
 
 Result<Draw> Pipeline::Sample(int64_t height, int64_t width, const SampleKey& key) const noexcept {
+  return Sample(height, width, key, Orientation::kNone);
+}
+
+Result<Draw> Pipeline::Sample(int64_t height, int64_t width, const SampleKey& key,
+                              Orientation orientation) const noexcept {
   Draw draw;
-  FUSENORM_RETURN_IF_ERROR(state().recipe.Sample({height, width}, key, draw));
+  FUSENORM_RETURN_IF_ERROR(state().recipe.Sample({height, width}, orientation, key, draw));
   return draw;
 }
 
@@ -238,13 +255,14 @@ Result<Rect> Pipeline::SourceRect(const Draw& draw) const noexcept {
   const DefaultFloatMode mode;
   const Recipe& recipe = state().recipe;
   FUSENORM_RETURN_IF_ERROR(CheckSize("draw source", draw.source));
+  FUSENORM_RETURN_IF_ERROR(CheckOrientation("draw orientation", draw.orientation));
   FUSENORM_RETURN_IF_ERROR(CheckDraw(draw, draw.source, recipe.erasing_step.has_value()));
   Draw adopted = draw;
   FUSENORM_RETURN_IF_ERROR(recipe.Adopt(adopted));
   return SourceRectOf(adopted, recipe.style);
 }
 
-Status Pipeline::Run(const Source& image, const SampleKey& key, Buffer output,
+Status Pipeline::Run(const Source& image, const SampleKey& key, const OutputView& output,
                      Executor* executor) const noexcept {
   return state().Run<Source, SampleKey>(Call::kOne, {&image, 1}, {&key, 1}, output, executor);
 }
@@ -254,7 +272,7 @@ Status Pipeline::Run(const ImageView& image, const SampleKey& key, Buffer output
   return Run(Source(image), key, output, executor);
 }
 
-Status Pipeline::Run(const Source& image, const Draw& draw, Buffer output,
+Status Pipeline::Run(const Source& image, const Draw& draw, const OutputView& output,
                      Executor* executor) const noexcept {
   return state().Run<Source, Draw>(Call::kOne, {&image, 1}, {&draw, 1}, output, executor);
 }
@@ -264,7 +282,8 @@ Status Pipeline::Run(const ImageView& image, const Draw& draw, Buffer output,
   return Run(Source(image), draw, output, executor);
 }
 
-Status Pipeline::Run(const Source& image, Buffer output, Executor* executor) const noexcept {
+Status Pipeline::Run(const Source& image, const OutputView& output,
+                     Executor* executor) const noexcept {
   if (IsRandom()) return Invalid("this pipeline has random steps; expected a key or a draw");
   return Run(image, SampleKey(), output, executor);
 }
@@ -294,35 +313,36 @@ Status Pipeline::CheckBatch(Span<const ImageView> images, Span<const Draw> draws
 }
 
 template <typename>
-Status Pipeline::RunBatch(Span<const Source> images, Span<const SampleKey> keys, Buffer output,
-                          Executor* executor) const noexcept {
+Status Pipeline::RunBatch(Span<const Source> images, Span<const SampleKey> keys,
+                          const OutputView& output, Executor* executor) const noexcept {
   return state().Run(Call::kBatch, images, keys, output, executor);
 }
 
 template <typename>
 Status Pipeline::CheckBatch(Span<const Source> images, Span<const SampleKey> keys,
-                            Buffer output) const noexcept {
+                            const OutputView& output) const noexcept {
   return state().Run(Call::kCheckBatch, images, keys, output, nullptr);
 }
 
 template <typename>
-Status Pipeline::RunBatch(Span<const Source> images, Span<const Draw> draws, Buffer output,
-                          Executor* executor) const noexcept {
+Status Pipeline::RunBatch(Span<const Source> images, Span<const Draw> draws,
+                          const OutputView& output, Executor* executor) const noexcept {
   return state().Run(Call::kBatch, images, draws, output, executor);
 }
 
 template <typename>
 Status Pipeline::CheckBatch(Span<const Source> images, Span<const Draw> draws,
-                            Buffer output) const noexcept {
+                            const OutputView& output) const noexcept {
   return state().Run(Call::kCheckBatch, images, draws, output, nullptr);
 }
 
-template Status Pipeline::RunBatch(Span<const Source>, Span<const SampleKey>, Buffer,
+template Status Pipeline::RunBatch(Span<const Source>, Span<const SampleKey>, const OutputView&,
                                    Executor*) const noexcept;
 template Status Pipeline::CheckBatch(Span<const Source>, Span<const SampleKey>,
-                                     Buffer) const noexcept;
-template Status Pipeline::RunBatch(Span<const Source>, Span<const Draw>, Buffer,
+                                     const OutputView&) const noexcept;
+template Status Pipeline::RunBatch(Span<const Source>, Span<const Draw>, const OutputView&,
                                    Executor*) const noexcept;
-template Status Pipeline::CheckBatch(Span<const Source>, Span<const Draw>, Buffer) const noexcept;
+template Status Pipeline::CheckBatch(Span<const Source>, Span<const Draw>,
+                                     const OutputView&) const noexcept;
 
 }  // namespace fusenorm

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "dispatch/image/turn.h"
 #include "dispatch/runtime/float_mode.h"
 #include "fusenorm/pipeline.h"
 
@@ -44,6 +45,20 @@ AxisMap Down(const Draw& draw) {
 
 Point ToWindow(const Draw& draw, Point point) {
   return {Across(draw).ToOutput(point.x), Down(draw).ToOutput(point.y)};
+}
+
+Point FromWindow(const Draw& draw, Point point) {
+  return {Across(draw).ToSource(point.x), Down(draw).ToSource(point.y)};
+}
+
+Point ToUpright(const Draw& draw, Point point) {
+  const internal::image::Turn turn(draw.orientation);
+  return turn.ToUpright(point, turn.Swapped(draw.source));
+}
+
+Point ToStored(const Draw& draw, Point point) {
+  const internal::image::Turn turn(draw.orientation);
+  return turn.ToStored(point, turn.Swapped(draw.source));
 }
 
 enum class Direction { kToOutput, kToSource };
@@ -120,7 +135,7 @@ class Outline {
 // These are never inlined, which keeps their arithmetic within their callers' DefaultFloatMode.
 
 [[gnu::noinline]] void MapToOutput(const Draw& draw, Point& point) {
-  point = ToWindow(draw, point);
+  point = ToWindow(draw, ToUpright(draw, point));
   for (const Effect& effect : draw.effects)
     point = Moved(point, effect, draw.window, Direction::kToOutput);
 }
@@ -128,12 +143,13 @@ class Outline {
 [[gnu::noinline]] void MapToSource(const Draw& draw, Point& point) {
   for (size_t i = draw.effects.size(); i-- > 0;)
     point = Moved(point, draw.effects[i], draw.window, Direction::kToSource);
-  point = {Across(draw).ToSource(point.x), Down(draw).ToSource(point.y)};
+  point = ToStored(draw, FromWindow(draw, point));
 }
 
 [[gnu::noinline]] void MapToOutput(const Draw& draw, Box& box) {
   const Rect output = {0, 0, draw.window.height, draw.window.width};
   Outline outline(box);
+  for (Point& corner : outline) corner = ToUpright(draw, corner);
   outline.KeepWithin(draw.crop);
   for (Point& corner : outline) corner = ToWindow(draw, corner);
   outline.KeepWithin(output);
@@ -142,6 +158,27 @@ class Outline {
     if (effect.kind == EffectKind::kAffine) outline.KeepWithin(output);
   }
   box = outline.Bounds();
+}
+
+[[gnu::noinline]] void MapToSource(const Draw& draw, Box& box) {
+  const Rect output = {0, 0, draw.window.height, draw.window.width};
+  Outline outline(box);
+  outline.KeepWithin(output);
+  for (size_t i = draw.effects.size(); i-- > 0;) {
+    const Effect& effect = draw.effects[i];
+    for (Point& corner : outline) corner = Moved(corner, effect, draw.window, Direction::kToSource);
+    if (effect.kind == EffectKind::kAffine) outline.KeepWithin(output);
+  }
+  for (Point& corner : outline) corner = FromWindow(draw, corner);
+  outline.KeepWithin(draw.crop);
+  for (Point& corner : outline) corner = ToStored(draw, corner);
+  box = outline.Bounds();
+}
+
+// A box without area stays one, however a warp turns it.
+bool HasArea(const Box& box) {
+  const double area = (box.right - box.left) * (box.bottom - box.top);
+  return area != 0 && std::isfinite(area);
 }
 
 }  // namespace
@@ -160,11 +197,16 @@ Point Draw::ToSource(Point in_output) const noexcept {
 
 Box Draw::BoxToOutput(Box in_source) const noexcept {
   const internal::DefaultFloatMode mode;
-  // A box without area stays one, however a warp turns it.
-  const double area = (in_source.right - in_source.left) * (in_source.bottom - in_source.top);
-  if (area == 0 || !std::isfinite(area)) return {};
+  if (!HasArea(in_source)) return {};
   MapToOutput(*this, in_source);
   return in_source;
+}
+
+Box Draw::BoxToSource(Box in_output) const noexcept {
+  const internal::DefaultFloatMode mode;
+  if (!HasArea(in_output)) return {};
+  MapToSource(*this, in_output);
+  return in_output;
 }
 
 }  // namespace fusenorm

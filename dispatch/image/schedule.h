@@ -15,14 +15,12 @@ class Schedule {
  public:
   // `work` is the time that all the images take, as a count of pixels normalized. Unless
   // `cuts_images`, each image goes to one thread.
-  Schedule(Executor* executor, Buffer output, const TensorFormat& format, Stores stores, Size size,
-           size_t count, int64_t work, bool cuts_images = true)
+  Schedule(Executor* executor, const TensorFormat& format, Stores stores, Size size, size_t count,
+           int64_t work, bool cuts_images = true)
       : executor_(executor),
-        output_(static_cast<uint8_t*>(output.data)),
         size_(size),
         count_(static_cast<int64_t>(count)),
-        image_bytes_(format.Bytes(size)),
-        stream_(stores == Stores::kAuto ? image_bytes_ * count_ >= kLeastStreamedBytes
+        stream_(stores == Stores::kAuto ? format.Bytes(size) * count_ >= kLeastStreamedBytes
                                         : stores == Stores::kStreaming) {
     if (executor == nullptr) return;
     const auto worthwhile =
@@ -41,7 +39,7 @@ class Schedule {
   int64_t workers() const { return workers_; }
   bool stream() const { return stream_; }
 
-  // Calls body(worker, image, tensor, rows) until every row of every image has been given once.
+  // Calls body(worker, image, rows) until every row of every image has been given once.
   template <typename Body>
   void ForEachBand(const Body& body) const {
     ForEachUnit(executor_, workers_, units_, [&](int64_t worker, int64_t unit) {
@@ -49,9 +47,7 @@ class Schedule {
       for (int64_t image = begin.image; image <= end.image; ++image) {
         const Interval rows = {image == begin.image ? begin.row : 0,
                                image == end.image ? end.row : size_.height};
-        if (rows.size() == 0) continue;
-        body(worker, static_cast<size_t>(image), Tensor{output_ + image * image_bytes_, size_},
-             rows);
+        if (rows.size() > 0) body(worker, static_cast<size_t>(image), rows);
       }
       if (stream_) FinishStreaming();
     });
@@ -78,10 +74,8 @@ class Schedule {
   }
 
   Executor* executor_;
-  uint8_t* output_;
   Size size_;
   int64_t count_;
-  int64_t image_bytes_;
   bool stream_;
   int64_t workers_ = 1;
   int64_t units_ = 1;

@@ -80,16 +80,48 @@ Status CheckView(const PartView& image) {
                         "whole image", image.whole);
 }
 
+const char* NameOf(YuvMatrix matrix) {
+  switch (matrix) {
+    case YuvMatrix::kBt601:
+      return "kBt601";
+    case YuvMatrix::kBt709:
+      return "kBt709";
+  }
+  return nullptr;
+}
+
+Status CheckView(const YuvView& image) {
+  const Size size = SizeOf(image);
+  FUSENORM_RETURN_IF_ERROR(CheckSize("image", size));
+  FUSENORM_RETURN_IF_ERROR(CheckEnum("YUV matrix", image.matrix, NameOf, "kBt601 or kBt709"));
+  const auto check = [](const char* name, const Plane& plane, Size of_plane) {
+    const Status status = CheckPlane(plane, of_plane);
+    return status.ok() ? status : At(status, "plane %s", name);
+  };
+  FUSENORM_RETURN_IF_ERROR(check("y", image.y, size));
+  FUSENORM_RETURN_IF_ERROR(check("u", image.u, ChromaSize(size)));
+  return check("v", image.v, ChromaSize(size));
+}
+
+bool OverlapsPlane(ConstBuffer output, const Plane& plane, Size size) {
+  return Overlap(output, {plane.memory.data, BytesOf(plane, size)});
+}
+
+bool OverlapsView(ConstBuffer output, const YuvView& image) {
+  const Size size = SizeOf(image), chroma = ChromaSize(size);
+  return OverlapsPlane(output, image.y, size) || OverlapsPlane(output, image.u, chroma) ||
+         OverlapsPlane(output, image.v, chroma);
+}
+
 bool OverlapsView(ConstBuffer output, const ImageView& image) { return Overlaps(output, image); }
 bool OverlapsView(ConstBuffer output, const PartView& image) {
   return Overlaps(output, image.part);
 }
 
 bool OverlapsView(ConstBuffer output, const PlanarView& image) {
-  return std::any_of(image.planes, image.planes + PixelBytes(image.format),
-                     [&](const Plane& plane) {
-                       return Overlap(output, {plane.memory.data, BytesOf(plane, SizeOf(image))});
-                     });
+  return std::any_of(
+      image.planes, image.planes + PixelBytes(image.format),
+      [&](const Plane& plane) { return OverlapsPlane(output, plane, SizeOf(image)); });
 }
 
 bool OverlapsView(ConstBuffer output, const RowsView& image) {
@@ -127,6 +159,7 @@ Status CheckImage(const ImageView& image) {
 }
 
 Status CheckImage(const Source& image) {
+  FUSENORM_RETURN_IF_ERROR(CheckOrientation("orientation", OrientationOf(image)));
   return WithView(image, [](const auto& view) { return CheckView(view); });
 }
 
@@ -170,17 +203,3 @@ ImageView RowsOf(const Plane& plane, Size size) {
 }
 
 }  // namespace fusenorm::internal::image
-
-fusenorm::PlanarView fusenorm::PlanarView::Contiguous(ConstBuffer memory, int64_t height,
-                                                      int64_t width, PixelFormat format) noexcept {
-  // Run reports a bad size, and memory that is too short for the later planes.
-  PlanarView view = {{}, height, width, format};
-  const size_t plane_bytes = static_cast<size_t>(height) * static_cast<size_t>(width);
-  for (Plane& plane : view.planes) {
-    plane.memory = {memory.data, std::min(plane_bytes, memory.bytes)};
-    if (memory.data == nullptr) continue;
-    memory = {static_cast<const uint8_t*>(memory.data) + plane.memory.bytes,
-              memory.bytes - plane.memory.bytes};
-  }
-  return view;
-}

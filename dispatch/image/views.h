@@ -12,6 +12,7 @@
 
 struct fusenorm::internal::SourceAccess {
   static const auto& ViewOf(const Source& source) { return source.view_; }
+  static Orientation OrientationOf(const Source& source) { return source.orientation_; }
 };
 
 namespace fusenorm::internal::image {
@@ -21,12 +22,16 @@ auto WithView(const Source& source, const Function& function) {
   return std::visit(function, SourceAccess::ViewOf(source));
 }
 
+inline Orientation OrientationOf(const Source& image) { return SourceAccess::OrientationOf(image); }
+
+// As it is stored.
 inline Size SizeOf(const ImageView& image) { return {image.height, image.width}; }
 inline Size SizeOf(const PlanarView& image) { return {image.height, image.width}; }
 inline Size SizeOf(const RowsView& image) {
   return {static_cast<int64_t>(image.rows.size()), image.width};
 }
 inline Size SizeOf(const PartView& image) { return image.whole; }
+inline Size SizeOf(const YuvView& image) { return {image.height, image.width}; }
 inline Size SizeOf(const Source& image) {
   return WithView(image, [](const auto& view) { return SizeOf(view); });
 }
@@ -35,6 +40,7 @@ inline PixelFormat FormatOf(const ImageView& image) { return image.format; }
 inline PixelFormat FormatOf(const PlanarView& image) { return image.format; }
 inline PixelFormat FormatOf(const RowsView& image) { return image.format; }
 inline PixelFormat FormatOf(const PartView& image) { return image.part.format; }
+inline PixelFormat FormatOf(const YuvView& /*image*/) { return PixelFormat::kRGB; }
 inline PixelFormat FormatOf(const Source& image) {
   return WithView(image, [](const auto& view) { return FormatOf(view); });
 }
@@ -48,6 +54,9 @@ Status CheckHolds(const PartView& image, const Rect& read);
 // The image has been checked.
 bool Overlaps(ConstBuffer output, const ImageView& image);
 bool Overlaps(ConstBuffer output, const Source& image);
+
+// Of the U and V planes of a frame.
+inline Size ChromaSize(Size frame) { return {(frame.height + 1) / 2, (frame.width + 1) / 2}; }
 
 // A checked plane as a grey image, whose pixels are nevertheless Plane::pixel_stride apart.
 ImageView RowsOf(const Plane& plane, Size size);

@@ -12,6 +12,8 @@ const char* NameOf(DType dtype) {
       return "kBF16";
     case DType::kU8:
       return "kU8";
+    case DType::kI8:
+      return "kI8";
   }
   return nullptr;
 }
@@ -29,8 +31,9 @@ const char* NameOf(Layout layout) {
 }
 
 Status CheckFloatType(const char* name, DType dtype) {
-  if (dtype == DType::kU8) {
-    return Invalid("%s is kU8, which only a Pipeline gives; expected kF32, kF16 or kBF16", name);
+  if (dtype == DType::kU8 || dtype == DType::kI8) {
+    return Invalid("%s is %s, which only a Pipeline gives; expected kF32, kF16 or kBF16", name,
+                   NameOf(dtype));
   }
   return CheckEnum(name, dtype, NameOf, "kF32, kF16 or kBF16");
 }

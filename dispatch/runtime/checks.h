@@ -23,7 +23,7 @@ Status CheckEnum(const char* name, Enum value, const char* (*name_of)(Enum), con
   return Invalid("%s is %d; expected %s", name, static_cast<int>(value), choices);
 }
 
-// Refuses kU8 too.
+// Refuses kU8 and kI8 too.
 Status CheckFloatType(const char* name, DType dtype);
 Status CheckLayout(Layout layout);
 

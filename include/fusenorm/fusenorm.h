@@ -9,6 +9,7 @@
 #include "fusenorm/group_norm.h"
 #include "fusenorm/image.h"
 #include "fusenorm/normalizer.h"
+#include "fusenorm/output.h"
 #include "fusenorm/pipeline.h"
 #include "fusenorm/source.h"
 #include "fusenorm/status.h"

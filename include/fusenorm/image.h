@@ -39,6 +39,18 @@ enum class PixelFormat { kGray, kRGB, kBGR, kRGBA, kBGRA };
 
 enum class Filter { kBilinear, kBicubic, kNearest, kLanczos };
 
+// How to turn a stored image so that it stands upright. The values are EXIF's.
+enum class Orientation {
+  kNone = 1,
+  kFlip,  // left to right
+  kRotate180,
+  kFlipVertical,
+  kTranspose,  // rows become columns
+  kRotateClockwise,
+  kTransverse,  // kTranspose, and then kRotate180
+  kRotateCounterclockwise,
+};
+
 // Interleaved uint8 pixels. Only the bytes of the rows are read, never those between them.
 struct ImageView {
   const uint8_t* pixels = nullptr;  // the top row
@@ -75,7 +87,14 @@ struct Normalization {
   static Normalization FromPixelUnits(std::vector<float> mean, std::vector<float> stddev) noexcept;
 };
 
-// What erasing writes, in the output's units: 0 by default.
+// ONNX's QuantizeLinear of the float32 output: it is divided by `scale`, rounded half to even,
+// added to `zero_point`, and clamped to the type's range.
+struct Quantization {
+  float scale = 1;
+  int zero_point = 0;
+};
+
+// What erasing writes, in the output's units before any quantization: 0 by default.
 struct EraseFill {
   std::vector<float> values;  // one for all channels, or one each in R, G, B, A order
   bool noise = false;         // standard normal noise, in place of values
@@ -101,6 +120,11 @@ struct NormalizeOptions {
   // What a Pipeline shows outside the image, in place of its steps' and its draws' fills: one pixel
   // value for all channels, or one each. For masks, this is the label to ignore.
   std::vector<uint8_t> fill = {};
+  // DType::kI8 needs it. Without it, DType::kU8 gives the pixels themselves.
+  std::optional<Quantization> quantization = std::nullopt;
+  // Unless it is empty, a Pipeline first lays an image that has alpha over this colour, as Pillow's
+  // alpha_composite does: one pixel value for all, or R, G, B.
+  std::vector<uint8_t> background = {};
 };
 
 }  // namespace fusenorm

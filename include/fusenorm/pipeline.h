@@ -11,6 +11,7 @@
 #include "fusenorm/effects.h"
 #include "fusenorm/executor.h"
 #include "fusenorm/image.h"
+#include "fusenorm/output.h"
 #include "fusenorm/shared_state.h"
 #include "fusenorm/source.h"
 #include "fusenorm/status.h"
@@ -39,17 +40,21 @@ struct Box {
   double bottom = 0;
 };
 
-// What a list of steps does to one image: take `crop`, scale it to `resized`, take `window` from
-// that (what lies outside is padding), apply `augment`'s flips, then `effects` in order, and erase.
+// What a list of steps does to one image: turn it by `orientation`, which gives it the size
+// `source`, take `crop`, scale that to `resized`, take `window` from the result (what lies outside
+// is padding), apply `augment`'s flips, then `effects` in order, and erase.
 struct Draw {
   // Not an aggregate, so that a braced list given to Run can only be a SampleKey.
   Draw() noexcept {}  // NOLINT(modernize-use-equals-default)
 
+  // Points and boxes in the source are those of the image as it is stored, before `orientation`.
   Point ToOutput(Point in_source) const noexcept;
   Point ToSource(Point in_output) const noexcept;
   // The least box around the part of this one that reaches the output. It is all zeros, and so
   // empty, if none does. The corners may be given in either order.
   Box BoxToOutput(Box in_source) const noexcept;
+  // The way back, for a detector's boxes. What lies in the padding is cut off.
+  Box BoxToSource(Box in_output) const noexcept;
 
   Size source;
   Rect crop;
@@ -58,6 +63,8 @@ struct Draw {
   Augment augment;
   std::optional<Filter> filter;  // set by RandomResizedCrop::random_filter
   Effects effects;
+  // The image is turned once, whether the draw names the orientation, or the Source, or both.
+  Orientation orientation = Orientation::kNone;
 };
 
 // Immutable: threads may share one, and a copy is cheap. A resize needs scratch memory, which each
@@ -67,8 +74,9 @@ class Pipeline {
 
  public:
   // Crops and the resize come first, then the steps with effects, and then erasing. Flips may be
-  // listed anywhere, and so may erasing if there are no effects. DType::kU8 gives the pixels
-  // themselves: it keeps the input's channel count and takes no normalization.
+  // listed anywhere, and so may erasing if there are no effects. DType::kU8 without a
+  // quantization gives the pixels themselves: it keeps the input's channel count and takes no
+  // normalization.
   static Result<Pipeline> Create(Span<const Step> steps,
                                  const NormalizeOptions& options = {}) noexcept;
 
@@ -95,8 +103,11 @@ class Pipeline {
 
   // What Run does with this key to an image of this size.
   Result<Draw> Sample(int64_t height, int64_t width, const SampleKey& key) const noexcept;
+  // For an image that is stored with this size, and is to be turned.
+  Result<Draw> Sample(int64_t height, int64_t width, const SampleKey& key,
+                      Orientation orientation) const noexcept;
 
-  // The least rectangle around the source pixels that Run reads for this draw. It is all zeros if
+  // The least rectangle around the stored pixels that Run reads for this draw. It is all zeros if
   // the output shows only padding. A PartView of it gives the same result as the whole image.
   Result<Rect> SourceRect(const Draw& draw) const noexcept;
 
@@ -140,39 +151,40 @@ class Pipeline {
   Status CheckBatch(Span<const ImageView> images, Span<const Draw> draws,
                     Buffer output) const noexcept;
 
-  // The same calls for any Source. The batch calls are templates only so that a braced list of
-  // ImageViews, which fits both, takes those above.
-  Status Run(const Source& image, const SampleKey& key, Buffer output,
+  // The same calls for any Source, and for outputs with strides or padding. The batch calls are
+  // templates only so that a braced list of ImageViews, which fits both, takes those above.
+  Status Run(const Source& image, const SampleKey& key, const OutputView& output,
              Executor* executor = nullptr) const noexcept;
-  Status Run(const Source& image, const Draw& draw, Buffer output,
+  Status Run(const Source& image, const Draw& draw, const OutputView& output,
              Executor* executor = nullptr) const noexcept;
-  Status Run(const Source& image, Buffer output, Executor* executor = nullptr) const noexcept;
-  Status Run(const Source& image, NoKey, Buffer output,
+  Status Run(const Source& image, const OutputView& output,
+             Executor* executor = nullptr) const noexcept;
+  Status Run(const Source& image, NoKey, const OutputView& output,
              Executor* executor = nullptr) const noexcept {
     return Run(image, output, executor);
   }
   template <typename = void>
-  Status RunBatch(Span<const Source> images, Span<const SampleKey> keys, Buffer output,
+  Status RunBatch(Span<const Source> images, Span<const SampleKey> keys, const OutputView& output,
                   Executor* executor = nullptr) const noexcept;
   template <typename = void>
-  Status RunBatch(Span<const Source> images, Span<const Draw> draws, Buffer output,
+  Status RunBatch(Span<const Source> images, Span<const Draw> draws, const OutputView& output,
                   Executor* executor = nullptr) const noexcept;
   template <typename = void>
-  Status RunBatch(Span<const Source> images, Buffer output,
+  Status RunBatch(Span<const Source> images, const OutputView& output,
                   Executor* executor = nullptr) const noexcept {
     return RunBatch(images, Span<const SampleKey>(), output, executor);
   }
   template <typename = void>
-  Status RunBatch(Span<const Source> images, NoKey, Buffer output,
+  Status RunBatch(Span<const Source> images, NoKey, const OutputView& output,
                   Executor* executor = nullptr) const noexcept {
     return RunBatch(images, output, executor);
   }
   template <typename = void>
   Status CheckBatch(Span<const Source> images, Span<const SampleKey> keys,
-                    Buffer output) const noexcept;
+                    const OutputView& output) const noexcept;
   template <typename = void>
   Status CheckBatch(Span<const Source> images, Span<const Draw> draws,
-                    Buffer output) const noexcept;
+                    const OutputView& output) const noexcept;
 
  private:
   struct State;

@@ -49,6 +49,30 @@ struct PartView {
   Size whole;
 };
 
+enum class YuvMatrix { kBt601, kBt709 };
+
+// A YUV 4:2:0 frame, which a Pipeline takes as if it had been converted to PixelFormat::kRGB. Each
+// block of 2 by 2 pixels has one value in `u` and one in `v`, so those planes are half as high and
+// half as wide as the frame, rounded up. The default colours have the bits of OpenCV's cvtColor.
+struct YuvView {
+  // Frames whose planes lie one after another. `row_stride` is the Y plane's, in bytes, and 0 is
+  // packed. I420's other planes have half of it, rounded up.
+  static YuvView Nv12(ConstBuffer memory, int64_t height, int64_t width,
+                      int64_t row_stride = 0) noexcept;
+  static YuvView Nv21(ConstBuffer memory, int64_t height, int64_t width,
+                      int64_t row_stride = 0) noexcept;
+  static YuvView I420(ConstBuffer memory, int64_t height, int64_t width,
+                      int64_t row_stride = 0) noexcept;
+
+  Plane y;
+  Plane u;
+  Plane v;
+  int64_t height = 0;
+  int64_t width = 0;
+  YuvMatrix matrix = YuvMatrix::kBt601;
+  bool full_range = false;  // black to white is 0 to 255, and not 16 to 235
+};
+
 namespace internal {
 struct SourceAccess;
 }
@@ -60,11 +84,17 @@ class Source {
   Source(const PlanarView& view) noexcept : view_(view) {}
   Source(const RowsView& view) noexcept : view_(view) {}
   Source(const PartView& view) noexcept : view_(view) {}
+  Source(const YuvView& view) noexcept : view_(view) {}
+  // A Pipeline gives the result for the image turned upright. The view describes it as it is
+  // stored.
+  Source(const Source& stored, Orientation orientation) noexcept
+      : view_(stored.view_), orientation_(orientation) {}
 
  private:
   friend struct internal::SourceAccess;
 
-  std::variant<ImageView, PlanarView, RowsView, PartView> view_;
+  std::variant<ImageView, PlanarView, RowsView, PartView, YuvView> view_;
+  Orientation orientation_ = Orientation::kNone;
 };
 
 }  // namespace fusenorm

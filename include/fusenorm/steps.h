@@ -19,6 +19,9 @@ namespace fusenorm {
 // For the row 1 2 3 padded by two on the left: fill fill, 1 1, 3 2 and 2 1.
 enum class PaddingMode { kConstant, kEdge, kReflect, kSymmetric };
 
+// Whose way of rounding to whole pixels a step follows. They differ by one pixel for some sizes.
+enum class Rounding { kTorchvision, kHuggingFace };
+
 struct Padding {
   Padding(int64_t all = 0) noexcept : Padding(all, all) {}
   Padding(int64_t left_and_right, int64_t top_and_bottom) noexcept
@@ -57,6 +60,8 @@ struct Resize {
   std::optional<int64_t> max_size;  // the long side, or with short_side, the most that it may be
   Filter filter = Filter::kBilinear;
   bool antialias = true;
+  Rounding rounding =
+      Rounding::kTorchvision;  // matters with both short_side and max_size, as in DETR
 };
 
 // These three keep the image's shape, and choose its size at random.
@@ -100,6 +105,8 @@ struct CenterCrop {
 
   Size size;
   std::vector<uint8_t> fill;
+  // Half an odd margin goes to the nearest even number, or with kHuggingFace down.
+  Rounding rounding = Rounding::kTorchvision;
 };
 
 struct RandomCrop {
@@ -113,7 +120,7 @@ struct RandomCrop {
   std::vector<uint8_t> fill;
 };
 
-// Scales the image to fit `size`, keeping its shape, and centres it.
+// Scales the image to fit `size`, keeping its shape, and pads it to that size.
 struct Letterbox {
   explicit Letterbox(int64_t side) : size{side, side} {}
   Letterbox(int64_t height, int64_t width) : size{height, width} {}
@@ -123,6 +130,9 @@ struct Letterbox {
   std::vector<uint8_t> fill = {114};
   Filter filter = Filter::kBilinear;
   bool antialias = true;
+  bool center = true;  // if not, the image is at the top left
+  // Pads each side only up to a multiple of this, which must divide `size`. No crop may follow.
+  std::optional<int64_t> stride = std::nullopt;
 };
 
 struct RandomHorizontalFlip {

@@ -11,10 +11,11 @@
 
 namespace fusenorm {
 
-// The element type of a tensor. kU8 is for the output of a Pipeline only.
-enum class DType { kF32, kF16, kBF16, kU8 };
+// The element type of a tensor. kU8 and kI8 are for images only.
+enum class DType { kF32, kF16, kBF16, kU8, kI8 };
 
-// kNC4HW4 is [N][ceil(C/4)][spatial][4], with +0 written to the padding channels.
+// kNC4HW4 is [N][ceil(C/4)][spatial][4]. Its unused channels get +0, or if quantized the zero
+// point.
 enum class Layout { kNCHW, kNHWC, kNC4HW4 };
 
 // The caller's memory, aligned to its element type.

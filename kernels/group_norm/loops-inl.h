@@ -93,11 +93,11 @@ struct NextBand {
   int64_t per_row;
 };
 
-// Calls `function` with a value of the type that `dtype` names. The checks have refused kU8.
+// Calls `function` with a value of the type that `dtype` names. The checks have refused bytes.
 template <typename Function>
 void WithFloatType(DType dtype, const Function& function) {
   WithElementType(dtype, [&](auto element) {
-    if constexpr (!std::is_same_v<decltype(element), uint8_t>) function(element);
+    if constexpr (sizeof(element) > 1) function(element);
   });
 }
 

@@ -46,6 +46,7 @@ constexpr TypeRules RulesFor(DType dtype) {
     case DType::kBF16:
       return {false, 128, 256};
     case DType::kU8:
+    case DType::kI8:
       break;
   }
   FUSENORM_UNREACHABLE();

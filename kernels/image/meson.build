@@ -11,6 +11,6 @@ library_sources += files(
   'resize/nearest_reference.cc',
   'resize/reference.cc',
   'resize/resize.cc',
-  'sources/planes.cc',
-  'sources/planes_reference.cc',
+  'sources/reference.cc',
+  'sources/sources.cc',
 )

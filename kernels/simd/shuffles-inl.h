@@ -107,6 +107,24 @@ HWY_INLINE VB PackInBlocks(VW first, VW second) {
 #endif
 }
 
+// Sixteen lanes in their order, clamped to 0..255.
+HWY_INLINE hn::Vec128<uint8_t> ClampSixteenToBytes(const VI (&v)[4 / kBlocks]) {
+#if FUSENORM_VECTOR_BYTES == 64
+  return hn::DemoteTo(hn::Full128<uint8_t>(), v[0]);
+#elif FUSENORM_VECTOR_BYTES == 32
+  const __m256i words = _mm256_packs_epi32(v[0].raw, v[1].raw);
+  const __m128i bytes =
+      _mm_packus_epi16(_mm256_castsi256_si128(words), _mm256_extracti128_si256(words, 1));
+  return hn::Vec128<uint8_t>{_mm_shuffle_epi32(bytes, 0xD8)};
+#elif HWY_ARCH_X86
+  return PackInBlocks(PackInBlocks(v[0], v[1]), PackInBlocks(v[2], v[3]));
+#else
+  const hn::Half<DW> half;
+  return PackInBlocks(hn::Combine(DW(), hn::DemoteTo(half, v[1]), hn::DemoteTo(half, v[0])),
+                      hn::Combine(DW(), hn::DemoteTo(half, v[3]), hn::DemoteTo(half, v[2])));
+#endif
+}
+
 // Four vectors that were packed to words and then to bytes, with their values back in order.
 HWY_INLINE VB InOrderAfterPacking(VB packed) {
   if constexpr (kBlocks == 1) return packed;

@@ -51,12 +51,19 @@ std::vector<uint8_t> AnyPadFill(Input& in, size_t channels) {
 
 NormalizeOptions AnyOptions(Input& in, PixelFormat format, bool for_pipeline) {
   NormalizeOptions options;
-  options.dtype = in.UpTo(for_pipeline ? DType::kU8 : DType::kBF16);
+  options.dtype = in.UpTo(DType::kI8);
+  const bool is_quantized = options.dtype == DType::kI8 ||
+                            (options.dtype == DType::kU8 && (!for_pipeline || in.ConsumeBool()));
+  if (is_quantized != in.Rarely()) {
+    const int64_t zero = in.Integer(0, 255) % 1000 - (options.dtype == DType::kI8 ? 128 : 0);
+    options.quantization = {static_cast<float>(in.Real(0.001, 0.1)), static_cast<int>(zero)};
+  }
+  if (for_pipeline && in.Between(0, 3) == 3) options.background = AnyPadFill(in, 3);
   options.layout = in.UpTo(Layout::kNC4HW4);
   options.stores = in.UpTo(Stores::kCached);
   options.bgr_output = in.ConsumeBool();
   const size_t channels = in.ConsumeBool() ? test::ChannelsOf(format) : 3;
-  if (options.dtype != DType::kU8 || in.Rarely()) {
+  if (!test::KeepsPixels(options) || in.Rarely()) {
     options.normalization = {AnyFloats(in, channels, -1, 1), AnyFloats(in, channels, 0.001, 2)};
   }
   if (!for_pipeline || in.Rarely()) options.erase_fill = AnyEraseFill(in, channels);
@@ -128,6 +135,7 @@ class Recipe {
     if (kind == 1) {
       Resize resize{size.height};
       if (in_.ConsumeBool()) resize.max_size = in_.Integer(1, 400);
+      resize.rounding = in_.UpTo(Rounding::kHuggingFace);
       return WithAnyFilter(resize);
     }
     if (kind == 2) {
@@ -140,6 +148,8 @@ class Recipe {
     Letterbox letterbox{size.height, size.width};
     letterbox.enlarge = in_.ConsumeBool();
     letterbox.fill = style_.fill;
+    letterbox.center = in_.ConsumeBool();
+    if (in_.Between(0, 3) == 3) letterbox.stride = in_.Integer(1, 3);
     return WithAnyFilter(letterbox);
   }
 
@@ -147,6 +157,7 @@ class Recipe {
     if (PadsWithFill() && in_.ConsumeBool()) {
       CenterCrop crop{AnySide(in_), AnySide(in_)};
       crop.fill = style_.fill;
+      crop.rounding = in_.UpTo(Rounding::kHuggingFace);
       return crop;
     }
     RandomCrop crop{AnySide(in_), AnySide(in_)};
@@ -273,7 +284,7 @@ void FuzzPipeline(Input& in) {
   const PixelFormat format = in.UpTo(PixelFormat::kBGRA);
   NormalizeOptions options = AnyOptions(in, format, true);
   const size_t channels =
-      options.dtype == DType::kU8 ? test::ChannelsOf(format) : options.normalization.mean.size();
+      test::KeepsPixels(options) ? test::ChannelsOf(format) : options.normalization.mean.size();
   const Recipe recipe(in, options, channels);
   const Result<Pipeline> pipeline = Pipeline::Create(recipe.steps(), options);
   if (!Accepted(pipeline.status())) return;
@@ -315,7 +326,8 @@ void FuzzPipeline(Input& in) {
       Draw draw = *draw_for(i);
       if (IsTooFarToAdd(draw, recipe.style())) return;
       if (!recipe.erases()) draw.augment.erase = {};
-      const test::Picture drawn = test::Drawn(images.picture(i), draw, recipe.style());
+      const test::Picture drawn =
+          test::Drawn(test::LaidOver(images.picture(i), options.background), draw, recipe.style());
       FUZZ_CHECK(IsTheDefinitions(output, drawn, draw.augment, options));
     }
   };
@@ -326,12 +338,55 @@ void FuzzPipeline(Input& in) {
   CompareTargets(in, images.count() * bytes, run, check);
 }
 
+// Any strides and padding. An accepted call must write each value of the packed tensors once, and
+// leave every other byte as it was.
+void FuzzOutputView(Input& in) {
+  NormalizeOptions options;
+  options.layout = in.UpTo(Layout::kNC4HW4);
+  const Result<Pipeline> pipeline = Pipeline::Create({}, options);
+  if (!Accepted(pipeline.status())) return;
+  const Size size = {in.Between(1, 4), in.Between(1, 40)};
+  Images images;
+  for (int64_t count = in.Between(1, 3); count > 0; --count)
+    images.AddImageView(in, size, PixelFormat::kRGB);
+
+  const Size padded = {in.Integer(size.height, 5), in.Integer(size.width, 42)};
+  const auto any_stride = [&](int64_t most) {
+    return in.ConsumeBool() ? 0 : in.Integer(0, most) & -4;
+  };
+  const int64_t strides[] = {any_stride(900), any_stride(5000), any_stride(16000)};
+  const auto run = [&](Buffer memory, Executor* executor) {
+    OutputView output = memory;
+    output.row_stride = strides[0];
+    output.plane_stride = strides[1];
+    output.image_stride = strides[2];
+    output.padded_size = padded;
+    return pipeline->RunBatch(images.sources(), output, executor);
+  };
+  const Block memory(1 << 15), untouched(4);
+  if (!Accepted(run(memory.buffer(), nullptr))) return FUZZ_CHECK(memory.Untouched());
+  int64_t written = 0;
+  for (size_t at = 0; at < memory.size(); at += 4)
+    written += std::memcmp(memory.data() + at, untouched.data(), 4) != 0 ? 1 : 0;
+  const int64_t values = options.layout == Layout::kNC4HW4 ? 4 : 3;
+  FUZZ_CHECK(written ==
+             static_cast<int64_t>(images.count()) * padded.height * padded.width * values);
+  for (const char* target : SupportedTargets()) {
+    Use(target);
+    const Block again(memory.size());
+    FUZZ_CHECK(run(again.buffer(), nullptr).ok() && again == memory);
+  }
+}
+
 }  // namespace
 }  // namespace fusenorm::fuzz
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   fusenorm::fuzz::Input in(data, size);
-  if (in.Between(0, 2) == 0) {
+  const int64_t kind = in.Between(0, 9);
+  if (kind == 9) {
+    fusenorm::fuzz::FuzzOutputView(in);
+  } else if (kind < 3) {
     fusenorm::fuzz::FuzzNormalizer(in);
   } else {
     fusenorm::fuzz::FuzzPipeline(in);

@@ -19,6 +19,13 @@ Size CutDown(Size size) {
   return {std::min(size.height, kMostPixels / width), width};
 }
 
+template <typename View>
+PixelFormat FormatOf(const View& view) {
+  return view.format;
+}
+
+PixelFormat FormatOf(const YuvView& /*view*/) { return PixelFormat::kRGB; }
+
 }  // namespace
 
 uint8_t* Images::RandomBytes(Input& in, int64_t bytes) {
@@ -94,7 +101,30 @@ RowsView Images::AnyRows(Input& in, Size size, PixelFormat format) {
   return {rows, size.width, format, has_padded_pixels};
 }
 
+YuvView Images::AnyFrame(Input& in, Size size) {
+  const Size half = {(size.height + 1) / 2, (size.width + 1) / 2};
+  const int64_t kind = in.Between(0, 3);
+  YuvView view;
+  if (kind == 3) {
+    view = {AnyPlane(in, size), AnyPlane(in, half), AnyPlane(in, half), size.height, size.width};
+  } else {
+    const int64_t bytes =
+        size.height * size.width + 2 * half.height * half.width - (in.Rarely() ? 1 : 0);
+    const auto make = kind == 0 ? YuvView::Nv12 : kind == 1 ? YuvView::Nv21 : YuvView::I420;
+    view = make({RandomBytes(in, bytes), static_cast<size_t>(bytes)}, size.height, size.width, 0);
+  }
+  view.matrix = in.UpTo(YuvMatrix::kBt709);
+  view.full_range = in.ConsumeBool();
+  return view;
+}
+
 void Images::AddAnyView(Input& in, Size size, PixelFormat format) {
+  if (in.ConsumeBool())
+    orientations_[count()] = static_cast<Orientation>(in.Between(in.Rarely() ? 0 : 2, 8));
+  AddUnturnedView(in, size, format);
+}
+
+void Images::AddUnturnedView(Input& in, Size size, PixelFormat format) {
   const int64_t kind = in.Between(0, 2);
   if (kind == 0) return AddImageView(in, size, format);
   if (!IsPossible(size)) {
@@ -104,6 +134,10 @@ void Images::AddAnyView(Input& in, Size size, PixelFormat format) {
     return;
   }
   size = sizes_.emplace_back(CutDown(size));
+  if (format == PixelFormat::kRGB && in.ConsumeBool()) {
+    views_.emplace_back(AnyFrame(in, size));
+    return;
+  }
   if (kind == 1) {
     views_.emplace_back(AnyRows(in, size, format));
     return;
@@ -117,26 +151,37 @@ void Images::AddAnyView(Input& in, Size size, PixelFormat format) {
   views_.emplace_back(view);
 }
 
+Size Images::size(size_t index) const {
+  const Size stored = sizes_[index];
+  return OrientationOf(index) >= Orientation::kTranspose ? Size{stored.width, stored.height}
+                                                         : stored;
+}
+
+Orientation Images::OrientationOf(size_t index) const {
+  return orientations_.count(index) == 0 ? Orientation::kNone : orientations_.at(index);
+}
+
 PixelFormat Images::format(size_t index) const {
-  return std::visit([](const auto& view) { return view.format; }, views_[index]);
+  return std::visit([](const auto& view) { return FormatOf(view); }, views_[index]);
 }
 
 test::Picture Images::picture(size_t index) const {
-  return std::visit([](const auto& view) { return test::Picture(view); }, views_[index]);
+  const auto stored = [](const auto& view) { return test::Picture(view); };
+  return test::Turned(std::visit(stored, views_[index]), OrientationOf(index));
 }
 
 std::vector<Source> Images::sources() const {
   std::vector<Source> sources;
-  for (const auto& any : views_) {
-    std::visit([&](const auto& view) { sources.emplace_back(view); }, any);
-  }
+  for (size_t i = 0; i < count(); ++i)
+    std::visit([&](const auto& view) { sources.emplace_back(view, OrientationOf(i)); }, views_[i]);
   return sources;
 }
 
 std::vector<ImageView> Images::image_views() const {
   std::vector<ImageView> image_views;
-  for (const auto& any : views_) {
-    if (const auto* view = std::get_if<ImageView>(&any)) image_views.push_back(*view);
+  for (size_t i = 0; i < count(); ++i) {
+    const auto* view = std::get_if<ImageView>(&views_[i]);
+    if (view != nullptr && orientations_.count(i) == 0) image_views.push_back(*view);
   }
   return image_views;
 }

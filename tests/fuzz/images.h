@@ -4,6 +4,7 @@
 #define FUSENORM_TESTS_FUZZ_IMAGES_H_
 
 #include <deque>
+#include <map>
 #include <variant>
 #include <vector>
 
@@ -22,23 +23,28 @@ class Images {
   void AddAnyView(Input& in, Size size, PixelFormat format);
 
   size_t count() const { return sizes_.size(); }
-  Size size(size_t index) const { return sizes_[index]; }
+  // Once it is upright.
+  Size size(size_t index) const;
   PixelFormat format(size_t index) const;
   // Only for a view that the library has accepted.
   test::Picture picture(size_t index) const;
 
   std::vector<Source> sources() const;
-  // Those that are ImageViews.
+  // Those that are ImageViews, and need no turning.
   std::vector<ImageView> image_views() const;
 
  private:
+  Orientation OrientationOf(size_t index) const;
   uint8_t* RandomBytes(Input& in, int64_t bytes);
   Plane AnyPlane(Input& in, Size size);
+  YuvView AnyFrame(Input& in, Size size);
+  void AddUnturnedView(Input& in, Size size, PixelFormat format);
   RowsView AnyRows(Input& in, Size size, PixelFormat format);
 
   std::deque<Block> blocks_;
   std::deque<std::vector<const uint8_t*>> row_lists_;
-  std::vector<std::variant<ImageView, PlanarView, RowsView>> views_;
+  std::vector<std::variant<ImageView, PlanarView, RowsView, YuvView>> views_;
+  std::map<size_t, Orientation> orientations_;  // of those that are turned
   std::vector<Size> sizes_;
 };
 

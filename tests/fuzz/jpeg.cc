@@ -73,6 +73,10 @@ Draw AnyDraw(Input& input, Size size, int shrink) {
 
 void Fuzz(Input& input) {
   Bytes bytes = AnyFile(input);
+  if (input.ConsumeBool() && bytes.size() >= 2) {
+    bytes = test::WithExif(bytes, static_cast<int>(input.Between(0, 9)), input.ConsumeBool());
+    if (input.ConsumeBool()) bytes[input.Between(4, 49)] = input.ConsumeIntegral<uint8_t>();
+  }
   for (int64_t count = input.Between(0, 3); count > 0; --count) Damage(input, bytes);
   const Block file(bytes.size());
   std::copy(bytes.begin(), bytes.end(), file.data());
@@ -84,6 +88,11 @@ void Fuzz(Input& input) {
   const JpegPipeline jpeg(*pipeline, {true, kMaxPixels});
   const Result<Size> size = jpeg.ImageSize(file.buffer());
   if (!size.ok()) return FUZZ_CHECK(size.status().message()[0] != '\0');
+
+  const Result<Size> upright =
+      JpegPipeline(*pipeline, {true, kMaxPixels, true}).ImageSize(file.buffer());
+  FUZZ_CHECK(upright.ok() && std::minmax(upright->height, upright->width) ==
+                                 std::minmax(size->height, size->width));
 
   int shrink = 1 << input.Between(0, 3);
   if (input.ConsumeBool() || std::min(size->height, size->width) < 2 * shrink) shrink = 1;

@@ -1,7 +1,7 @@
 # The image fuzzer's oracle. Instrumenting it would only slow the fuzzer and mislead its search.
 image_oracle = static_library(
   'image_oracle',
-  files('../image/definition.cc', '../support/nearest_float.cc'),
+  files('../image/definition.cc', '../image/source_definition.cc', '../support/nearest_float.cc'),
   cpp_args: ['-fno-sanitize=address,undefined,fuzzer-no-link', strict_float_args],
   include_directories: [public_includes, private_includes],
 )

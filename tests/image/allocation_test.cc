@@ -37,7 +37,7 @@ TEST_P(ImageAllocation, ANormalizerNeverAllocatesToRun) {
   ThreadPool pool(2);
   for (const Variant& variant : NormalizerVariants()) {
     NormalizeOptions options = dice_.AnyOptions(variant);
-    if (dice_.Coin()) options.erase_fill = {{}, true};
+    if (dice_.Coin() && variant.dtype != DType::kI8) options.erase_fill = {{}, true};
     const Normalizer normalizer = Must(Normalizer::Create(options));
     const Size size{2, dice_.Between(1, ShortRun() ? 200 : 10000)};
     const Picture picture = dice_.AnyPicture(size, variant.format);

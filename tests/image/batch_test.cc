@@ -19,7 +19,7 @@ std::vector<ImageView> Views(const std::vector<Picture>& pictures) {
 }
 
 Pipeline Training(int64_t side, NormalizeOptions options = OptionsOf(Normalization::ImageNet())) {
-  options.erase_fill = {{}, options.dtype != DType::kU8};
+  options.erase_fill = {{}, BytesOf(options.dtype) > 1};
   return PipelineOf(
       {RandomResizedCrop{side}, RandomHorizontalFlip{}, RandomVerticalFlip{}, RandomErasing{}},
       options);

@@ -24,7 +24,14 @@ T ForColour(const std::vector<T>& values, size_t colour) {
   return colour < values.size() ? values[colour] : 0;
 }
 
-uint32_t BitsOf(DType dtype, float value) {
+uint32_t BitsOf(const NormalizeOptions& options, float value) {
+  const DType dtype = options.dtype;
+  if (const std::optional<Quantization> quantization = options.quantization) {
+    const double level = std::nearbyint(static_cast<double>(value / quantization->scale));
+    const int least = dtype == DType::kI8 ? -128 : 0;
+    const double clamped = std::clamp<double>(level + quantization->zero_point, least, least + 255);
+    return static_cast<uint32_t>(static_cast<int>(clamped)) & 0xFF;
+  }
   if (dtype == DType::kU8) return static_cast<uint32_t>(value);
   if (dtype != DType::kF32) return NearestBits(dtype, value);
   uint32_t bits;
@@ -32,7 +39,9 @@ uint32_t BitsOf(DType dtype, float value) {
   return bits;
 }
 
-double Sinc(double x) { return x == 0 ? 1 : std::sin(x * M_PI) / (x * M_PI); }
+constexpr double kPi = 3.14159265358979323846;
+
+double Sinc(double x) { return x == 0 ? 1 : std::sin(x * kPi) / (x * kPi); }
 
 double Weight(Filter filter, double distance) {
   constexpr double a = -0.5;  // Keys's cubic
@@ -197,8 +206,12 @@ int ChannelsOf(PixelFormat format) {
 }
 
 int BytesOf(DType dtype) {
-  if (dtype == DType::kU8) return 1;
+  if (dtype == DType::kU8 || dtype == DType::kI8) return 1;
   return dtype == DType::kF32 ? 4 : 2;
+}
+
+bool KeepsPixels(const NormalizeOptions& options) {
+  return options.dtype == DType::kU8 && !options.quantization;
 }
 
 Picture::Picture(Size size, PixelFormat pixel_format, Bytes pixels)
@@ -244,26 +257,25 @@ Picture::Picture(const RowsView& view)
 
 Definition::Definition(const NormalizeOptions& options) : options_(options) {
   const auto& [mean, stddev] = options.normalization;
-  const bool pixels_only = options.dtype == DType::kU8;
+  const bool pixels_only = KeepsPixels(options);
   for (size_t colour = 0; colour < (pixels_only ? 4 : mean.size()); ++colour) {
     for (int pixel = 0; pixel < 256; ++pixel) {
       const auto x = static_cast<float>(pixel);
       bits_[colour][pixel] =
-          BitsOf(options.dtype, pixels_only ? x : (x / 255.0f - mean[colour]) / stddev[colour]);
+          BitsOf(options, pixels_only ? x : (x / 255.0f - mean[colour]) / stddev[colour]);
     }
-    bits_[colour][kErased] = BitsOf(options.dtype, ForColour(options.erase_fill.values, colour));
+    bits_[colour][kErased] = BitsOf(options, ForColour(options.erase_fill.values, colour));
   }
 }
 
 template <typename Element>
 Bytes Definition::TensorOf(const Picture& picture, const Augment& augment) const {
-  const int channels = options_.dtype == DType::kU8
-                           ? picture.channels
-                           : static_cast<int>(options_.normalization.mean.size());
+  const int channels = KeepsPixels(options_) ? picture.channels
+                                             : static_cast<int>(options_.normalization.mean.size());
   const int lanes = options_.layout == Layout::kNC4HW4 ? 4 : channels;
   const int64_t area = picture.height * picture.width;
   const Rect box = augment.erase;
-  Bytes tensor(area * lanes * sizeof(Element));
+  Bytes tensor(area * lanes * sizeof(Element), static_cast<uint8_t>(BitsOf(options_, 0)));
   for (int c = 0; c < channels; ++c) {
     const int colour = options_.bgr_output && channels > 1 ? Mirrored(c) : c;
     const int place = PlaceOf(colour, picture.format);
@@ -286,7 +298,7 @@ Bytes Definition::TensorOf(const Picture& picture, const Augment& augment) const
 }
 
 Bytes Definition::Tensor(const Picture& picture, const Augment& augment) const {
-  if (options_.dtype == DType::kU8) return TensorOf<uint8_t>(picture, augment);
+  if (BytesOf(options_.dtype) == 1) return TensorOf<uint8_t>(picture, augment);
   if (options_.dtype == DType::kF32) return TensorOf<uint32_t>(picture, augment);
   return TensorOf<uint16_t>(picture, augment);
 }

@@ -16,6 +16,7 @@ using Bytes = std::vector<uint8_t>;
 
 int ChannelsOf(PixelFormat format);
 int BytesOf(DType dtype);
+bool KeepsPixels(const NormalizeOptions& options);
 
 // A packed image that owns its pixels.
 struct Picture {
@@ -23,6 +24,7 @@ struct Picture {
   explicit Picture(const ImageView& view);
   explicit Picture(const PlanarView& view);
   explicit Picture(const RowsView& view);
+  explicit Picture(const YuvView& view);  // in source_definition.cc, with the two below
 
   uint8_t* At(int64_t y, int64_t x) { return &bytes[(y * width + x) * channels]; }
   const uint8_t* At(int64_t y, int64_t x) const { return &bytes[(y * width + x) * channels]; }
@@ -34,6 +36,10 @@ struct Picture {
   int channels;
   Bytes bytes;
 };
+
+Picture Turned(const Picture& stored, Orientation orientation);
+// As NormalizeOptions::background.
+Picture LaidOver(Picture picture, const Bytes& background);
 
 // The tensor for an image: ToTensor, the flips, Normalize and erasing with values.
 class Definition {

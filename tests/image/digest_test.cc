@@ -112,6 +112,26 @@ TEST_P(StoredDigest, OfEffects) {
   EXPECT_EQ(TensorsDigest({RandAugment{4}, TimmRandAugment{9, 4}}), "9cad0c9eb2e88c68");
 }
 
+TEST_P(StoredDigest, OfTurnedFramesInInt8) {
+  Dice dice(4);
+  const Bytes memory = dice.AnyPicture({150, 200}, PixelFormat::kGray).bytes;
+  NormalizeOptions options = OptionsOf(Normalization::ImageNet(), DType::kI8);
+  options.quantization = {0.018658f, -14};
+  Digest digest;
+  for (const Orientation orientation : kOrientations) {
+    const int i = static_cast<int>(orientation);
+    YuvView frame =
+        (i % 3 == 0 ? YuvView::I420 : YuvView::Nv12)({memory.data(), memory.size()}, 99, 199, 0);
+    frame.matrix = i % 2 == 0 ? YuvMatrix::kBt601 : YuvMatrix::kBt709;
+    frame.full_range = i > 4;
+    const Pipeline pipeline =
+        PipelineOf({WithFilter(Letterbox{48}, {Filter::kBilinear, i % 4 == 1})}, options);
+    digest.Add(Written(pipeline.OutputBytes(1, 1),
+                       [&](Buffer to) { return pipeline.Run(Source(frame, orientation), to); }));
+  }
+  EXPECT_EQ(digest.Hex(), "6a61ce79f4afb9db");
+}
+
 TEST_P(StoredDigest, OfRecipes) {
   RandomErasing noise{1};
   noise.fill.noise = true;

@@ -42,7 +42,7 @@ TEST(BadOptions, TheWrongNumberOfConstants) {
 }
 
 TEST(BadOptions, EnumsOutOfRange) {
-  for (const int value : {-1, 4, 1000}) {
+  for (const int value : {-1, 5, 1000}) {
     NormalizeOptions options[3];
     options[0].dtype = static_cast<DType>(value);
     options[1].layout = static_cast<Layout>(value);
@@ -189,6 +189,7 @@ TEST_P(BadCall, OutputThatIsNullShortOrMisaligned) {
     const size_t bytes = Must(Normalizer::Create(options_)).OutputBytes(4, 5);
     ASSERT_TRUE(IsRefused(Good(), Buffer{memory_.data(), bytes - 1},
                           {"output", std::to_string(bytes - 1), std::to_string(bytes)}));
+    if (BytesOf(variant.dtype) == 1) continue;
     ASSERT_TRUE(IsRefused(Good(), Buffer{memory_.data() + BytesOf(variant.dtype) / 2, bytes},
                           {"output", "aligned"}));
   }

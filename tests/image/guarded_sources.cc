@@ -133,7 +133,28 @@ SourceExample GuardedSources::Rows(Size size, PixelFormat format, Spacing spacin
               (has_padded_pixels ? ", padded; " : "; ")};
 }
 
+SourceExample GuardedSources::Frame(Size size) {
+  const auto any_plane = [&](Size of) {
+    return AnyPlane(of, dice_.Coin() ? Strides::kPadded : dice_.OneOf(kAllStrides));
+  };
+  const Size half = {(size.height + 1) / 2, (size.width + 1) / 2};
+  YuvView view = {any_plane(size), any_plane(half), any_plane(half), size.height, size.width};
+  const bool has_pairs = dice_.Coin();
+  if (has_pairs) {
+    const int64_t stride = 2 * half.width + dice_.Between(0, 3);
+    const int64_t bytes = (half.height - 1) * stride + 2 * half.width - 1;
+    const uint8_t* pairs = AtAnEdge(bytes + 1);
+    view.u = {{pairs, static_cast<size_t>(bytes)}, dice_.Between(0, 3) == 0 ? -stride : stride, 2};
+    view.v = view.u;
+    (dice_.Coin() ? view.u : view.v).memory.data = pairs + 1;
+  }
+  view.matrix = dice_.Coin() ? YuvMatrix::kBt601 : YuvMatrix::kBt709;
+  view.full_range = dice_.Coin();
+  return {view, Picture(view), has_pairs ? "a frame with pairs; " : "a frame; "};
+}
+
 SourceExample GuardedSources::Any(Size size, PixelFormat format) {
+  if (format == PixelFormat::kRGB && dice_.Between(0, 2) == 0) return Frame(size);
   const int64_t kind = dice_.Between(0, 7);
   if (kind == 0) {
     const ImageView view = {AtAnEdge(size.height * size.width * ChannelsOf(format)), size.height,

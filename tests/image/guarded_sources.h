@@ -35,6 +35,8 @@ class GuardedSources {
   // Each plane has its own kind of strides.
   SourceExample MixedPlanes(Size size, PixelFormat format);
   SourceExample Rows(Size size, PixelFormat format, Spacing spacing, bool has_padded_pixels);
+  // With any colours, and with U and V in pairs or apart.
+  SourceExample Frame(Size size);
   // Any of those, or an ImageView.
   SourceExample Any(Size size, PixelFormat format);
 

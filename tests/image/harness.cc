@@ -24,7 +24,7 @@ std::vector<Variant> NormalizerVariants() {
   for (const PixelFormat format : kFormats) {
     for (const int channels : {1, 3, 4}) {
       if (channels != 3 && channels != ChannelsOf(format)) continue;
-      for (const DType dtype : kImageTypes) {
+      for (const DType dtype : {DType::kF32, DType::kF16, DType::kBF16, DType::kI8}) {
         for (const Layout layout : kImageLayouts) {
           variants.push_back({format, channels, dtype, layout});
         }
@@ -126,11 +126,18 @@ NormalizeOptions Dice::AnyOptions(const Variant& variant, Constants constants) {
   if (constants == Constants::kRandom) {
     for (float& value : mean) value = Real(0, 1);
     for (float& value : stddev) value = Real(0.01f, 1);
+  } else if (constants == Constants::kAwkward && variant.dtype == DType::kI8) {
+    mean = stddev = std::vector<float>(variant.channels, 0.5f);
   } else if (constants == Constants::kAwkward) {
     // One pixel value all but cancels the mean, and the reciprocal's error is subnormal.
     for (float& value : mean) value = std::nextafter(Between(140, 250) / 255.0f, 1.0f);
     for (float& value : stddev)
       value = variant.dtype == DType::kF32 ? Real(1e33f, 9e33f) : Real(1e-4f, 9e-4f);
+  }
+  if (variant.dtype == DType::kI8) {
+    // With the awkward constants, every value lies all but halfway between two levels.
+    const float scale = constants == Constants::kAwkward ? 1 / 127.5f : Real(0.005f, 0.04f);
+    options.quantization = {scale, static_cast<int>(Between(-128, 127))};
   }
   return options;
 }
@@ -273,12 +280,14 @@ std::string Text(const NormalizeOptions& options) {
               testing::PrintToString(options.normalization.stddev), " dtype ",
               static_cast<int>(options.dtype), " layout ", static_cast<int>(options.layout),
               " bgr ", options.bgr_output, " stores ", static_cast<int>(options.stores), " fills ",
-              options.erase_fill.values.size(), " noise ", options.erase_fill.noise, "; ");
+              options.erase_fill.values.size(), " noise ", options.erase_fill.noise, " scale ",
+              options.quantization.value_or(Quantization()).scale, "; ");
 }
 
 std::string Text(const Draw& draw) {
   return Join("source ", Text(draw.source), " crop ", Text(draw.crop), " resized ",
-              Text(draw.resized), " window ", Text(draw.window), " ", Text(draw.augment));
+              Text(draw.resized), " window ", Text(draw.window), " orientation ",
+              static_cast<int>(draw.orientation), " ", Text(draw.augment));
 }
 
 std::string Text(const Style& style) {

@@ -22,6 +22,11 @@ inline constexpr PixelFormat kFormats[] = {PixelFormat::kGray, PixelFormat::kRGB
                                            PixelFormat::kRGBA, PixelFormat::kBGRA};
 inline constexpr Filter kFilters[] = {Filter::kBilinear, Filter::kBicubic, Filter::kNearest,
                                       Filter::kLanczos};
+inline constexpr Orientation kOrientations[] = {
+    Orientation::kNone,       Orientation::kFlip,
+    Orientation::kRotate180,  Orientation::kFlipVertical,
+    Orientation::kTranspose,  Orientation::kRotateClockwise,
+    Orientation::kTransverse, Orientation::kRotateCounterclockwise};
 inline constexpr std::optional<int> kPillows[] = {std::nullopt, 12, 13};
 inline constexpr PaddingMode kPaddingModes[] = {PaddingMode::kConstant, PaddingMode::kEdge,
                                                 PaddingMode::kReflect, PaddingMode::kSymmetric};
@@ -37,7 +42,7 @@ struct Variant {
   Layout layout;
 };
 
-// Every pair of a format and a channel count, in every float type and layout.
+// Every pair of a format and a channel count, in every layout, in every float type and in int8.
 std::vector<Variant> NormalizerVariants();
 // Those, and the uint8 ones.
 std::vector<Variant> PipelineVariants();

@@ -64,6 +64,7 @@ TEST_P(ImageNoise, FillsTheBoxWithTheReferencesBits) {
   GuardedCall guarded(1 << 15);
   Dice dice(1);
   for (const Variant& variant : NormalizerVariants()) {
+    if (variant.dtype == DType::kI8) continue;
     const Normalizer normalizer = Must(Normalizer::Create(WithNoise(dice.AnyOptions(variant))));
     for (int trial = 0; trial < (ShortRun() ? 2 : 20); ++trial) {
       const Size size{dice.Between(1, 3), dice.Between(1, trial % 10 == 1 ? 600 : 130)};
@@ -85,6 +86,7 @@ TEST_P(ImageNoise, FillsTheBoxWithTheReferencesBits) {
 TEST_P(ImageNoise, ChangesTheBoxAndNothingElse) {
   Dice dice(2);
   for (const Variant& variant : NormalizerVariants()) {
+    if (variant.dtype == DType::kI8) continue;
     NormalizeOptions options = dice.AnyOptions(variant);
     const Size size{3, dice.Between(1, 50)};
     const Augment augment{dice.Coin(), dice.AnyBox(size), dice.Coin(), dice.Next()};
@@ -103,6 +105,7 @@ TEST_P(ImageNoise, IsTheSameInEveryTypeLayoutAndChannelOrder) {
   constexpr size_t kArea = 3 * 37;
   const std::vector<double> planes = Noise({3, 37}, 9);
   for (const Variant& variant : NormalizerVariants()) {
+    if (variant.dtype == DType::kI8) continue;
     if (variant.format != PixelFormat::kRGB) continue;
     for (const bool bgr : {false, true}) {
       NormalizeOptions options = OptionsOf(Normalization::Cifar(), variant.dtype, variant.layout);

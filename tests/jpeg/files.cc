@@ -130,6 +130,21 @@ std::optional<Picture> DecodeWhole(ConstBuffer file, int shrink) {
   return picture;
 }
 
+Bytes WithExif(Bytes file, int orientation, bool is_little_endian) {
+  const uint8_t order = is_little_endian ? 'I' : 'M';
+  Bytes segment = {0xFF, 0xE1, 0, 46, 'E', 'x', 'i', 'f', 0, 0, order, order};
+  // TIFF's mark, where the list is, its length, two entries, and the end of the lists.
+  const std::pair<int, int> numbers[] = {{42, 2},          {8, 4}, {2, 2},      {0x0100, 2}, {4, 2},
+                                         {1, 4},           {7, 4}, {0x0112, 2}, {3, 2},      {1, 4},
+                                         {orientation, 2}, {0, 2}, {0, 4}};
+  for (const auto& [value, bytes] : numbers) {
+    for (int i = 0; i < bytes; ++i)
+      segment.push_back(static_cast<uint8_t>(value >> 8 * (is_little_endian ? i : bytes - 1 - i)));
+  }
+  file.insert(file.begin() + 2, segment.begin(), segment.end());
+  return file;
+}
+
 size_t FindMarker(const Bytes& file, uint8_t code, size_t from) {
   const uint8_t marker[] = {0xFF, code};
   const auto begin = file.begin() + static_cast<ptrdiff_t>(from);

@@ -36,6 +36,9 @@ inline constexpr Scans kScans[] = {Scans::kOne, Scans::kOneForEachChannel, Scans
 // Of noise, in which a wrong neighbour shows.
 Bytes Encode(Size size, const Encoding& encoding = {}, uint32_t seed = 1);
 
+// The file with EXIF data at its start, which has another entry and then this orientation.
+Bytes WithExif(Bytes file, int orientation, bool is_little_endian);
+
 // In RGB. Unset where Pillow refuses the file: on an error, or if it ends before the last row.
 std::optional<Picture> DecodeWhole(ConstBuffer file, int shrink = 1);
 

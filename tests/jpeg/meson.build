@@ -6,7 +6,7 @@ test(
   'jpeg',
   executable(
     'jpeg_tests',
-    files('batch_test.cc', 'decode_test.cc', 'errors_test.cc', 'files.cc'),
+    files('batch_test.cc', 'decode_test.cc', 'errors_test.cc', 'exif_test.cc', 'files.cc'),
     kwargs: jpeg_test_settings,
   ),
   protocol: 'gtest',

@@ -50,7 +50,8 @@ void EffectStage::Run(const Renderer& renderer, const NormalizePlan& window_plan
   Augment flips, erasing = draw_.augment;
   flips.flip = std::exchange(erasing.flip, false);
   flips.flip_vertical = std::exchange(erasing.flip_vertical, false);
-  renderer.Run({target_, window_plan, {window.pixels, window.size}, flips, false});
+  const Tensor as_tensor = {window.pixels, window.size, window.size.width * 4, 0};
+  renderer.Run({target_, window_plan, as_tensor, flips, false});
 
   for (const Effect *next = draw_.effects.begin(), *end = draw_.effects.end(); next != end;) {
     const Effect* const after_colours = std::find_if(next, end, NeedsMoreThanItsPixel);

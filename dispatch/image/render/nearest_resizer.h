@@ -15,7 +15,8 @@ class NearestResizer final : public RowSource {
   NearestResizer(Target target, const ResizeRequest& request, NearestAxis::Rule rule, Arena& arena);
 
   // What it will ask of its source.
-  static constexpr int64_t kHeldSourceRows = 16;
+  static constexpr int64_t kHeldSourceRows = kMostBandRows;
+  Interval SourceRows() const { return down_.SourcesOf(rows_); }
   Interval SourceColumns() const { return across_.SourcesOf(columns_); }
   void SetSource(RowSource& source) { source_ = &source; }
 

@@ -8,16 +8,19 @@ namespace {
 
 HorizontalJob JobOf(const ResizeRequest& request, Filter filter, bool antialias) {
   const int64_t pixel_bytes = PixelBytes(request.source_format);
-  return {{request.from.width, request.to.width, filter, antialias},
-          request.columns,
-          pixel_bytes,
-          std::min(PixelBytes(request.format), pixel_bytes)};
+  const Axis across(request.from.width, request.to.width, filter, antialias);
+  // A YUV frame's pixels no longer share their chroma then, which pays only if half are left out.
+  const bool skips =
+      request.source_can_skip && across.scale >= 2 * static_cast<double>(across.MostTaps());
+  return {across, request.columns, pixel_bytes, std::min(PixelBytes(request.format), pixel_bytes),
+          skips};
 }
 
 HorizontalPass PassOf(const ResizeKernels& kernels, const HorizontalJob& job,
                       int64_t source_columns, Arena& arena) {
   const HorizontalPlan plan = kernels.plan_horizontal(job);
-  WeightTable weights(job.axis, job.columns, plan.bundling, kernels.weight_format);
+  WeightTable weights(job.axis, job.columns, plan.bundling, job.skips, kernels.weight_format);
+  if (job.skips) source_columns = TappedPixels{job.axis, job.columns}.count();
   weights.words = arena.Take<int32_t>(weights.Words());
   return {job, plan, source_columns * job.pixel_bytes, weights,
           arena.Take<uint8_t>(plan.work_bytes)};
@@ -33,13 +36,12 @@ Resizer::Resizer(Target target, const ResizeRequest& request, Filter filter, boo
 Resizer::Resizer(Target target, const ResizeRequest& request, const Axis& down,
                  const HorizontalJob& job, Arena& arena)
     : kernels_(*kResizeKernels[target]),
-      plane_kernels_(*kPlaneKernels[target]),
+      source_kernels_(*kSourceKernels[target]),
       planes_(request.planes),
       source_rows_(down.Taps(request.rows)),
       source_columns_(job.axis.Taps(job.columns)),
       horizontal_(PassOf(kernels_, job, source_columns_.size(), arena)),
-      vertical_(down, request.rows, down.SkipsPixels() ? Bundling::kSkipping : Bundling::kShared,
-                kernels_.weight_format),
+      vertical_(down, request.rows, Bundling::kShared, down.SkipsPixels(), kernels_.weight_format),
       buffer_(request.held_rows, job.columns.size(), request.format, arena),
       band_bundles_(HeldSourceRows() / kernels_.weight_format.bundle_taps) {
   vertical_.words = arena.Take<int32_t>(vertical_.Words());
@@ -55,6 +57,11 @@ Resizer::Resizer(Target target, const ResizeRequest& request, const Axis& down,
   ring_.lanes = arena.Take<int32_t>(ring_.slots * ring_.slot_lanes);
   if (planes_ > 1)
     unjoined_ = arena.Take<uint8_t>(request.held_rows * planes_ * plane_values_ + kResizeOverrun);
+}
+
+std::optional<TappedPixels> Resizer::TappedColumns() const {
+  if (!horizontal_.job.skips) return std::nullopt;
+  return TappedPixels{horizontal_.job.axis, horizontal_.job.columns};
 }
 
 ImageView Resizer::Fetch(Interval rows, int64_t place) {
@@ -99,10 +106,10 @@ void Resizer::FilterVertically(Interval rows, int64_t width, uint8_t* to) const 
   }
   const int64_t stride = planes_ * plane_values_;
   kernels_.filter_vertically(vertical_, rows, ring_, stride, unjoined_, stride);
-  Planes planes = {static_cast<int>(planes_), {}, {stride, stride, stride, stride}, {1, 1, 1, 1}};
+  Planes planes = {static_cast<int>(planes_), {}, {stride, stride, stride, stride}};
   for (int64_t plane = 0; plane < planes_; ++plane)
     planes.starts[plane] = unjoined_ + plane * plane_values_;
-  plane_kernels_.interleave(planes, {rows.size(), width}, to, buffer_.stride());
+  source_kernels_.interleave(planes, {rows.size(), width}, {to, buffer_.stride()});
 }
 
 void Resizer::FilterNextBand(Interval columns) {
@@ -115,20 +122,21 @@ void Resizer::FilterNextBand(Interval columns) {
   const int64_t rows_to_next = SourceRun(first + band_rows).begin - SourceRun(first).begin;
   Band bands[4];
   int64_t to_next_band = 0;
-  for (int64_t plane = 0; plane < planes_; ++plane) {
-    Band& band = bands[plane];
-    for (int64_t count = 0; count < band_rows;) {
-      const Interval run = SourceRun(first + count);
-      const ImageView rows = sources_[plane]->Fetch(
-          {run.begin, std::min(run.end, run.begin + band_rows - count)}, count);
+  for (int64_t count = 0; count < band_rows;) {
+    Interval run = SourceRun(first + count);
+    run.end = std::min(run.end, run.begin + band_rows - count);
+    for (int64_t plane = 0; plane < planes_; ++plane) {
+      const ImageView rows = sources_[plane]->Fetch(run, count);
+      run.end = run.begin + rows.height;
       for (int64_t y = 0; y < rows.height; ++y)
-        band.rows[count++] = rows.pixels + y * rows.row_stride;
+        bands[plane].rows[count + y] = rows.pixels + y * rows.row_stride;
       if (plane == 0) to_next_band = rows_to_next * rows.row_stride;
     }
-    for (int64_t i = 0; i < bundles.size(); ++i)
-      band.slots[i] = ring_.Slot(bundles.begin + i) + plane * plane_values_;
+    count += run.size();
   }
   for (int64_t plane = 0; plane < planes_; ++plane) {
+    for (int64_t i = 0; i < bundles.size(); ++i)
+      bands[plane].slots[i] = ring_.Slot(bundles.begin + i) + plane * plane_values_;
     const bool is_last = plane + 1 == planes_;
     bands[plane].ahead = BytesFrom(bands[plane].rows[0], bands[is_last ? 0 : plane + 1].rows[0]) +
                          (is_last ? to_next_band : 0);
@@ -138,13 +146,8 @@ void Resizer::FilterNextBand(Interval columns) {
 
 // Numbers past the last row repeat it. They have no weight.
 Interval Resizer::SourceRun(int64_t number) const {
-  Interval run = {source_rows_.begin + number, source_rows_.end};
-  if (vertical_.bundling == Bundling::kSkipping) {
-    const int64_t taps = vertical_.axis.MostTaps();
-    const int64_t begin = vertical_.axis.Taps(vertical_.outputs.begin + number / taps).begin;
-    run = {begin + number % taps, std::min(begin + taps, source_rows_.end)};
-  }
-  return {std::min(run.begin, run.end - 1), run.end};
+  if (vertical_.skips) return TappedPixels{vertical_.axis, vertical_.outputs}.RunFrom(number);
+  return {std::min(source_rows_.begin + number, source_rows_.end - 1), source_rows_.end};
 }
 
 }  // namespace fusenorm::internal::image

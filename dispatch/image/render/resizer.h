@@ -8,10 +8,11 @@
 #define FUSENORM_DISPATCH_IMAGE_RENDER_RESIZER_H_
 
 #include <cstdint>
+#include <optional>
 
 #include "dispatch/image/render/row_source.h"
 #include "kernels/image/resize/resize.h"
-#include "kernels/image/sources/planes.h"
+#include "kernels/image/sources/sources.h"
 
 namespace fusenorm::internal::image {
 
@@ -22,6 +23,8 @@ class Resizer final : public RowSource {
   // What it will ask of its source.
   Interval SourceRows() const { return source_rows_; }
   Interval SourceColumns() const { return source_columns_; }
+  // If this is set, its source must give only these of those columns.
+  std::optional<TappedPixels> TappedColumns() const;
   int64_t HeldSourceRows() const { return horizontal_.plan.band_rows; }
   void SetSource(int64_t plane, RowSource& source) { sources_[plane] = &source; }
 
@@ -37,11 +40,11 @@ class Resizer final : public RowSource {
   void MakeStrip(Interval rows, Interval columns, uint8_t* to);
   void FilterVertically(Interval rows, int64_t width, uint8_t* to) const;
   void FilterNextBand(Interval columns);
-  // The source rows from one on that the weights give the next numbers; see Bundling.
+  // The source rows from one on that the weights give the next numbers.
   Interval SourceRun(int64_t number) const;
 
   const ResizeKernels& kernels_;
-  const PlaneKernels& plane_kernels_;
+  const SourceKernels& source_kernels_;
   int64_t planes_;
   Interval source_rows_;
   Interval source_columns_;

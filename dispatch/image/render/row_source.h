@@ -5,10 +5,14 @@
 #define FUSENORM_DISPATCH_IMAGE_RENDER_ROW_SOURCE_H_
 
 #include <cstdint>
+#include <new>
+#include <type_traits>
+#include <utility>
 
 #include "dispatch/runtime/scratch.h"
 #include "kernels/image/pixels.h"
 #include "kernels/image/resize/resize.h"
+#include "kernels/image/sources/sources.h"
 
 namespace fusenorm::internal::image {
 
@@ -38,6 +42,7 @@ class RowBuffer {
   int64_t width() const { return width_; }
   int64_t stride() const { return stride_; }
   uint8_t* Row(int64_t place) const { return bytes_ + place * stride_; }
+  RowsOut From(int64_t place) const { return {Row(place), stride_}; }
   ImageView View(int64_t place, int64_t rows) const {
     return {Row(place), rows, width_, format_, stride_};
   }
@@ -47,6 +52,23 @@ class RowBuffer {
   PixelFormat format_;
   int64_t stride_;
   uint8_t* bytes_;
+};
+
+// Room for row sources of one kind, without allocating.
+template <typename Stage, size_t kMost>
+class Stages {
+ public:
+  Stages() {}  // NOLINT(modernize-use-equals-default): that would zero the unused stages
+
+  template <typename... Arguments>
+  Stage& Add(Arguments&&... arguments) {
+    return *new (room_[count_++]) Stage(std::forward<Arguments>(arguments)...);
+  }
+
+ private:
+  static_assert(std::is_trivially_destructible_v<Stage>);
+  alignas(Stage) uint8_t room_[kMost][sizeof(Stage)];
+  size_t count_ = 0;
 };
 
 // What a reader asks of a stage that resizes.
@@ -59,6 +81,7 @@ struct ResizeRequest {
   Interval rows;       // the part of the resized image that may be fetched
   Interval columns;
   int64_t held_rows;
+  bool source_can_skip = false;  // whether it can leave columns out at no cost
 };
 
 }  // namespace fusenorm::internal::image

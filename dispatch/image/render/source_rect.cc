@@ -1,6 +1,7 @@
 #include "dispatch/image/render/source_rect.h"
 
 #include "dispatch/image/render/padding.h"
+#include "dispatch/image/turn.h"
 #include "kernels/image/resize/axis.h"
 
 namespace fusenorm::internal::image {
@@ -19,7 +20,10 @@ Rect SourceRectOf(const Draw& draw, const RenderStyle& style) {
   const Interval rows = read(crop.height, draw.resized.height, window.top, window.height);
   const Interval columns = read(crop.width, draw.resized.width, window.left, window.width);
   if (rows.size() == 0 || columns.size() == 0) return {};
-  return {crop.top + rows.begin, crop.left + columns.begin, rows.size(), columns.size()};
+  const Turn turn(draw.orientation);
+  return turn.ToStored(
+      Rect{crop.top + rows.begin, crop.left + columns.begin, rows.size(), columns.size()},
+      turn.Swapped(draw.source));
 }
 
 }  // namespace fusenorm::internal::image

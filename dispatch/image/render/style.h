@@ -22,6 +22,7 @@ struct RenderStyle {
   std::optional<int> pillow;
   PaddingMode padding_mode = PaddingMode::kConstant;
   std::array<uint8_t, 4> fill = {};  // by colour
+  std::optional<std::array<uint8_t, 4>> background;
 };
 
 }  // namespace fusenorm::internal::image

@@ -3,18 +3,22 @@
 #include <algorithm>
 
 #include "dispatch/image/effects.h"
+#include "dispatch/image/turn.h"
 #include "dispatch/runtime/errors.h"
 #include "dispatch/runtime/float_mode.h"
 
 namespace fusenorm::internal::image {
 
-Status Recipe::Sample(Size source, const SampleKey& key, Draw& draw) const {
-  FUSENORM_RETURN_IF_ERROR(CheckSize("image", source));
+Status Recipe::Sample(Size stored, Orientation orientation, const SampleKey& key,
+                      Draw& draw) const {
+  FUSENORM_RETURN_IF_ERROR(CheckSize("image", stored));
+  FUSENORM_RETURN_IF_ERROR(CheckOrientation("orientation", orientation));
   const DefaultFloatMode mode;
   Sampler sampler = {draw};
   if (is_random) sampler.state = SampleState(key.seed, key.epoch, key.index);
-  sampler.draw.source = source;
-  sampler.CropSource(Whole(source));
+  draw.orientation = orientation;
+  draw.source = Turn(orientation).Swapped(stored);
+  sampler.CropSource(Whole(draw.source));
 
   const auto apply = [&](size_t index) {
     sampler.occurrence = steps[index]->occurrence;

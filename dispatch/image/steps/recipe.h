@@ -28,7 +28,7 @@ struct StepAction {
 
 struct Recipe {
   // `draw` is a new one. It is too large to be worth returning.
-  Status Sample(Size source, const SampleKey& key, Draw& draw) const;
+  Status Sample(Size stored, Orientation orientation, const SampleKey& key, Draw& draw) const;
   // Changes a checked draw, which may be another recipe's, to what this one does with it.
   Status Adopt(Draw& draw) const;
 

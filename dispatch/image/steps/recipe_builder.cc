@@ -30,6 +30,16 @@ const char* NameOf(PaddingMode mode) {
   return nullptr;
 }
 
+const char* NameOf(Rounding rounding) {
+  switch (rounding) {
+    case Rounding::kTorchvision:
+      return "kTorchvision";
+    case Rounding::kHuggingFace:
+      return "kHuggingFace";
+  }
+  return nullptr;
+}
+
 std::array<uint8_t, 4> FillOf(const std::vector<uint8_t>& values) {
   std::array<uint8_t, 4> fill = {};
   for (size_t colour = 0; colour < fill.size() && !values.empty(); ++colour)
@@ -47,6 +57,7 @@ Status RecipeBuilder::AddAll(Span<const Step> steps) {
   FUSENORM_RETURN_IF_ERROR(CheckEraseFill("erase_fill", options_.erase_fill, options_));
 
   recipe_.style.pillow = options_.pillow;
+  if (!options_.background.empty()) recipe_.style.background = FillOf(options_.background);
   // Before a Grayscale step, the image may have more channels than the output.
   const bool turns_grey = std::any_of(steps.begin(), steps.end(), [](const Step& step) {
     return std::holds_alternative<Grayscale>(StepAccess::KindOf(step));
@@ -67,7 +78,7 @@ Status RecipeBuilder::AddAll(Span<const Step> steps) {
     SetPaddingFill(options_.fill);
     recipe_.warps_take_padding_fill = true;
   }
-  if (options_.dtype == DType::kU8 && recipe_.grey_channels != 0) {
+  if (KeepsPixels(options_) && recipe_.grey_channels != 0) {
     FUSENORM_RETURN_IF_ERROR(
         CheckFillCount("the erase fill", erase_fill_->values.size(), recipe_.grey_channels));
   }
@@ -138,6 +149,8 @@ Status RecipeBuilder::DeclareCrop(Size size, bool asks_for_padding, PaddingMode 
       CheckEnum("padding_mode", mode, NameOf, "kConstant, kEdge, kReflect or kSymmetric"));
   FUSENORM_RETURN_IF_ERROR(CheckFillCount("fill", fill.size(), fill_channels_));
   FUSENORM_RETURN_IF_ERROR(CheckNoEffectYet());
+  if (has_varying_crop_)
+    return Invalid("it follows a Letterbox with a stride, so it might have to pad a second time");
   const std::optional<Size> before = std::exchange(recipe_.fixed_size, size);
   const bool pads =
       asks_for_padding || (before && (size.height > before->height || size.width > before->width));
@@ -187,6 +200,10 @@ Status CheckLength(const char* name, int64_t length, int64_t least) {
 Status CheckRange(const char* name, Range range, bool sensible, const char* expected) {
   if (sensible && range.min <= range.max && std::isfinite(range.max)) return {};
   return Invalid("%s is %g to %g; expected %s", name, range.min, range.max, expected);
+}
+
+Status CheckRounding(Rounding rounding) {
+  return CheckEnum("rounding", rounding, NameOf, "kTorchvision or kHuggingFace");
 }
 
 Status CheckRatio(Range ratio) {

@@ -40,6 +40,11 @@ class RecipeBuilder {
   // `asks_for_padding` is whether the step would pad even an image that is large enough.
   Status DeclareCrop(Size size, bool asks_for_padding, PaddingMode mode,
                      const std::vector<uint8_t>& fill);
+  // The crop just declared has a size that follows the image's, unless `size` is set.
+  void DeclareVaryingCrop(std::optional<Size> size) {
+    recipe_.fixed_size = size;
+    has_varying_crop_ = true;
+  }
   Status DeclareErasing(const EraseFill& fill);
   Status DeclareFlip(double p);
   // The resize's size, or its filter, depends on the key.
@@ -82,6 +87,7 @@ class RecipeBuilder {
   const char* name_ = "";
   bool has_window_ = false;  // whether a crop has come since the resize, or since the start
   bool has_padding_ = false;
+  bool has_varying_crop_ = false;
   bool has_warp_ = false;
   int64_t most_effects_ = 0;
   int fill_channels_ = 0;  // 0 if any count will do
@@ -121,6 +127,7 @@ Status CheckLength(const char* name, int64_t length, int64_t least);
 // The range must be finite and rising, and `sensible`, which `expected` puts in words.
 Status CheckRange(const char* name, Range range, bool sensible, const char* expected);
 Status CheckRatio(Range ratio);
+Status CheckRounding(Rounding rounding);
 
 }  // namespace fusenorm::internal::image
 

@@ -19,6 +19,8 @@ struct JpegOptions {
   bool draft = false;
   // A file whose header claims more is refused.
   int64_t max_pixels = int64_t{1} << 28;
+  // Turns each image upright as its EXIF data says, as Pillow's ImageOps.exif_transpose does.
+  bool exif_orientation = false;
 };
 
 // A Pipeline that takes files. Its result is the Pipeline's for the image that Pillow decodes and
@@ -37,15 +39,18 @@ class JpegPipeline {
       : pipeline_(pipeline), options_(options) {}
 
   // From the header alone. Draws and Pipeline::OutputBytes go by this size, with `draft` too.
+  // With `exif_orientation` it is the upright image's.
   Result<Size> ImageSize(ConstBuffer file) const noexcept;
 
   // As Pipeline::Run. One thread decodes, and the executor shares only the work after that.
-  Status Run(ConstBuffer file, const SampleKey& key, Buffer output,
+  Status Run(ConstBuffer file, const SampleKey& key, const OutputView& output,
              Executor* executor = nullptr) const noexcept;
-  Status Run(ConstBuffer file, const Draw& draw, Buffer output,
+  Status Run(ConstBuffer file, const Draw& draw, const OutputView& output,
              Executor* executor = nullptr) const noexcept;
-  Status Run(ConstBuffer file, Buffer output, Executor* executor = nullptr) const noexcept;
-  Status Run(ConstBuffer file, NoKey, Buffer output, Executor* executor = nullptr) const noexcept {
+  Status Run(ConstBuffer file, const OutputView& output,
+             Executor* executor = nullptr) const noexcept;
+  Status Run(ConstBuffer file, NoKey, const OutputView& output,
+             Executor* executor = nullptr) const noexcept {
     return Run(file, output, executor);
   }
 

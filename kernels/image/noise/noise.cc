@@ -102,8 +102,8 @@ HWY_INLINE void StorePixels(const TensorFormat& format, const VF (&colours)[4], 
 template <typename T>
 void FillAs(const TensorFormat& format, const Tensor& tensor, const Rect& box, uint64_t key) {
   const DU du;
-  const int planes = format.planar ? format.values_per_pixel : 1;
-  const int64_t pixel_bytes = (format.planar ? 1 : format.values_per_pixel) * int64_t{sizeof(T)};
+  const int planes = format.planes();
+  const int64_t pixel_bytes = format.pixel_bytes();
   const VU offsets = hn::Iota(du, 0);
   for (int64_t row = box.top; row < box.top + box.height; ++row) {
     for (int64_t column = box.left; column < box.left + box.width; column += kLanes) {
@@ -118,9 +118,8 @@ void FillAs(const TensorFormat& format, const Tensor& tensor, const Rect& box, u
       StorePixels(format, colours, pixels);
       const int64_t count = std::min<int64_t>(kLanes, box.left + box.width - column);
       for (int plane = 0; plane < planes; ++plane) {
-        T* to = static_cast<T*>(tensor.data) +
-                tensor.ElementIndex(format, row * tensor.size.width + column, plane);
-        std::memcpy(to, pixels + plane * kLanes, static_cast<size_t>(count * pixel_bytes));
+        std::memcpy(tensor.Address(format, row, column, plane), pixels + plane * kLanes,
+                    static_cast<size_t>(count * pixel_bytes));
       }
     }
   }
@@ -134,7 +133,8 @@ void Fill(const TensorFormat& format, const Tensor& tensor, const Rect& box, uin
       return FillAs<F16>(format, tensor, box, key);
     case DType::kBF16:
       return FillAs<BF16>(format, tensor, box, key);
-    case DType::kU8:  // Create refuses noise for it.
+    case DType::kU8:  // Create refuses noise for these.
+    case DType::kI8:
       return;
   }
 }

@@ -40,8 +40,7 @@ void Fill(const TensorFormat& format, const Tensor& tensor, const Rect& box, uin
       const auto [blue, alpha] = NormalPair(words[2], words[3]);
       const float colours[] = {red, green, blue, alpha};
       for (int c = 0; c < format.values_per_pixel; ++c) {
-        StoreElement(format.dtype, tensor.data,
-                     tensor.ElementIndex(format, row * tensor.size.width + column, c),
+        StoreElement(format.dtype, tensor.Address(format, row, column, c), 0,
                      c < format.channel_count ? colours[format.channels[c].colour] : 0);
       }
     }

@@ -11,6 +11,7 @@
 
 #include "kernels/image/normalize/gather-inl.h"
 #include "kernels/simd/convert-inl.h"
+#include "kernels/simd/truncate-inl.h"
 
 #if FUSENORM_VECTOR_TARGET
 HWY_BEFORE_NAMESPACE();
@@ -34,8 +35,12 @@ inline constexpr PixelBits<kPixelValues> kPixelBits;
 template <typename T, Formula kFormula, typename Shape>
 class ChunkWriter {
   using Stored = std::conditional_t<sizeof(T) == 2, uint16_t, T>;
-  using DS = hn::Rebind<Stored, DF>;
+  // One part's bytes would fill little of a store, so they wait in lanes for the other parts'.
+  static constexpr bool kInBytes = sizeof(T) == 1;
+  static constexpr int kJoinedParts = kInBytes ? kParts : 1;
+  using DS = hn::FixedTag<Stored, kJoinedParts * kLanes>;
   using VS = hn::Vec<DS>;
+  using Rounded = std::conditional_t<kInBytes, VI, VS>;
 
   static constexpr int kValues = Shape::kValues;
   // With four values a pixel, every vector has the same terms, unless Gather scales them apart.
@@ -48,7 +53,14 @@ class ChunkWriter {
   static constexpr bool kCanStream = FUSENORM_HAS_STREAMING_STORES && kLanes * sizeof(T) >= 16;
 
   HWY_INLINE ChunkWriter(const NormalizeJob& job, const Arithmetic& arithmetic, int64_t plane_bytes)
-      : gather_(job), plane_bytes_(plane_bytes) {
+      : gather_(job),
+        plane_bytes_(plane_bytes),
+        scale_(hn::Set(DF(), arithmetic.scale)),
+        scale_reciprocal_{hn::Set(DF(), arithmetic.scale_reciprocal[0]),
+                          hn::Set(DF(), arithmetic.scale_reciprocal[1])},
+        zero_level_(hn::Set(DF(), arithmetic.zero_level)),
+        top_bit_(hn::Set(DS(), static_cast<Stored>(LevelOfZero(job.plan->format.dtype)))),
+        unused_(hn::Set(DS(), kInBytes ? job.plan->format.ZeroByte() : 0)) {
     FUSENORM_UNROLL
     for (int set = 0; set < kTermSets; ++set) {
       FUSENORM_UNROLL
@@ -69,10 +81,15 @@ class ChunkWriter {
   HWY_INLINE void Convert(const uint8_t* from, int32_t erased, uint8_t* to, bool stream) const {
     const auto loaded = gather_.Load(from);
     FUSENORM_UNROLL
-    for (int part = 0; part < kParts; ++part) {
-      VF begun[kValues];
-      Begin(loaded, part, begun);
-      Finish<kErases>(begun, part, erased, to, stream);
+    for (int first = 0; first < kParts; first += kJoinedParts) {
+      Rounded values[kJoinedParts][kValues];
+      FUSENORM_UNROLL
+      for (int i = 0; i < kJoinedParts; ++i) {
+        VF begun[kValues];
+        Begin(loaded, first + i, begun);
+        Finish<kErases>(begun, first + i, erased, values[i]);
+      }
+      Store(values, first, to, stream);
     }
   }
 
@@ -99,17 +116,20 @@ class ChunkWriter {
 #endif
 
   HWY_INLINE void Erase(uint8_t* to, bool stream) const {
-    VS values[kValues];
+    Rounded values[kJoinedParts][kValues];
     FUSENORM_UNROLL
     for (int v = 0; v < kValues; ++v) {
-      values[v] = Round(terms_[v % kTermSets][Arithmetic::kErasedTerm]);
+      FUSENORM_UNROLL
+      for (auto& part : values) part[v] = Round(terms_[v % kTermSets][Arithmetic::kErasedTerm]);
     }
     FUSENORM_UNROLL
-    for (int part = 0; part < kParts; ++part) Store(values, part, to, stream);
+    for (int first = 0; first < kParts; first += kJoinedParts) Store(values, first, to, stream);
   }
 
  private:
-  using ChunkGather = Gather<Shape, kFormula != Formula::kAffine>;
+  // With word permutes, a lane that repeats its pixel is also the quickest way to the pixel itself.
+  using ChunkGather = Gather<Shape, kFormula == Formula::kIdentity ? FUSENORM_HAS_WORD_PERMUTES
+                                                                   : kFormula != Formula::kAffine>;
 
 #if FUSENORM_HAS_WORD_PERMUTES
   // The lane holds four copies of the pixel: 0xC3C3C3C3 is about 2^32 * 0xC3 / 255. A float keeps
@@ -157,9 +177,8 @@ class ChunkWriter {
   }
 
   template <bool kErases>
-  HWY_INLINE void Finish(const VF (&begun)[kValues], int part, int32_t erased, uint8_t* to,
-                         bool stream) const {
-    VS values[kValues];
+  HWY_INLINE void Finish(const VF (&begun)[kValues], int part, int32_t erased,
+                         Rounded (&values)[kValues]) const {
     FUSENORM_UNROLL
     for (int v = 0; v < kValues; ++v) {
       const VF* terms = terms_[v % kTermSets];
@@ -176,12 +195,15 @@ class ChunkWriter {
       }
       values[v] = Round(y);
     }
-    Store(values, part, to, stream);
   }
 
 #if FUSENORM_HAS_WORD_PERMUTES
   HWY_INLINE void Advance(bool stream) {
-    if (HWY_LIKELY(queued_[2] != nullptr)) Finish<false>(begun_, 0, 0, queued_[2], stream);
+    if (HWY_LIKELY(queued_[2] != nullptr)) {
+      Rounded values[1][kValues];
+      Finish<false>(begun_, 0, 0, values[0]);
+      Store(values, 0, queued_[2], stream);
+    }
     Begin(permuted_, 0, begun_);
     permuted_ = gather_.Permute(read_);
     queued_[2] = queued_[1];
@@ -195,12 +217,22 @@ class ChunkWriter {
   uint8_t* queued_[3] = {};  // where each stage's chunk goes
 #endif
 
-  static HWY_INLINE VS Round(VF value) {
+  // It may lie outside 0 to 255.
+  HWY_INLINE VI Level(VF value) const {
+    if constexpr (kFormula == Formula::kIdentity) return hn::BitCast(DI(), value);
+    if constexpr (kFormula == Formula::kAffine) return TruncateInRange(value);
+    const VF steps = kFormula == Formula::kReciprocal
+                         ? hn::MulAdd(value, scale_reciprocal_[0], value * scale_reciprocal_[1])
+                         : hn::Clamp(value / scale_, hn::Set(DF(), -256), hn::Set(DF(), 256));
+    return TruncateInRange(hn::Round(steps) + zero_level_);
+  }
+
+  HWY_INLINE Rounded Round(VF value) const {
     const hn::RebindToUnsigned<DF> du;
     if constexpr (std::is_same_v<T, float>) {
       return value;
-    } else if constexpr (std::is_same_v<T, uint8_t>) {
-      return hn::TruncateTo(DS(), hn::BitCast(du, value));
+    } else if constexpr (kInBytes) {
+      return Level(value);
     } else if constexpr (std::is_same_v<T, F16> && kFormula == Formula::kAffine &&
                          !FUSENORM_HAS_FLOAT16) {
       // See kFloat16Scale. After the shift, a lane's lower word is the magnitude, and its upper one
@@ -237,9 +269,31 @@ class ChunkWriter {
     hn::StoreU(v, d, lanes);
   }
 
-  HWY_INLINE void Store(const VS (&values)[kValues], int part, uint8_t* to, bool stream) const {
-    constexpr int64_t kVectorBytes = kLanes * sizeof(T);
-    to += part * Shape::kStoredValues * kVectorBytes;
+  // Vector v of what is stored for these parts.
+  HWY_INLINE VS Joined(const Rounded (&parts)[kJoinedParts][kValues], int v) const {
+    if constexpr (!kInBytes) {
+      return parts[0][v];
+    } else if constexpr (kFormula == Formula::kIdentity && FUSENORM_HAS_WORD_PERMUTES) {
+      return hn::TruncateTo(DS(), hn::BitCast(DU(), parts[0][v]));
+    } else {
+      VI levels[kParts];
+      FUSENORM_UNROLL
+      for (int i = 0; i < kParts; ++i) {
+        const int place = v * kParts + i;
+        levels[i] = Shape::kByChannel ? parts[i][v] : parts[place / kValues][place % kValues];
+      }
+      const VS bytes = ClampSixteenToBytes(levels);
+      return kFormula == Formula::kIdentity ? bytes : bytes ^ top_bit_;
+    }
+  }
+
+  HWY_INLINE void Store(const Rounded (&parts)[kJoinedParts][kValues], int first, uint8_t* to,
+                        bool stream) const {
+    constexpr int64_t kVectorBytes = kJoinedParts * kLanes * sizeof(T);
+    to += first * Shape::kStoredValues * kVectorBytes;
+    VS values[kValues];
+    FUSENORM_UNROLL
+    for (int v = 0; v < kValues; ++v) values[v] = Joined(parts, v);
     if constexpr (Shape::kZips) {
       Zip(values, to);
     } else {
@@ -250,10 +304,10 @@ class ChunkWriter {
     }
   }
 
-  static HWY_INLINE void Zip(const VS (&values)[kValues], uint8_t* to) {
+  HWY_INLINE void Zip(const VS (&values)[kValues], uint8_t* to) const {
     VS channels[4];
     FUSENORM_UNROLL
-    for (int v = 0; v < 4; ++v) channels[v] = v < kValues ? values[v % kValues] : hn::Zero(DS());
+    for (int v = 0; v < 4; ++v) channels[v] = v < kValues ? values[v % kValues] : unused_;
     auto* pixels = reinterpret_cast<Stored*>(to);
     if constexpr (Shape::kStoredValues == 3) {
       hn::StoreInterleaved3(channels[0], channels[1], channels[2], DS(), pixels);
@@ -265,6 +319,10 @@ class ChunkWriter {
   ChunkGather gather_;
   VF terms_[kTermSets][Arithmetic::kTerms];
   int64_t plane_bytes_;
+  // For quantized values.
+  VF scale_, scale_reciprocal_[2], zero_level_;
+  VS top_bit_;
+  VS unused_;  // kNC4HW4's value
 };
 
 }  // namespace fusenorm::internal::image::HWY_NAMESPACE

@@ -1,5 +1,6 @@
 #include "kernels/image/normalize/formula.h"
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 #include <optional>
@@ -13,13 +14,30 @@ float Centred(const Channel& channel, int pixel) {
   return static_cast<float>(pixel) / 255.0f - channel.mean;
 }
 
-uint16_t RoundTo(DType dtype, float value) {
-  return dtype == DType::kF16 ? RoundToF16(value).bits : RoundToBF16(value).bits;
+// These two are for a quantized format.
+// NOLINTBEGIN(bugprone-unchecked-optional-access)
+float LevelOf(float value, const TensorFormat& format) {
+  return Quantized(value, *format.quantization, format.dtype) +
+         static_cast<float>(LevelOfZero(format.dtype));
+}
+
+float ScaleOf(const TensorFormat& format) { return format.quantization->scale; }
+// NOLINTEND(bugprone-unchecked-optional-access)
+
+float ClampedLevel(float level) { return std::clamp(level, 0.0f, 255.0f); }
+
+// The bits of a 16-bit type, or a quantized level.
+uint16_t RoundTo(const TensorFormat& format, float value) {
+  if (format.quantization) return static_cast<uint16_t>(LevelOf(value, format));
+  return format.dtype == DType::kF16 ? RoundToF16(value).bits : RoundToBF16(value).bits;
 }
 
 bool MovesBitsToF16(DType dtype, bool is_modern) { return dtype == DType::kF16 && !is_modern; }
 
 uint32_t RoundAsKernel(DType dtype, bool is_modern, float value) {
+  // The kernel converts a level to a 32-bit integer before it clamps it.
+  if (ElementBytes(dtype) == 1)
+    return std::fabs(value) < 0x1p31f ? static_cast<uint32_t>(ClampedLevel(value)) : UINT32_MAX;
   const auto bits = BitsAs<uint32_t>(value);
   if (MovesBitsToF16(dtype, is_modern))
     return (bits >> 16 & 0x8000) | ((bits & 0x7FFFFFFF) + 0x1000) >> 13;
@@ -27,7 +45,10 @@ uint32_t RoundAsKernel(DType dtype, bool is_modern, float value) {
 }
 
 // The term that the kernel turns into the channel's erased value, as it rounds any other.
-float ErasedTerm(Formula formula, const Channel& channel, DType dtype, bool is_modern) {
+float ErasedTerm(Formula formula, const Channel& channel, const TensorFormat& format,
+                 bool is_modern) {
+  if (formula == Formula::kAffine && format.quantization) return LevelOf(channel.erased, format);
+  const DType dtype = format.dtype;
   if (formula == Formula::kIdentity) return BitsAs<float>(static_cast<uint32_t>(channel.erased));
   if (formula != Formula::kAffine || !MovesBitsToF16(dtype, is_modern)) return channel.erased;
   const uint32_t bits = RoundToF16(channel.erased).bits;
@@ -59,14 +80,20 @@ bool AffineHolds(DType dtype, bool is_modern, float slope, float offset, const u
 
 // The nearest slope and offset often put a pixel or two on the wrong side of a rounding, and a
 // neighbouring pair often puts none.
-std::optional<Terms> FindAffine(const Channel& channel, DType dtype, bool is_modern) {
+std::optional<Terms> FindAffine(const Channel& channel, const TensorFormat& format,
+                                bool is_modern) {
+  const DType dtype = format.dtype;
   uint16_t wanted[256];
   for (int pixel = 0; pixel < 256; ++pixel) {
-    wanted[pixel] = RoundTo(dtype, Centred(channel, pixel) / channel.stddev);
+    wanted[pixel] = RoundTo(format, Centred(channel, pixel) / channel.stddev);
   }
   const float scale = MovesBitsToF16(dtype, is_modern) ? kFloat16Scale : 1;
-  const float slope = static_cast<float>(1 / (255.0 * channel.stddev)) * scale;
-  const float offset = -channel.mean / channel.stddev * scale;
+  float slope = static_cast<float>(1 / (255.0 * channel.stddev)) * scale;
+  float offset = -channel.mean / channel.stddev * scale;
+  if (format.quantization) {
+    slope /= ScaleOf(format);
+    offset = offset / ScaleOf(format) + LevelOf(0, format) + 0.5f;
+  }
   constexpr int kNudges[] = {0, 1, -1, 2, -2, 3, -3, 4, -4, 5, -5, 6, -6};
   for (const int slope_ulps : kNudges) {
     for (const int offset_ulps : kNudges) {
@@ -77,10 +104,23 @@ std::optional<Terms> FindAffine(const Channel& channel, DType dtype, bool is_mod
   return std::nullopt;
 }
 
-std::optional<Terms> FindReciprocal(const Channel& channel) {
-  const double reciprocal = 1.0 / channel.stddev;
+std::array<float, 2> ReciprocalOf(float value) {
+  const double reciprocal = 1.0 / value;
   const auto high = static_cast<float>(reciprocal);
-  const auto low = static_cast<float>(reciprocal - high);
+  return {high, static_cast<float>(reciprocal - high)};
+}
+
+// Whether the kernel finds a value's level by multiplying with the scale's reciprocal.
+bool ReciprocalQuantizes(float value, const TensorFormat& format) {
+  const auto [high, low] = ReciprocalOf(ScaleOf(format));
+  const float steps = std::fma(value, high, value * low);
+  return std::fabs(steps) < 0x1p22f &&
+         ClampedLevel(std::rint(steps) + LevelOf(0, format)) == LevelOf(value, format);
+}
+
+std::optional<Terms> FindReciprocal(const Channel& channel, const TensorFormat& format) {
+  const auto [high, low] = ReciprocalOf(channel.stddev);
+  if (format.quantization && !ReciprocalQuantizes(channel.erased, format)) return std::nullopt;
   // A kernel may scale the fraction up, and these down, by 2^32.
   if (!CanShrink(high, 0x1p-32f) || (low != 0 && !CanShrink(low, 0x1p-32f))) return std::nullopt;
   for (int pixel = 0; pixel < 256; ++pixel) {
@@ -93,17 +133,18 @@ std::optional<Terms> FindReciprocal(const Channel& channel) {
     if (by_kernel != centred || BitsAs<uint32_t>(y) != BitsAs<uint32_t>(centred / channel.stddev)) {
       return std::nullopt;
     }
+    if (format.quantization && !ReciprocalQuantizes(y, format)) return std::nullopt;
   }
   return Terms{channel.mean, high, low};
 }
 
-std::optional<Terms> FindTerms(Formula formula, const Channel& channel, DType dtype,
+std::optional<Terms> FindTerms(Formula formula, const Channel& channel, const TensorFormat& format,
                                bool is_modern) {
   switch (formula) {
     case Formula::kAffine:
-      return FindAffine(channel, dtype, is_modern);
+      return FindAffine(channel, format, is_modern);
     case Formula::kReciprocal:
-      return is_modern ? FindReciprocal(channel) : std::nullopt;
+      return is_modern ? FindReciprocal(channel, format) : std::nullopt;
     case Formula::kDivide:
     case Formula::kIdentity:
       return Terms{channel.mean, channel.stddev, 0};
@@ -111,26 +152,36 @@ std::optional<Terms> FindTerms(Formula formula, const Channel& channel, DType dt
   FUSENORM_UNREACHABLE();
 }
 
-Formula CheapFormula(DType dtype) {
-  switch (dtype) {
+Formula CheapFormula(const TensorFormat& format) {
+  switch (format.dtype) {
     case DType::kF32:
       return Formula::kReciprocal;
     case DType::kF16:
     case DType::kBF16:
       return Formula::kAffine;
     case DType::kU8:
-      return Formula::kIdentity;
+    case DType::kI8:
+      return format.quantization ? Formula::kAffine : Formula::kIdentity;
   }
   FUSENORM_UNREACHABLE();
 }
 
 std::optional<Arithmetic> Try(Formula formula, const TensorFormat& format, bool is_modern) {
-  Arithmetic arithmetic = {formula, {}};
+  Arithmetic arithmetic = {formula, {}, 1, {1, 0}, 0};
+  if (format.quantization) {
+    const auto [high, low] = ReciprocalOf(ScaleOf(format));
+    arithmetic = {formula, {}, ScaleOf(format), {high, low}, LevelOf(0, format)};
+  }
   for (int c = 0; c < format.values_per_pixel; ++c) {
     const Channel& channel = format.channels[c];
-    const std::optional<Terms> terms = FindTerms(formula, channel, format.dtype, is_modern);
+    // An unused value's pixel is always 0, so its terms need not serve the others.
+    const bool is_unused_level =
+        c >= format.channel_count && format.quantization && formula == Formula::kAffine;
+    const std::optional<Terms> terms = is_unused_level
+                                           ? Terms{0, arithmetic.zero_level, 0}
+                                           : FindTerms(formula, channel, format, is_modern);
     if (!terms) return std::nullopt;
-    const float erased = ErasedTerm(formula, channel, format.dtype, is_modern);
+    const float erased = ErasedTerm(formula, channel, format, is_modern);
     for (int i = c; i < Arithmetic::kPatternLength; i += format.values_per_pixel) {
       for (size_t term = 0; term < terms->size(); ++term) {
         arithmetic.terms[term][i] = (*terms)[term];
@@ -143,8 +194,16 @@ std::optional<Arithmetic> Try(Formula formula, const TensorFormat& format, bool 
 
 }  // namespace
 
+float Quantized(float value, const Quantization& quantization, DType dtype) {
+  const auto least = static_cast<float>(-LevelOfZero(dtype));
+  return std::clamp(
+      std::rint(value / quantization.scale) + static_cast<float>(quantization.zero_point), least,
+      least + 255);
+}
+
 Arithmetic ChooseArithmetic(const TensorFormat& format, bool is_modern) {
-  const std::optional<Arithmetic> proven = Try(CheapFormula(format.dtype), format, is_modern);
+  std::optional<Arithmetic> proven = Try(CheapFormula(format), format, is_modern);
+  if (!proven && format.quantization) proven = Try(Formula::kReciprocal, format, is_modern);
   return proven ? *proven : *Try(Formula::kDivide, format, is_modern);
 }
 

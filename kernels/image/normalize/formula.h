@@ -23,11 +23,20 @@ inline constexpr float kTieBreaker = 0x1p-60f;
 // serve subnormal and infinite results, and then the formula is not chosen.
 inline constexpr float kFloat16Scale = 0x1p-112f;
 
+// The definition of a quantized value.
+float Quantized(float value, const Quantization& quantization, DType dtype);
+
+// The vector kernels make every quantized value as a level from 0 to 255. An int8 value is its
+// level less this, which only flips the byte's top bit.
+constexpr int LevelOfZero(DType dtype) { return dtype == DType::kI8 ? 128 : 0; }
+
 enum class Formula {
-  // pixel * terms[0] + terms[1], for the 16-bit types, whose own rounding hides its error. With
-  // this formula, a result made by moving bits rounds ties away from zero and not to even.
+  // pixel * terms[0] + terms[1], for the 8- and 16-bit types, whose own rounding hides its error.
+  // With this formula, a result made by moving bits rounds ties away from zero and not to even, and
+  // a quantized level is the result rounded down.
   kAffine,
-  // (fraction - terms[0]) * (terms[1] + terms[2]), for float32. It needs a fused multiply-add.
+  // (fraction - terms[0]) * (terms[1] + terms[2]), for float32, and for quantized values with ties
+  // that kAffine cannot break as the definition does. It needs a fused multiply-add.
   kReciprocal,
   // (fraction - terms[0]) / terms[1], which is the definition.
   kDivide,
@@ -37,12 +46,16 @@ enum class Formula {
 
 struct Arithmetic {
   static constexpr int kTerms = 4;
-  static constexpr int kErasedTerm = 3;  // for uint8, an integer's bits
+  static constexpr int kErasedTerm = 3;  // with kIdentity, an integer's bits
   static constexpr int kPatternLength = 48;
 
   Formula formula;
   // Each term for channel 0, 1, 2..., and then again, as the values of an interleaved tensor run.
   float terms[kTerms][kPatternLength];
+  // How kReciprocal and kDivide go on from a float32 value to its quantized level.
+  float scale;
+  float scale_reciprocal[2];  // in two terms
+  float zero_level;
 };
 
 // `is_modern` says whether the target has a fused multiply-add and float16 instructions.

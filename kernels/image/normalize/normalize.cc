@@ -98,7 +98,10 @@ SweepFunction Choose(const TensorFormat& format, Formula formula) {
     case DType::kBF16:
       return ForFormula<BF16, Formula::kAffine>(format, formula);
     case DType::kU8:
-      return ForShape<uint8_t, Formula::kIdentity>(format);
+    case DType::kI8:
+      if (formula == Formula::kIdentity) return ForShape<uint8_t, Formula::kIdentity>(format);
+      if (formula == Formula::kAffine) return ForShape<uint8_t, Formula::kAffine>(format);
+      return ForFormula<uint8_t, Formula::kReciprocal>(format, formula);
   }
   FUSENORM_UNREACHABLE();
 }

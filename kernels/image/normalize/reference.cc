@@ -9,6 +9,7 @@ void Put(float value, float* to) { *to = value; }
 void Put(float value, F16* to) { *to = RoundToF16(value); }
 void Put(float value, BF16* to) { *to = RoundToBF16(value); }
 void Put(float value, uint8_t* to) { *to = static_cast<uint8_t>(value); }
+void Put(float value, int8_t* to) { *to = static_cast<int8_t>(value); }
 
 template <typename T>
 void NormalizeAs(const NormalizeJob& job, int64_t begin, int64_t end) {
@@ -27,9 +28,11 @@ void NormalizeAs(const NormalizeJob& job, int64_t begin, int64_t end) {
       float value = channel.erased;
       if (!erased && c < format.channel_count) {
         value = pixel[ColourByte(image.format, channel.colour)];
-        if (format.dtype != DType::kU8) value = (value / 255.0f - channel.mean) / channel.stddev;
+        if (format.dtype != DType::kU8 || format.quantization)
+          value = (value / 255.0f - channel.mean) / channel.stddev;
       }
-      Put(value, static_cast<T*>(job.tensor.data) + job.tensor.ElementIndex(format, index, c));
+      if (format.quantization) value = Quantized(value, *format.quantization, format.dtype);
+      Put(value, reinterpret_cast<T*>(job.tensor.Address(format, row, column, c)));
     }
     if (++column == image.width) {
       column = 0;

@@ -17,16 +17,16 @@ constexpr int64_t kStreamedLeadPixels = 1024;
 
 class Sweeper {
  public:
-  Sweeper(const NormalizeJob& job, SweepFunction function, StreamFunction stream)
+  // `output` is where pixel 0 would be, if the pixels before those to be written left no gaps.
+  Sweeper(const NormalizeJob& job, uint8_t* output, SweepFunction function, StreamFunction stream)
       : job_(job),
         function_(function),
         stream_(stream),
-        source_bytes_(PixelBytes(job.rows.format)) {
-    const TensorFormat& format = job.plan->format;
-    planes_ = format.planar ? format.values_per_pixel : 1;
-    output_bytes_ = ElementBytes(format.dtype) * (format.planar ? 1 : format.values_per_pixel);
-    plane_bytes_ = job.tensor.pixel_count() * output_bytes_;
-    output_ = static_cast<uint8_t*>(job.tensor.data);
+        planes_(job.plan->format.planes()),
+        source_bytes_(PixelBytes(job.rows.format)),
+        output_bytes_(job.plan->format.pixel_bytes()),
+        plane_bytes_(job.tensor.plane_stride),
+        output_(output) {
     const int64_t chunk_bytes = kChunkPixels * output_bytes_;
     alignment_ = std::min<int64_t>(chunk_bytes & -chunk_bytes, 64);
   }
@@ -171,9 +171,19 @@ class Sweeper {
   int64_t source_bytes_;  // of a pixel
   int64_t output_bytes_;  // of a pixel, in one plane
   int64_t plane_bytes_;
-  int64_t alignment_;
   uint8_t* output_;
+  int64_t alignment_;
 };
+
+// Copies the first of these rows to the others.
+void RepeatRow(const TensorFormat& format, const Tensor& tensor, Interval rows) {
+  const auto bytes = static_cast<size_t>(tensor.size.width * format.pixel_bytes());
+  for (int plane = 0; plane < format.planes(); ++plane) {
+    uint8_t* const first = tensor.Address(format, rows.begin, 0, plane);
+    for (int64_t row = 1; row < rows.size(); ++row)
+      std::memcpy(first + row * tensor.row_stride, first, bytes);
+  }
+}
 
 }  // namespace
 
@@ -201,7 +211,22 @@ SourceWalk::SourceWalk(const ImageView& rows, int64_t first_pixel, bool flip, in
 
 void RunSweeps(const NormalizeJob& job, int64_t begin, int64_t end, SweepFunction function,
                StreamFunction stream) {
-  Sweeper(job, function, stream).Run(begin, end);
+  const Tensor& tensor = job.tensor;
+  const int64_t width = tensor.size.width;
+  // Padding repeats one row. Copying its values makes a letterbox up to a tenth quicker.
+  const bool repeats = job.rows.row_stride == 0 && job.erase.height == 0 && !job.stream;
+  if (repeats && width >= kLeastUnpackedWidth && job.rows.height > 1 &&
+      end - begin == job.rows.height * width) {
+    RunSweeps(job, begin, begin + width, function, stream);
+    return RepeatRow(job.plan->format, tensor, {job.top, job.top + job.rows.height});
+  }
+  const int64_t gap = tensor.row_stride - width * job.plan->format.pixel_bytes();
+  if (gap == 0) return Sweeper(job, tensor.data, function, stream).Run(begin, end);
+  // No chunk may straddle a gap, so each row is swept by itself.
+  for (int64_t row = begin / width; row * width < end; ++row) {
+    Sweeper(job, tensor.data + row * gap, function, stream)
+        .Run(std::max(begin, row * width), std::min(end, (row + 1) * width));
+  }
 }
 
 }  // namespace fusenorm::internal::image

@@ -54,8 +54,9 @@ struct Axis {
         scale(static_cast<double>(source_length) / static_cast<double>(resized_length)),
         stretch(antialias ? std::max(scale, 1.0) : 1.0),
         support(RadiusOf(filter) * stretch) {
-    // At the same length, every filter gives all its weight to one tap.
-    if (source_length == resized_length) support = 0.5;
+    // If the scale is an odd number, each output's centre is a source pixel's. A filter that is not
+    // stretched then gives that pixel all its weight, and the others need not be read.
+    if (stretch == 1 && source_length % (2 * resized_length) == resized_length) support = 0.5;
   }
 
   double Centre(int64_t index) const { return (static_cast<double>(index) + 0.5) * scale; }
@@ -83,6 +84,23 @@ struct Axis {
   double scale;    // source pixels to an output pixel
   double stretch;  // of the filter
   double support;  // the stretched filter's radius
+};
+
+// Numbers the source pixels of some outputs, and leaves out those between one output's taps and the
+// next one's. Output i has the numbers from i * MostTaps() on.
+struct TappedPixels {
+  int64_t count() const { return outputs.size() * axis.MostTaps(); }
+
+  // The pixel that has this number, and those after it that have the next ones. Numbers that would
+  // lie past the last tap repeat it. They have no weight.
+  Interval RunFrom(int64_t number) const {
+    const int64_t taps = axis.MostTaps(), begin = axis.Taps(outputs.begin + number / taps).begin;
+    const int64_t end = std::min(begin + taps, axis.Taps(outputs).end);
+    return {std::min(begin + number % taps, end - 1), end};
+  }
+
+  Axis axis;
+  Interval outputs;
 };
 
 }  // namespace fusenorm::internal::image

@@ -41,7 +41,7 @@ class PickingPass {
   static HorizontalPlan Plan(const HorizontalJob& job) {
     // Rounding can put two outputs' taps a pixel further apart than their scale says, unless the
     // scale has so few bits that nothing is rounded.
-    const double scale = job.axis.scale, in_256ths = scale * 256;
+    const double scale = job.Spacing(), in_256ths = scale * 256;
     const bool is_exact = in_256ths == static_cast<double>(static_cast<int64_t>(in_256ths));
     const int64_t loaded_pixels = kLoadBytes / job.pixel_bytes;
     const auto spare_pixels = static_cast<double>(loaded_pixels - BundlePixels(job));

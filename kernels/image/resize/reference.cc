@@ -47,9 +47,8 @@ void FillWeights(const WeightTable& table) {
     for (int64_t tap = taps.begin; tap < taps.end; ++tap) sum += unscaled(tap);
 
     const int64_t count = std::min(taps.size(), axis.MostTaps());
-    const bool skips = table.bundling == Bundling::kSkipping;
     table.Field(i, WeightTable::kFirstField) =
-        static_cast<int32_t>(skips ? i * axis.MostTaps() : taps.begin - origin);
+        static_cast<int32_t>(table.skips ? i * axis.MostTaps() : taps.begin - origin);
     table.Field(i, WeightTable::kCountField) = static_cast<int32_t>(count);
     for (int64_t tap = 0; tap < count; ++tap) {
       const double weight = unscaled(taps.begin + tap) / sum * (1 << kWeightBits);

@@ -31,7 +31,7 @@ namespace {
 bool PickingIsQuicker(const HorizontalJob& job, const HorizontalPlan& picking) {
   // The picks are read again for every band, so they must stay in the second-level cache.
   if (picking.work_bytes > (1 << 19)) return false;
-  if (job.axis.stretch == 1 && static_cast<double>(picking.picks) * 1.5 <= job.axis.scale)
+  if (job.axis.stretch == 1 && static_cast<double>(picking.picks) * 1.5 <= job.Spacing())
     return true;
   if (picking.picks > DivideUp(job.axis.MostTaps(), kBundleTaps)) return false;
   // A pick takes a load for each block, unless it can permute bytes. Grey transposes least well.

@@ -22,10 +22,14 @@ inline constexpr int kMostBandRows = 16;
 inline constexpr int64_t kColumnUnit = 16;
 
 struct HorizontalJob {
+  // From one output's first tap to the next one's, in the rows that the pass is given.
+  double Spacing() const { return skips ? static_cast<double>(axis.MostTaps()) : axis.scale; }
+
   Axis axis;
   Interval columns;     // of the resized image
   int64_t pixel_bytes;  // of the source
   int64_t channels;     // how many of a pixel's bytes are resized, from the first on
+  bool skips;           // whether those rows hold only the TappedPixels
 };
 
 // How a target will do a job.

@@ -27,9 +27,8 @@ class TransposingPass {
   // cache.
   static HorizontalPlan Plan(const HorizontalJob& job) {
     constexpr int64_t kCachedBytes = 8192;
-    const int64_t spread =
-        std::min(static_cast<int64_t>(job.axis.scale * kLanes), job.axis.length) +
-        job.axis.MostTaps();
+    const int64_t spread = std::min(static_cast<int64_t>(job.Spacing() * kLanes), job.axis.length) +
+                           job.axis.MostTaps();
     const int64_t bundles = spread / kBundleTaps + 3 + 5 * SliceBundles(job.channels);
     return {Bundling::kShared, kBandRows,
             bundles * job.channels * FUSENORM_VECTOR_BYTES + kCachedBytes, 0};

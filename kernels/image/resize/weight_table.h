@@ -23,9 +23,6 @@ struct WeightFormat {
 enum class Bundling {
   // All outputs use the same bundles, numbered from the first pixel that any of them needs.
   kShared,
-  // The same, but the pixels that no output needs are left out of the count: output i has the
-  // pixels numbered from i * MostTaps() on.
-  kSkipping,
   // Each output's bundles begin at its own first tap. `first` is then a pixel, and not a bundle.
   kOwn,
 };
@@ -36,10 +33,12 @@ struct WeightTable {
   static constexpr int64_t kCountField = 1;
   static constexpr int64_t kWeightFields = 2;
 
-  WeightTable(const Axis& of_axis, Interval of_outputs, Bundling how, WeightFormat in_format)
+  WeightTable(const Axis& of_axis, Interval of_outputs, Bundling how, bool skipping,
+              WeightFormat in_format)
       : axis(of_axis),
         outputs(of_outputs),
         bundling(how),
+        skips(skipping),
         format(in_format),
         most_bundles(
             DivideUp(axis.MostTaps() + (how == Bundling::kOwn ? 0 : format.bundle_taps - 1),
@@ -63,6 +62,7 @@ struct WeightTable {
   Axis axis;
   Interval outputs;
   Bundling bundling;
+  bool skips;  // whether the source pixels are numbered as by TappedPixels
   WeightFormat format;
   int64_t most_bundles;
   int64_t group_words;

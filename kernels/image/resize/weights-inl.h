@@ -115,7 +115,7 @@ void FillWeightsOf(const WeightTable& given) {
 
     // An output's first tap may have others before it in its bundle, which get no weight.
     VI first = begin - origin, others = hn::Zero(di);
-    if (table.bundling == Bundling::kSkipping) {
+    if (table.skips) {
       first = hn::Min(hn::Iota(di, 0) + hn::Set(di, static_cast<int32_t>(group * kLanes)),
                       last_output) *
               most;
