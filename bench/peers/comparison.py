@@ -1,5 +1,6 @@
 """What the sections share: settings, timing, and the form of their results."""
 
+import operator
 import statistics
 import time
 from collections.abc import Callable, Mapping
@@ -37,14 +38,22 @@ class Table:
 
 
 def race(calls: Mapping[str, Call], rounds: int) -> dict[str, float]:
-    """Each call's median time in microseconds, over rounds in which they take turns."""
+    """Each call's time in microseconds, from rounds in which they take turns.
+
+    The first call's is its median. The machine's speed drifts, so each other's is that median times
+    the median ratio of the two calls within a round.
+    """
     repeats = {name: _repeats_in_a_turn(call) for name, call in calls.items()}
     times: dict[str, list[float]] = {name: [] for name in calls}
     for _ in range(rounds):
         for name, call in calls.items():
             call()  # brings its data back into the cache
             times[name].append(_seconds(call, repeats[name]) / repeats[name] * 1e6)
-    return {name: statistics.median(own) for name, own in times.items()}
+    first = next(iter(times.values()))
+    return {
+        name: statistics.median(first) * statistics.median(map(operator.truediv, own, first))
+        for name, own in times.items()
+    }
 
 
 def _seconds(call: Call, repeats: int) -> float:

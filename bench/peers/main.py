@@ -17,6 +17,7 @@ import group_norm_peers
 import image_peers
 import loader_peers
 import overhead
+import serving_peers
 from comparison import Settings
 from peer_report import markdown, plot
 
@@ -24,6 +25,7 @@ SECTIONS = {
     "normalize": image_peers.normalize,
     "recipes": image_peers.recipes,
     "augmentation": augmentation_peers.augmentation,
+    "serving": serving_peers.serving,
     "forward": group_norm_peers.forward,
     "backward": group_norm_peers.backward,
     "loader": loader_peers.loader,
@@ -33,6 +35,7 @@ PEERS = [
     "torch",
     "torchvision",
     "timm",
+    "transformers",
     "albumentations",
     "pillow",
     "opencv-python-headless",
@@ -57,9 +60,9 @@ def describe(settings: Settings) -> str:
     return (
         f"{model[1] if model else platform.machine()}, target {fn.active_target()}, "
         f"{settings.threads} thread(s) each. Python {platform.python_version()}, {versions}.\n"
-        f"Times are medians of {settings.rounds} warmed rounds in which the contenders take turns. "
-        "Each call allocates its result. A ratio is a peer's time over fusenorm's, and is in bold "
-        "where fusenorm loses.\n"
+        f"The contenders take turns in {settings.rounds} warmed rounds, and each call allocates "
+        "its result. A ratio is the median, over the rounds, of a peer's time over fusenorm's in "
+        "the same round. It is in bold where fusenorm loses.\n"
     )
 
 
@@ -74,7 +77,7 @@ def main() -> None:
     parser.add_argument("sections", nargs="*", help=f"of {', '.join(SECTIONS)}; all by default")
     parser.add_argument("--threads", type=positive, default=1, help="for every library")
     parser.add_argument("--workers", type=positive, default=2, help="of each loader")
-    parser.add_argument("--rounds", type=positive, default=5)
+    parser.add_argument("--rounds", type=positive, default=7)
     parser.add_argument("--plot", type=Path, help="write the headline rows as a PNG or SVG file")
     options = parser.parse_args()
     for name in options.sections:

@@ -24,6 +24,7 @@ from ._effect_steps import (
     TrivialAugmentWide,
 )
 from ._group_norm import group_moments, group_norm, group_norm_backward, merge_moments
+from ._huggingface import from_huggingface
 from ._pipeline import Pipeline
 from ._steps import (
     CenterCrop,
@@ -40,6 +41,7 @@ from ._steps import (
     Step,
 )
 from ._threads import set_thread_placement
+from ._yuv import Yuv
 
 __all__ = [
     "AutoAugment",
@@ -74,7 +76,9 @@ __all__ = [
     "Step",
     "TimmRandAugment",
     "TrivialAugmentWide",
+    "Yuv",
     "active_target",
+    "from_huggingface",
     "group_moments",
     "group_norm",
     "group_norm_backward",

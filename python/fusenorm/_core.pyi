@@ -24,17 +24,33 @@ class OpenMpTeam(Executor):
 
 class Image: ...
 
+class Padded:
+    def __init__(self, out: object, height: int, width: int, mask: object, /) -> None: ...
+
 class Pipeline:
     def __init__(self, steps: list[tuple[str, object]], options: dict[str, Any], /) -> None: ...
     @property
     def is_random(self) -> bool: ...
+    @property
+    def has_background(self) -> bool: ...
     def output_channels(self, channels: int, /) -> int: ...
     def output_shape(
         self, height: int | None, width: int | None, channels: int, /
     ) -> tuple[int, ...]: ...
+    def turned(self, image: object, orientation: object, /) -> Image: ...
+    def file_size(
+        self, entries: list[object], orientations: list[Any], /
+    ) -> tuple[int, int] | Exception | None: ...
     def image_size(self, image: object, /) -> tuple[int, int]: ...
     def sample(
-        self, height: int, width: int, index: object, epoch: object, view: object, /
+        self,
+        height: int,
+        width: int,
+        index: object,
+        epoch: object,
+        view: object,
+        orientation: object,
+        /,
     ) -> tuple[Any, ...]: ...
     def run(
         self,
@@ -63,8 +79,9 @@ class Pipeline:
     def run_files(
         self,
         entries: list[object],
+        orientations: list[Any],
         is_batch: bool,
-        size_of_first: Callable[[Exception | None], tuple[int, int]],
+        size_of_first: Callable[[], tuple[int, int]],
         indices: list[object] | None,
         epoch: object,
         views: list[object] | None,
@@ -89,8 +106,9 @@ def unconverted(
     is_borrowed: bool,
     /,
 ) -> Image: ...
+def yuv_frame(y: object, u: object, v: object, matrix: str, full_range: bool, /) -> Image: ...
 def map_points(draw: Draw, points: NDArray[np.float64], to_output: bool, /) -> None: ...
-def map_boxes(draw: Draw, boxes: NDArray[np.float64], /) -> None: ...
+def map_boxes(draw: Draw, boxes: NDArray[np.float64], to_output: bool, /) -> None: ...
 def use_torch(tensor_type: type, parameter_type: type, is_grad_enabled: object, /) -> None: ...
 
 class GroupNormInputs:

@@ -52,6 +52,9 @@ class Draw:
     that, where what lies outside is padding. Then flip, apply `effects` in order, and erase
     `erase`. `interpolation` is the resize's filter, if that was chosen at random.
 
+    With an `orientation`, the image is first turned, and `source` is its size after that. The
+    methods' points and boxes are still those of the image as it is stored.
+
     Sizes are (height, width). `dataclasses.replace` makes an altered draw.
     """
 
@@ -65,6 +68,7 @@ class Draw:
     noise_key: int = 0
     interpolation: str | None = None
     effects: tuple[Effect, ...] = ()
+    orientation: int = 1
 
     def to_output(self, points: ArrayLike) -> NDArray[np.float64]:
         """Maps (x, y) points of shape (..., 2). The top left pixel covers 0 to 1 on both axes."""
@@ -81,15 +85,23 @@ class Draw:
         It is left if it has an area, and both its sides are at least `min_size`. A tensor gives
         tensors. Floating-point boxes keep their type.
         """
-        if not min_size >= 0:
-            raise ValueError(f"min_size is {min_size}, but must be 0 or more")
-        corners = _corners(boxes)
-        _core.map_boxes(self, corners)
-        mapped = _in_kind_of(boxes, corners)
-        # Measured after rounding to that type, which can take a sliver's area away.
-        sides = mapped[:, 2:] - mapped[:, :2]
-        is_long_enough = (sides > 0) & (sides >= min_size)
-        return mapped, is_long_enough[:, 0] & is_long_enough[:, 1]
+        return _mapped_boxes(self, boxes, min_size, to_output=True)
+
+    def boxes_to_source(self, boxes: ArrayLike, min_size: float = 0) -> tuple[Any, Any]:
+        """As `boxes_to_output`, the other way: for a detector's boxes. Padding is cut off."""
+        return _mapped_boxes(self, boxes, min_size, to_output=False)
+
+
+def _mapped_boxes(draw: Draw, boxes: Any, min_size: float, *, to_output: bool) -> tuple[Any, Any]:
+    if not min_size >= 0:
+        raise ValueError(f"min_size is {min_size}, but must be 0 or more")
+    corners = _corners(boxes)
+    _core.map_boxes(draw, corners, to_output)
+    mapped = _in_kind_of(boxes, corners)
+    # Measured after rounding to that type, which can take a sliver's area away.
+    sides = mapped[:, 2:] - mapped[:, :2]
+    is_long_enough = (sides > 0) & (sides >= min_size)
+    return mapped, is_long_enough[:, 0] & is_long_enough[:, 1]
 
 
 def _in_kind_of(boxes: Any, corners: NDArray[np.float64]) -> Any:
@@ -137,7 +149,8 @@ def checked_draw(draw: object) -> Draw:
 
 
 def from_fields(fields: tuple[Any, ...]) -> Draw:
-    source, crop, resized, window, flip, flip_vertical, erase, noise_key, chosen, effects = fields
+    source, crop, resized, window, flip, flip_vertical, erase, noise_key, *later = fields
+    chosen, effects, orientation = later
     return _unchecked(
         Draw,
         source=source,
@@ -150,6 +163,7 @@ def from_fields(fields: tuple[Any, ...]) -> Draw:
         noise_key=noise_key,
         interpolation=chosen,
         effects=effects and tuple(_effect(*effect) for effect in effects),
+        orientation=orientation,
     )
 
 

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from . import _core
+from ._pillow import exif_orientation
 
 if TYPE_CHECKING:
     import PIL.Image
@@ -67,10 +68,11 @@ def decoded(
     return (image.convert("RGBA") if image.mode == "P" else image).convert("RGB")
 
 
-def size_in_header(entry: bytes | str, max_pixels: int) -> tuple[int, int]:
-    """The height and width, through Pillow."""
+def size_in_header(entry: bytes | str, orientation: int | str, max_pixels: int) -> tuple[int, int]:
+    """The upright height and width, through Pillow."""
     with _opened(entry, max_pixels) as image:
-        return image.height, image.width
+        turn = exif_orientation(image) if isinstance(orientation, str) else orientation
+        return (image.width, image.height) if turn >= 5 else (image.height, image.width)
 
 
 @contextlib.contextmanager

@@ -1,19 +1,23 @@
 """The kinds of image that users hold."""
 
+import operator
 import sys
-from typing import TYPE_CHECKING, Any, TypeAlias, TypeGuard
+from typing import TYPE_CHECKING, Any, Literal, SupportsIndex, TypeAlias, TypeGuard
 
 import numpy as np
 from numpy.typing import NDArray
 
+from . import _core
 from ._arrays import is_tensor, wrong_type
 from ._files import File
+from ._yuv import Yuv
 
 if TYPE_CHECKING:
     import PIL.Image
     import torch
 
-Image: TypeAlias = "NDArray[Any] | torch.Tensor | PIL.Image.Image | File"
+Image: TypeAlias = "NDArray[Any] | torch.Tensor | PIL.Image.Image | Yuv | File"
+Orientation: TypeAlias = SupportsIndex | Literal["exif"]
 
 
 def is_pil(image: object) -> "TypeGuard[PIL.Image.Image]":
@@ -21,11 +25,22 @@ def is_pil(image: object) -> "TypeGuard[PIL.Image.Image]":
     return module is not None and isinstance(image, module.Image)
 
 
+def checked_orientation(orientation: Any) -> int | Literal["exif"]:
+    if isinstance(orientation, str) and orientation == "exif":
+        return "exif"
+    message = f"orientation is {orientation!r}, but must be from 1 to 8, as in EXIF, or 'exif'"
+    if isinstance(orientation, bool) or not hasattr(orientation, "__index__"):
+        raise (ValueError if isinstance(orientation, str) else TypeError)(message)
+    if not 1 <= operator.index(orientation) <= 8:
+        raise ValueError(message)
+    return operator.index(orientation)
+
+
 def as_array(image: Any) -> Any:
-    """Any image but a PIL one or a file."""
-    if isinstance(image, np.ndarray) or is_tensor(image):
+    """Any image but a PIL one, a frame or a file."""
+    if isinstance(image, np.ndarray | _core.Image) or is_tensor(image):
         return image
     if hasattr(image, "__array__") or hasattr(image, "__array_interface__"):
         return np.asarray(image)
-    expected = "a NumPy array, a PIL image, a tensor, or a file's bytes or path"
+    expected = "a NumPy array, a PIL image, a tensor, a Yuv, or a file's bytes or path"
     raise wrong_type("image", image, expected)

@@ -1,6 +1,7 @@
 """From a PIL image to one that the binding reads: Pillow's own rows, or a way to convert them."""
 
 import functools
+import importlib
 import sys
 from typing import TYPE_CHECKING, Any
 
@@ -16,6 +17,21 @@ _READABLE_VERSIONS = {"11": 11, "12": 12, "13": 13}
 _CHANNELS = {"L": 1, "RGB": 3, "RGBA": 4}
 # The plain mode that each pixel begins with, as Pillow holds them.
 _HOLDS = {"L": "L", "LA": "L", "RGB": "RGB", "RGBX": "RGB", "RGBA": "RGBA"}
+
+
+def installed_pillow() -> int | None:
+    """The `pillow` option that gives the installed Pillow's bits. None if there is none."""
+    try:
+        version = importlib.import_module("PIL").__version__
+    except ImportError:
+        return None
+    return 13 if int(version.partition(".")[0]) >= 13 else 12
+
+
+def exif_orientation(image: "PIL.Image.Image") -> int:
+    """As `ImageOps.exif_transpose` reads it: any value but 2 to 8 leaves the image as it is."""
+    orientation = image.getexif().get(0x0112)
+    return int(orientation) if orientation in range(2, 9) else 1
 
 
 def pil_image(image: "PIL.Image.Image", pipeline: _core.Pipeline) -> _core.Image:
@@ -39,13 +55,17 @@ def _plain_mode(image: "PIL.Image.Image", pipeline: _core.Pipeline) -> str:
             "scale intensities to 0..255, but leave a mask's labels as they are if they are below "
             "256, and convert it to uint8"
         )
+    # As for transformers, a palette's alpha counts only if the image names it as transparency.
+    if mode == "P" and pipeline.has_background and "transparency" not in image.info:
+        return "RGBA" if pipeline.output_channels(1) == 4 else "RGB"
     # A palette may hold alpha, and Pillow warns if a conversion to RGB drops it.
     if mode in ("RGBA", "RGBa", "P", "PA"):
         return "RGBA"
-    if mode in ("LA", "La") and pipeline.output_channels(4) == 4:
+    lays_over = pipeline.has_background and pipeline.output_channels(3) != 1
+    if mode in ("LA", "La") and (lays_over or pipeline.output_channels(4) == 4):
         return "RGBA"
     # A PNG may name one colour as transparent. That makes alpha only for a pipeline that needs it.
-    if "transparency" in image.info and pipeline.output_channels(1) == 4:
+    if "transparency" in image.info and (lays_over or pipeline.output_channels(1) == 4):
         return "RGBA"
     return "L" if mode in ("1", "L", "LA", "La") else "RGB"
 

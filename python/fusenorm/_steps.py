@@ -15,6 +15,7 @@ Fill: TypeAlias = int | Sequence[int]
 Interpolation: TypeAlias = (
     Literal["bilinear", "bicubic", "lanczos", "nearest", "nearest-exact"] | enum.Enum | int
 )
+Rounding: TypeAlias = Literal["torchvision", "huggingface"]
 
 _PILLOW_FILTERS = dict(enumerate(["nearest", "lanczos", "bilinear", "bicubic", "box", "hamming"]))
 
@@ -70,12 +71,15 @@ class Resize(Step):
     """Scales the short side to `size` and the long one to at most `max_size`, keeping the shape.
 
     A `size` of (height, width) is the result's size. With None, the long side becomes `max_size`.
+    With both a side and `max_size`, the `rounding` "huggingface" gives DETR's sizes.
     """
 
     size: Size | None
     interpolation: Interpolation = "bilinear"
     max_size: int | None = None
     antialias: bool = True
+    _: KW_ONLY
+    rounding: Rounding = "torchvision"
 
 
 @dataclass(frozen=True)
@@ -113,11 +117,15 @@ class ScaleJitter(Step):
 
 @dataclass(frozen=True)
 class CenterCrop(Step):
-    """Takes the middle of the image, which is padded with pixels of `fill` if it is too small."""
+    """Takes the middle of the image, which is padded with pixels of `fill` if it is too small.
+
+    Half an odd margin is rounded to even, or with the `rounding` "huggingface" down.
+    """
 
     size: Size
     _: KW_ONLY
     fill: Fill = 0
+    rounding: Rounding = "torchvision"
 
 
 @dataclass(frozen=True)
@@ -136,7 +144,11 @@ class RandomCrop(Step):
 
 @dataclass(frozen=True)
 class Letterbox(Step):
-    """Scales the image to fit `size`, keeping its shape, and centres it on pixels of `fill`."""
+    """Scales the image to fit `size`, keeping its shape, and pads it with pixels of `fill`.
+
+    Unless `center`, the image is at the top left. With a `stride`, which must divide `size`, each
+    side is padded only up to a multiple of that.
+    """
 
     size: Size
     _: KW_ONLY
@@ -144,6 +156,8 @@ class Letterbox(Step):
     fill: Fill = 114
     interpolation: Interpolation = "bilinear"
     antialias: bool = True
+    center: bool = True
+    stride: int | None = None
 
 
 @dataclass(frozen=True)

@@ -92,6 +92,12 @@ double ToDouble(nb::handle value, const char* name) {
 
 Layout ToLayout(nb::handle value) { return ToEnum(value, "layout", LayoutName); }
 
+Orientation ToOrientation(nb::handle value, const char* name) {
+  const int64_t number = ToInteger(value, name);
+  if (number < 1 || number > 8) RaiseValueError(Mismatch(name, value, "from 1 to 8, as in EXIF"));
+  return static_cast<Orientation>(number);
+}
+
 Range ToRange(nb::handle value, const char* name) {
   const auto [min, max] = ToArray<2>(value, name, "(min, max)", ToDouble);
   return {min, max};

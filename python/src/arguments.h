@@ -43,6 +43,7 @@ int ToInt(nb::handle value, const char* name);
 uint64_t ToUnsigned(nb::handle value, const char* name);
 double ToDouble(nb::handle value, const char* name);
 Layout ToLayout(nb::handle value);
+Orientation ToOrientation(nb::handle value, const char* name);
 Range ToRange(nb::handle value, const char* name);
 Filter ToFilter(nb::handle value, const char* name);
 const char* FilterName(Filter filter);

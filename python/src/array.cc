@@ -44,6 +44,8 @@ Element ElementIn(const ArrayInterface& type, nb::handle array) {
   if ((type.flags & ArrayInterface::kNativeByteOrder) == 0) return Element::kOther;
   if (type.kind == 'b') return Element::kBool;
   if (type.kind == 'u' && type.item_bytes == 1) return Element::kU8;
+  if (type.kind == 'i' && type.item_bytes == 1) return Element::kI8;
+  if (type.kind == 'i' && type.item_bytes == 8) return Element::kI64;
   if (type.kind == 'f' && type.item_bytes == 2) return Element::kF16;
   if (type.kind == 'f' && type.item_bytes == 4) return Element::kF32;
   if (type.kind == 'f' && type.item_bytes == 8) return Element::kF64;
@@ -56,6 +58,8 @@ Element ElementIn(nb::dlpack::dtype type) {
   const auto code = static_cast<Code>(type.code);
   if (code == Code::Bool && type.bits == 8) return Element::kBool;
   if (code == Code::UInt && type.bits == 8) return Element::kU8;
+  if (code == Code::Int && type.bits == 8) return Element::kI8;
+  if (code == Code::Int && type.bits == 64) return Element::kI64;
   if (code == Code::Bfloat && type.bits == 16) return Element::kBF16;
   if (code == Code::Float && type.bits == 16) return Element::kF16;
   if (code == Code::Float && type.bits == 32) return Element::kF32;
@@ -115,6 +119,8 @@ Element ElementOf(DType type) {
       return Element::kBF16;
     case DType::kU8:
       return Element::kU8;
+    case DType::kI8:
+      return Element::kI8;
   }
   return Element::kOther;
 }
@@ -125,6 +131,10 @@ const char* NameOf(Element element) {
       return "bool";
     case Element::kU8:
       return "uint8";
+    case Element::kI8:
+      return "int8";
+    case Element::kI64:
+      return "int64";
     case Element::kF16:
       return "float16";
     case Element::kBF16:
@@ -225,9 +235,13 @@ void Array::RequireShape(const Shape& expected) const {
                   ToString(expected));
 }
 
-Buffer Array::Destination() const {
+void Array::RequireWritable() const {
   if (!is_writable) RaiseValueError(std::string(name) + " is read-only");
   if (!IsAligned()) RaiseValueError(std::string(name) + " is not aligned to its element type");
+}
+
+Buffer Array::Destination() const {
+  RequireWritable();
   if (!IsContiguous()) RaiseValueError(std::string(name) + " must be contiguous");
   return {data, bytes()};
 }

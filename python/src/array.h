@@ -13,7 +13,7 @@
 
 namespace fusenorm::python {
 
-enum class Element { kBool, kU8, kF16, kBF16, kF32, kF64, kOther };
+enum class Element { kBool, kU8, kI8, kI64, kF16, kBF16, kF32, kF64, kOther };
 
 enum class Use { kRead, kWrite };
 
@@ -44,6 +44,7 @@ struct Array {
 
   void RequireElement(Element expected) const;
   void RequireShape(const Shape& expected) const;
+  void RequireWritable() const;  // and aligned
   // The memory to write to. Raises unless it is writable, aligned and contiguous.
   Buffer Destination() const;
 

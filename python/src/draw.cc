@@ -155,9 +155,11 @@ void MapPoints(nb::handle given_draw, nb::handle points, bool to_output) {
   }
 }
 
-void MapBoxes(nb::handle given_draw, nb::handle boxes) {
+void MapBoxes(nb::handle given_draw, nb::handle boxes, bool to_output) {
   const Draw draw = ToDraw(given_draw);
-  for (Box& box : ItemsIn<Box>(boxes, "boxes")) box = draw.BoxToOutput(box);
+  for (Box& box : ItemsIn<Box>(boxes, "boxes")) {
+    box = to_output ? draw.BoxToOutput(box) : draw.BoxToSource(box);
+  }
 }
 
 }  // namespace
@@ -165,7 +167,7 @@ void MapBoxes(nb::handle given_draw, nb::handle boxes) {
 Draw ToDraw(nb::handle draw) {
   static const Field source("source"), crop("crop"), resized("resized"), window("window"),
       flip("flip"), flip_vertical("flip_vertical"), erase("erase"), noise_key("noise_key"),
-      interpolation("interpolation"), effects("effects");
+      interpolation("interpolation"), effects("effects"), orientation("orientation");
   Draw result;
   result.source = source.Of(draw, ToSize);
   result.crop = crop.Of(draw, ToRect);
@@ -176,6 +178,7 @@ Draw ToDraw(nb::handle draw) {
   result.augment.erase = erase.Of(draw, ToRect);
   result.augment.noise_key = noise_key.Of(draw, ToUnsigned);
   result.filter = interpolation.Of(draw, ToOptionalFilter);
+  result.orientation = orientation.Of(draw, ToOrientation);
   const nb::tuple items = effects.Of(draw, ToEffectTuple);
   for (size_t i = 0; i < items.size(); ++i) {
     if (result.effects.Add(ToEffect(items[i], "draw.effects[" + std::to_string(i) + "]"))) continue;
@@ -193,7 +196,8 @@ nb::tuple FieldsOf(const Draw& draw) {
   const nb::object filter = draw.filter ? nb::cast(FilterName(*draw.filter)) : nb::none();
   return nb::make_tuple(size(draw.source), rect(draw.crop), size(draw.resized), rect(draw.window),
                         draw.augment.flip, draw.augment.flip_vertical, rect(draw.augment.erase),
-                        draw.augment.noise_key, filter, nb::tuple(effects));
+                        draw.augment.noise_key, filter, nb::tuple(effects),
+                        static_cast<int>(draw.orientation));
 }
 
 void BindDraws(nb::module_& module) {

@@ -21,16 +21,16 @@ namespace {
 Status LeftToPython() { return {StatusCode::kUnsupported, ""}; }
 
 #ifdef FUSENORM_HAS_JPEG
-JpegPipeline JpegPipelineOf(const Pipeline& pipeline, const FileOptions& options) {
-  return JpegPipeline(pipeline, {options.draft, options.max_pixels});
+JpegPipeline JpegPipelineOf(const Pipeline& pipeline, const FileOptions& options, bool reads_exif) {
+  return JpegPipeline(pipeline, {options.draft, options.max_pixels, reads_exif});
 }
 #else
 // A build without libjpeg-turbo leaves every file to Pillow.
 struct JpegPipelineOf {
-  JpegPipelineOf(const Pipeline& /*pipeline*/, const FileOptions& /*options*/) {}
+  JpegPipelineOf(const Pipeline& /*pipeline*/, const FileOptions& /*options*/,
+                 bool /*reads_exif*/) {}
   Result<Size> ImageSize(ConstBuffer /*file*/) const { return LeftToPython(); }
-  template <typename Choice>
-  Status Run(ConstBuffer /*file*/, const Choice& /*choice*/, Buffer /*output*/,
+  Status Run(ConstBuffer /*file*/, const Draw& /*draw*/, const OutputView& /*output*/,
              Executor* /*executor*/) const {
     return LeftToPython();
   }
@@ -66,31 +66,33 @@ class Reader {
   std::unique_ptr<char[]> contents_;
 };
 
-// The size of a file's output, which for a key may depend on the file's own size.
+// `orientation` is how to turn the image that `jpeg` gives.
 template <typename Jpeg>
-Result<Size> OutputSize(const Pipeline& /*pipeline*/, const Jpeg& /*jpeg*/, ConstBuffer /*file*/,
-                        const Draw& draw) {
-  return Size{draw.window.height, draw.window.width};
+Result<Draw> DrawOf(const Pipeline& /*pipeline*/, const Jpeg& /*jpeg*/, ConstBuffer /*file*/,
+                    Orientation orientation, Draw draw) {
+  if (draw.orientation == Orientation::kNone) draw.orientation = orientation;
+  if (orientation == Orientation::kNone || orientation == draw.orientation) return draw;
+  return Status(StatusCode::kInvalidArgument, "draw was made for another orientation");
 }
 
 template <typename Jpeg>
-Result<Size> OutputSize(const Pipeline& pipeline, const Jpeg& jpeg, ConstBuffer file,
-                        const SampleKey& key) {
-  if (const std::optional<Size> fixed = pipeline.FixedSize()) return *fixed;
+Result<Draw> DrawOf(const Pipeline& pipeline, const Jpeg& jpeg, ConstBuffer file,
+                    Orientation orientation, const SampleKey& key) {
   const Result<Size> image = jpeg.ImageSize(file);
   if (!image.ok()) return image.status();
-  const Result<Draw> draw = pipeline.Sample(image->height, image->width, key);
-  return draw.ok() ? OutputSize(pipeline, jpeg, file, *draw) : draw.status();
+  return pipeline.Sample(image->height, image->width, key, orientation);
 }
 
-Status CheckSameSize(const Result<Size>& size, Size first) {
-  if (!size.ok() || (size->height == first.height && size->width == first.width))
-    return size.status();
+// The library sees one slot at a time, and so checks only that a padded one is large enough.
+Status CheckSameSize(const Draw& draw, const Output& output) {
+  const Size size = {draw.window.height, draw.window.width}, first = output.size();
+  if (output.view().padded_size || (size.height == first.height && size.width == first.width))
+    return {};
   const auto text = [](Size of) {
     return "(" + std::to_string(of.height) + ", " + std::to_string(of.width) + ")";
   };
-  const std::string message = "its output has the size " + text(*size) +
-                              ", but must have that of image 0's, " + text(first);
+  const std::string message =
+      "its output has the size " + text(size) + ", but must have that of image 0's, " + text(first);
   return {StatusCode::kInvalidArgument, message.c_str()};
 }
 
@@ -103,8 +105,14 @@ nb::object ExceptionOf(const Status& outcome) {
                     nb::str(outcome.message()));
 }
 
-Files::Files(const Pipeline& pipeline, const FileOptions& options, const nb::list& entries)
+Files::Files(const Pipeline& pipeline, const FileOptions& options, const nb::list& entries,
+             const nb::list& orientations)
     : pipeline_(pipeline), options_(options) {
+  for (nb::handle orientation : orientations) {
+    orientations_.push_back(nb::isinstance<nb::str>(orientation)
+                                ? std::nullopt
+                                : std::optional(ToOrientation(orientation, "orientation")));
+  }
   entries_.reserve(entries.size());
   for (nb::handle from : entries) {
     Entry& entry = entries_.emplace_back();
@@ -125,28 +133,31 @@ Result<Size> Files::SizeOfFirst() const {
   RunWithoutGil([&] {
     Reader reader;
     const Result<ConstBuffer> file = std::visit(reader, entries_[0]);
-    if (file.ok()) size = JpegPipelineOf(pipeline_, options_).ImageSize(*file);
+    if (file.ok()) size = JpegPipelineOf(pipeline_, options_, !orientations_[0]).ImageSize(*file);
     return Status();
   });
+  if (size.ok() && orientations_[0] >= Orientation::kTranspose)
+    std::swap(size->height, size->width);
   return size;
 }
 
 template <typename Choice>
-nb::list Files::Fill(const std::vector<Choice>& choices, Size size, Buffer output,
+nb::list Files::Fill(const std::vector<Choice>& choices, const Output& output,
                      Executor* executor) const {
-  const size_t count = entries_.size(), slot_bytes = output.bytes / count;
+  const size_t count = entries_.size();
   const int workers = executor != nullptr && count > 1 ? executor->Concurrency() : 1;
-  const auto jpeg = JpegPipelineOf(pipeline_, options_);
   const auto run = [&](size_t i) -> Status {
     try {
       Reader reader;
       const Result<ConstBuffer> file = std::visit(reader, entries_[i]);
       if (!file.ok()) return file.status();
-      const Choice choice = choices.empty() ? Choice() : choices[i];
-      const Status status = CheckSameSize(OutputSize(pipeline_, jpeg, *file, choice), size);
-      const Buffer slot = {static_cast<std::byte*>(output.data) + i * slot_bytes, slot_bytes};
-      return status.ok() ? jpeg.Run(*file, choice, slot, workers == 1 ? executor : nullptr)
-                         : status;
+      const auto jpeg = JpegPipelineOf(pipeline_, options_, !orientations_[i]);
+      const Result<Draw> draw =
+          DrawOf(pipeline_, jpeg, *file, orientations_[i].value_or(Orientation::kNone),
+                 choices.empty() ? Choice() : choices[i]);
+      const Status status = draw.ok() ? CheckSameSize(*draw, output) : draw.status();
+      if (!status.ok()) return status;
+      return jpeg.Run(*file, *draw, SlotsFrom(output.view(), i), workers == 1 ? executor : nullptr);
     } catch (const std::bad_alloc&) {
       return {StatusCode::kOutOfMemory, "cannot allocate memory for the file's contents"};
     }
@@ -179,7 +190,7 @@ nb::list Files::Fill(const std::vector<Choice>& choices, Size size, Buffer outpu
   return unfinished;
 }
 
-template nb::list Files::Fill(const std::vector<SampleKey>&, Size, Buffer, Executor*) const;
-template nb::list Files::Fill(const std::vector<Draw>&, Size, Buffer, Executor*) const;
+template nb::list Files::Fill(const std::vector<SampleKey>&, const Output&, Executor*) const;
+template nb::list Files::Fill(const std::vector<Draw>&, const Output&, Executor*) const;
 
 }  // namespace fusenorm::python

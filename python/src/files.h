@@ -6,10 +6,11 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <optional>
 #include <variant>
 #include <vector>
 
-#include "arguments.h"
+#include "output.h"
 
 namespace fusenorm::python {
 
@@ -30,19 +31,19 @@ nb::object ExceptionOf(const Status& outcome);
 class Files {
  public:
   // An entry that is `bytes` is a file's contents, and one that is a `str` its path. The list must
-  // outlive this, unchanged.
-  Files(const Pipeline& pipeline, const FileOptions& options, const nb::list& entries);
+  // outlive this, unchanged. Each has an orientation, which may be "exif".
+  Files(const Pipeline& pipeline, const FileOptions& options, const nb::list& entries,
+        const nb::list& orientations);
 
-  // From the first entry's header. kUnsupported if it is not a JPEG.
+  // The first entry's, from its header and once it is upright. kUnsupported if it is not a JPEG.
   Result<Size> SizeOfFirst() const;
 
-  // `choices` has a key or a draw for each entry, or is empty. `size` is that of one output.
+  // `choices` has a key or a draw for each entry, or is empty.
   //
   // Returns the places of the entries that were not run, in rising order, each with its
   // ExceptionOf. The list ends at the first bad file, after which more may be missing.
   template <typename Choice>
-  nb::list Fill(const std::vector<Choice>& choices, Size size, Buffer output,
-                Executor* executor) const;
+  nb::list Fill(const std::vector<Choice>& choices, const Output& output, Executor* executor) const;
 
  private:
   using Entry = std::variant<std::monostate, ConstBuffer, std::filesystem::path>;
@@ -50,6 +51,7 @@ class Files {
   const Pipeline& pipeline_;
   FileOptions options_;
   std::vector<Entry> entries_;
+  std::vector<std::optional<Orientation>> orientations_;  // unset for the file's own
 };
 
 }  // namespace fusenorm::python

@@ -23,13 +23,23 @@ Draw Tightened(Draw draw) {
   return draw;
 }
 
+// Where the crop lies in the image as it is stored.
+Rect StoredCrop(const Pipeline& pipeline, Draw draw) {
+  draw.resized = {draw.crop.height, draw.crop.width};
+  draw.window = {0, 0, draw.crop.height, draw.crop.width};
+  draw.augment = {};
+  return Unwrap(pipeline.SourceRect(draw));
+}
+
 // The call has been checked.
-void ConvertAndRun(const Pipeline& pipeline, const Image& image, Draw draw, Buffer output,
-                   Executor* executor) {
+void ConvertAndRun(const Pipeline& pipeline, const Image& image, Draw draw,
+                   const OutputView& output, Executor* executor) {
   draw = Tightened(draw);
-  const Image part = image.convert(draw.crop);
+  if (draw.orientation == Orientation::kNone) draw.orientation = image.orientation;
+  const Image part = image.convert(
+      draw.orientation == Orientation::kNone ? draw.crop : StoredCrop(pipeline, draw));
   if (part.size.height != image.size.height || part.size.width != image.size.width) {
-    draw.source = part.size;
+    draw.source = {draw.crop.height, draw.crop.width};
     draw.crop.top = draw.crop.left = 0;
   }
   RunWithoutGil([&] { return pipeline.Run(part.source, draw, output, executor); });
@@ -37,37 +47,43 @@ void ConvertAndRun(const Pipeline& pipeline, const Image& image, Draw draw, Buff
 
 // For an output that overlaps the input: `write` fills other memory, which is then copied.
 template <typename Write>
-void Stage(Buffer output, const Write& write) {
-  const std::unique_ptr<std::byte[]> staging(new std::byte[output.bytes]);
-  write(Buffer{staging.get(), output.bytes});
-  std::memcpy(output.data, staging.get(), output.bytes);
+void Stage(const Output& output, const Write& write) {
+  if (output.has_gaps()) {
+    RaiseValueError("out is not contiguous, so it must not overlap the memory of an image");
+  }
+  OutputView staged = output.view();
+  const std::unique_ptr<std::byte[]> staging(new std::byte[staged.memory.bytes]);
+  staged.memory.data = staging.get();
+  write(staged);
+  std::memcpy(output.view().memory.data, staging.get(), staged.memory.bytes);
 }
 
-Draw DrawOf(const Pipeline& /*pipeline*/, Size /*image*/, const Draw& draw) { return draw; }
+Draw DrawOf(const Pipeline& /*pipeline*/, const Image& /*image*/, const Draw& draw) { return draw; }
 
-Draw DrawOf(const Pipeline& pipeline, Size image, const SampleKey& key) {
-  return Unwrap(pipeline.Sample(image.height, image.width, key));
+Draw DrawOf(const Pipeline& pipeline, const Image& image, const SampleKey& key) {
+  return Unwrap(pipeline.Sample(image.size.height, image.size.width, key, image.orientation));
 }
 
 }  // namespace
 
-void Fill(const Pipeline& pipeline, const Image& image, const Draw& draw, Buffer output,
+void Fill(const Pipeline& pipeline, const Image& image, const Draw& draw, const Output& output,
           Executor* executor) {
   if (image.convert) {
-    Check(pipeline.CheckBatch(Span(&image.source, 1), Span(&draw, 1), output));
-    return ConvertAndRun(pipeline, image, draw, output, executor);
+    Check(pipeline.CheckBatch(Span(&image.source, 1), Span(&draw, 1), output.view()));
+    return ConvertAndRun(pipeline, image, draw, output.view(), executor);
   }
-  const auto write = [&](Buffer to) {
+  const auto write = [&](const OutputView& to) {
     RunWithoutGil([&] { return pipeline.Run(image.source, draw, to, executor); });
   };
-  image.MayOverlap(output) ? Stage(output, write) : write(output);
+  image.MayOverlap(output.view().memory) ? Stage(output, write) : write(output.view());
 }
 
 template <typename Choice>
 void Fill(const Pipeline& pipeline, const Batch& batch, const std::vector<Choice>& choices,
-          Size size, Buffer output, Executor* executor) {
+          const Output& output, Executor* executor) {
+  const Size size = output.size();
   const size_t count = batch.size();
-  if (count == 0) return Check(pipeline.CheckBatch(Span<const Source>(), choices, output));
+  if (count == 0) return Check(pipeline.CheckBatch(Span<const Source>(), choices, output.view()));
   std::vector<Source> sources;
   sources.reserve(count);
   std::vector<int64_t> pixels(count);
@@ -79,7 +95,7 @@ void Fill(const Pipeline& pipeline, const Batch& batch, const std::vector<Choice
     sources.push_back(image.source);
     pixels[i] = image.size.height * image.size.width + size.height * size.width;
     if (image.convert) unconverted.push_back(i);
-    overlaps = overlaps || image.MayOverlap(output);
+    overlaps = overlaps || image.MayOverlap(output.view().memory);
   });
   const int64_t budget = kPixelsInPiece * (executor ? executor->Concurrency() : 1);
   const auto end_of_piece = [&](size_t i, size_t end) {
@@ -87,7 +103,7 @@ void Fill(const Pipeline& pipeline, const Batch& batch, const std::vector<Choice
     return i;
   };
 
-  const auto write = [&](Buffer to) {
+  const auto write = [&](const OutputView& to) {
     // A batch that runs whole is checked by the call that runs it.
     if (!unconverted.empty() || end_of_piece(0, count) < count) {
       RunWithoutGil([&] { return pipeline.CheckBatch(sources, choices, to); });
@@ -97,9 +113,6 @@ void Fill(const Pipeline& pipeline, const Batch& batch, const std::vector<Choice
       if (const Image image = batch[i]; image.may_fail_to_convert) image.convert({0, 0, 1, 1});
     }
 
-    const auto slots = [&, bytes = to.bytes / count](size_t first, size_t length) {
-      return Buffer{static_cast<std::byte*>(to.data) + first * bytes, length * bytes};
-    };
     const auto run_in_place = [&](size_t begin, size_t end) {
       RunInPieces(end - begin, [&](size_t& done) {
         const size_t first = begin + done, length = end_of_piece(first, end) - first;
@@ -107,7 +120,7 @@ void Fill(const Pipeline& pipeline, const Batch& batch, const std::vector<Choice
         return pipeline.RunBatch(
             Span<const Source>(&sources[first], length),
             choices.empty() ? Span<const Choice>() : Span<const Choice>(&choices[first], length),
-            slots(first, length), executor);
+            SlotsFrom(to, first), executor);
       });
     };
     size_t next = 0;
@@ -115,17 +128,17 @@ void Fill(const Pipeline& pipeline, const Batch& batch, const std::vector<Choice
       run_in_place(std::exchange(next, i + 1), i);
       RaiseIfInterrupted();
       const Image image = batch[i];
-      const Draw draw = DrawOf(pipeline, image.size, choices.empty() ? Choice() : choices[i]);
-      ConvertAndRun(pipeline, image, draw, slots(i, 1), executor);
+      const Draw draw = DrawOf(pipeline, image, choices.empty() ? Choice() : choices[i]);
+      ConvertAndRun(pipeline, image, draw, SlotsFrom(to, i), executor);
     }
     run_in_place(next, count);
   };
-  overlaps ? Stage(output, write) : write(output);
+  overlaps ? Stage(output, write) : write(output.view());
 }
 
-template void Fill(const Pipeline&, const Batch&, const std::vector<SampleKey>&, Size, Buffer,
+template void Fill(const Pipeline&, const Batch&, const std::vector<SampleKey>&, const Output&,
                    Executor*);
-template void Fill(const Pipeline&, const Batch&, const std::vector<Draw>&, Size, Buffer,
+template void Fill(const Pipeline&, const Batch&, const std::vector<Draw>&, const Output&,
                    Executor*);
 
 }  // namespace fusenorm::python

@@ -6,17 +6,18 @@
 #include <vector>
 
 #include "image.h"
+#include "output.h"
 
 namespace fusenorm::python {
 
-void Fill(const Pipeline& pipeline, const Image& image, const Draw& draw, Buffer output,
+void Fill(const Pipeline& pipeline, const Image& image, const Draw& draw, const Output& output,
           Executor* executor);
 
 // Writes nothing unless the whole batch passes the checks. `choices` has a key or a draw for each
-// image, or is empty. `size` is that of one output.
+// image, or is empty.
 template <typename Choice>
 void Fill(const Pipeline& pipeline, const Batch& batch, const std::vector<Choice>& choices,
-          Size size, Buffer output, Executor* executor);
+          const Output& output, Executor* executor);
 
 }  // namespace fusenorm::python
 

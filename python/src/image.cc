@@ -69,7 +69,7 @@ struct Pixels {
   }
 
   Plane PlaneOf(int64_t channel) const {
-    return {Extent(data + channel * channels.stride, 1), rows.stride, columns.stride};
+    return PlaneAt(data + channel * channels.stride, rows, columns);
   }
 
   const uint8_t* data;
@@ -121,7 +121,7 @@ PlanarView AsPlanes(const Pixels& pixels, PixelFormat format) {
 
 PixelFormat FormatIn(const Pixels& pixels, const PixelOptions& options) {
   const int64_t count = pixels.channels.size;
-  return FormatOf(count == 2 && !options.keeps_alpha ? 1 : count, options.is_bgr);
+  return FormatOf(count == 2 && !options.reads_alpha ? 1 : count, options.is_bgr);
 }
 
 Image InPlace(const Pixels& pixels, const PixelOptions& options) {
@@ -210,6 +210,10 @@ PixelFormat FormatOf(int64_t channels, bool is_bgr) {
   return is_bgr ? PixelFormat::kBGRA : PixelFormat::kRGBA;
 }
 
+Plane PlaneAt(const uint8_t* start, Axis rows, Axis columns) {
+  return {Pixels{start, rows, columns, {1, 1}}.Extent(start, 1), rows.stride, columns.stride};
+}
+
 Image::Image(Size image_size, PixelFormat image_format)
     : Image(image_size, image_format, StandIn(image_size, image_format)) {}
 
@@ -218,6 +222,13 @@ bool Image::MayOverlap(Buffer output) const {
   const auto theirs = reinterpret_cast<uintptr_t>(output.data);
   if (shared_memory.bytes == 0) return false;
   return ours <= theirs ? theirs - ours < shared_memory.bytes : ours - theirs < output.bytes;
+}
+
+Image Image::Turned(Orientation by) const {
+  Image turned = *this;
+  turned.source = {source, by};
+  turned.orientation = by;
+  return turned;
 }
 
 Image ToImage(nb::handle object, const PixelOptions& options) {

@@ -18,12 +18,15 @@ namespace fusenorm::python {
 struct PixelOptions {
   std::optional<bool> is_channels_first;  // if unset, the shape decides
   bool is_bgr = false;
-  bool keeps_alpha = false;
+  bool reads_alpha = false;
   uint8_t true_level = 255;  // the pixel that True stands for in a bool array
 };
 
 // 2 channels, grey and alpha, give the format of 4.
 PixelFormat FormatOf(int64_t channels, bool is_bgr = false);
+
+// `start` is its top left pixel.
+Plane PlaneAt(const uint8_t* start, Axis rows, Axis columns);
 
 // Copying or destroying one needs the GIL.
 struct Image {
@@ -35,9 +38,13 @@ struct Image {
 
   bool MayOverlap(Buffer output) const;
 
-  Size size;
+  // The same image, to be turned.
+  Image Turned(Orientation by) const;
+
+  Size size;  // as it is stored
   PixelFormat format;
   Source source;
+  Orientation orientation = Orientation::kNone;  // which `source` has too
   // Set if the library cannot read the pixels where they are. It makes an image that the library
   // can read, of the rectangle or else of the whole.
   std::function<Image(const Rect&)> convert;
@@ -49,7 +56,7 @@ struct Image {
   std::shared_ptr<uint8_t[]> copy;  // set if `source` shows pixels that the binding has made
 };
 
-// `object` is an array, a tensor, or an Image that _pillow.py has made.
+// `object` is an array, a tensor, or an Image that the binding has made before.
 Image ToImage(nb::handle object, const PixelOptions& options);
 
 // The images of a list, or of one array with a batch axis. The options must outlive it.

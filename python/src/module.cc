@@ -38,6 +38,8 @@ void Bind(nb::module_& module) {
   BindExecutors(module);
   BindImages(module);
   BindPillow(module);
+  BindYuv(module);
+  BindOutputs(module);
   BindPipeline(module);
   BindGroupNorm(module);
   BindLayer(module);

@@ -13,7 +13,9 @@ void BindExecutors(nb::module_& module);
 void BindGroupNorm(nb::module_& module);
 void BindImages(nb::module_& module);
 void BindLayer(nb::module_& module);
+void BindOutputs(nb::module_& module);
 void BindPillow(nb::module_& module);
+void BindYuv(nb::module_& module);
 void BindPipeline(nb::module_& module);
 void BindTensors(nb::module_& module);
 

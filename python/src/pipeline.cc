@@ -1,4 +1,3 @@
-#include <cstring>
 #include <optional>
 #include <string>
 #include <vector>
@@ -10,6 +9,7 @@
 #include "gil.h"
 #include "image.h"
 #include "module.h"
+#include "output.h"
 #include "steps.h"
 
 namespace fusenorm::python {
@@ -44,6 +44,14 @@ const char* StoresName(Stores stores) {
   return nullptr;
 }
 
+Quantization ToQuantization(nb::handle value) {
+  constexpr const char* kExpected = "(scale, zero_point)";
+  const nb::tuple items = ToTuple(value, "quantize", kExpected);
+  if (items.size() != 2) RaiseValueError(Mismatch("quantize", value, kExpected));
+  return {static_cast<float>(ToDouble(items[0], "the scale in quantize")),
+          ToInt(items[1], "the zero point in quantize")};
+}
+
 NormalizeOptions ToOptions(const nb::dict& from) {
   NormalizeOptions options;
   options.normalization = ToNormalization(from);
@@ -58,6 +66,10 @@ NormalizeOptions ToOptions(const nb::dict& from) {
     if (options.pillow != version) RaiseValueError(Mismatch("pillow", pillow, "a major version"));
   }
   if (const nb::object fill = from["fill"]; !fill.is_none()) options.fill = ToFill(fill, "fill");
+  if (const nb::object background = from["background"]; !background.is_none())
+    options.background = ToFill(background, "background");
+  if (const nb::object quantize = from["quantize"]; !quantize.is_none())
+    options.quantization = ToQuantization(quantize);
   return options;
 }
 
@@ -75,15 +87,17 @@ Pipeline Create(const nb::list& kinds_and_steps, NormalizeOptions options) {
   return Unwrap(pipeline);
 }
 
-PixelOptions ToPixelOptions(const nb::dict& from, const Pipeline& pipeline, DType dtype) {
+PixelOptions ToPixelOptions(const nb::dict& from, const Pipeline& pipeline,
+                            const NormalizeOptions& output) {
   PixelOptions options;
   options.is_channels_first =
       ToChoice<std::optional<bool>>(from["input_layout"], "input_layout",
                                     {{"auto", std::nullopt}, {"nchw", true}, {"nhwc", false}});
   options.is_bgr = ToBool(from["bgr_input"], "bgr_input");
-  options.keeps_alpha = pipeline.OutputChannels(PixelFormat::kRGBA) == 4;
+  const int channels = pipeline.OutputChannels(PixelFormat::kRGBA);
+  options.reads_alpha = channels == 4 || (channels == 3 && !output.background.empty());
   // Either way, True comes out as 1 before any mean and std.
-  options.true_level = dtype == DType::kU8 ? 1 : 255;
+  options.true_level = output.dtype == DType::kU8 && !output.quantization ? 1 : 255;
   return options;
 }
 
@@ -105,11 +119,13 @@ class BoundPipeline {
   BoundPipeline(const nb::list& steps, const nb::dict& options)
       : options_(ToOptions(options)),
         pipeline_(Create(steps, options_)),
-        pixel_options_(ToPixelOptions(options, pipeline_, options_.dtype)),
+        pixel_options_(ToPixelOptions(options, pipeline_, options_)),
         file_options_(ToFileOptions(options)),
         seed_(ToUnsigned(options["seed"], "seed")) {}
 
   bool IsRandom() const { return pipeline_.IsRandom(); }
+
+  bool HasBackground() const { return !options_.background.empty(); }
 
   int OutputChannels(nb::handle channels) const {
     const int64_t count = ToInteger(channels, "channels");
@@ -123,18 +139,33 @@ class BoundPipeline {
       size = Unwrap(pipeline_.OutputSize(ToInteger(height, "height"), ToInteger(width, "width")));
     }
     if (!size) RaiseValueError("the output's size depends on the image's; pass height and width");
-    return ToPython(ShapeOf(*size, OutputChannels(channels)));
+    return ToPython(ShapeOf(options_.layout, *size, OutputChannels(channels)));
   }
 
-  nb::tuple ImageSize(nb::handle image) const {
-    const Size size = ToImage(image, pixel_options_).size;
-    return nb::make_tuple(size.height, size.width);
+  Image Turned(nb::handle image, nb::handle orientation) const {
+    return ToImage(image, pixel_options_).Turned(ToOrientation(orientation, "orientation"));
+  }
+
+  // Once it is upright.
+  nb::tuple ImageSize(nb::handle given) const {
+    const Image image = ToImage(given, pixel_options_);
+    const auto [height, width] = image.size;
+    return image.orientation >= Orientation::kTranspose ? nb::make_tuple(width, height)
+                                                        : nb::make_tuple(height, width);
+  }
+
+  // The same for the first of the entries, as Files takes them. If that is not a sound JPEG, it
+  // gives its ExceptionOf.
+  nb::object FileSize(const nb::list& entries, const nb::list& orientations) const {
+    const Result<Size> size = Files(pipeline_, file_options_, entries, orientations).SizeOfFirst();
+    return size.ok() ? nb::make_tuple(size->height, size->width) : ExceptionOf(size.status());
   }
 
   nb::tuple Sample(nb::handle height, nb::handle width, nb::handle index, nb::handle epoch,
-                   nb::handle view) const {
+                   nb::handle view, nb::handle orientation) const {
     return FieldsOf(Unwrap(pipeline_.Sample(ToInteger(height, "height"), ToInteger(width, "width"),
-                                            KeyOf(index, epoch, view))));
+                                            KeyOf(index, epoch, view),
+                                            ToOrientation(orientation, "orientation"))));
   }
 
   nb::object Run(nb::handle given_image, nb::handle index, nb::handle epoch, nb::handle view,
@@ -143,10 +174,12 @@ class BoundPipeline {
     const Image image = ToImage(given_image, pixel_options_);
     const Draw draw = given_draw.is_none()
                           ? Unwrap(pipeline_.Sample(image.size.height, image.size.width,
-                                                    KeyOf(index, epoch, view)))
+                                                    KeyOf(index, epoch, view), image.orientation))
                           : ToDraw(given_draw);
-    return Write(out, allocate, ShapeOf(SizeOf(draw), pipeline_.OutputChannels(image.format)),
-                 [&](Buffer output) { Fill(pipeline_, image, draw, output, executor); });
+    const Output output(options_, out, allocate, std::nullopt, SizeOf(draw),
+                        pipeline_.OutputChannels(image.format));
+    Fill(pipeline_, image, draw, output, executor);
+    return output.array();
   }
 
   // `indices`, `views` and `given_draws` are lists or None.
@@ -154,60 +187,46 @@ class BoundPipeline {
                       nb::handle given_draws, nb::handle out, nb::handle allocate,
                       Executor* executor) const {
     const Batch batch(images, pixel_options_);
-    const Choices choices = ToChoices(batch.size(), indices, epoch, views, given_draws);
-    const auto& keys = choices.keys;
-    const auto& draws = choices.draws;
+    const auto [keys, draws] = ToChoices(batch.size(), indices, epoch, views, given_draws);
     const Size size = draws.empty() ? SizeOf(batch, keys) : SizeOf(draws[0]);
     const PixelFormat format = batch.first() ? batch.first()->format : PixelFormat::kRGB;
-    Shape shape = ShapeOf(size, pipeline_.OutputChannels(format));
-    shape.insert(shape.begin(), static_cast<int64_t>(batch.size()));
-    return Write(out, allocate, shape, [&](Buffer output) {
-      if (draws.empty()) return Fill(pipeline_, batch, keys, size, output, executor);
-      return Fill(pipeline_, batch, draws, size, output, executor);
-    });
+    const Output output(options_, out, allocate, batch.size(), size,
+                        pipeline_.OutputChannels(format));
+    draws.empty() ? Fill(pipeline_, batch, keys, output, executor)
+                  : Fill(pipeline_, batch, draws, output, executor);
+    return output.array();
   }
 
-  // As RunBatch, for a list that is not empty and whose entries are as Files takes them. It gives
-  // the output and what Files::Fill returns. If the first image's height and width are needed
-  // and it is not a sound JPEG, `size_of_first` is called for them, with its ExceptionOf. Unless
-  // `is_batch`, there is no batch axis.
-  nb::tuple RunFiles(const nb::list& entries, bool is_batch, nb::handle size_of_first,
-                     nb::handle indices, nb::handle epoch, nb::handle views, nb::handle given_draws,
-                     nb::handle out, nb::handle allocate, Executor* executor) const {
-    const Files files(pipeline_, file_options_, entries);
-    const Choices choices = ToChoices(entries.size(), indices, epoch, views, given_draws);
-    std::optional<Size> size =
-        choices.draws.empty() ? pipeline_.FixedSize() : SizeOf(choices.draws[0]);
+  // As RunBatch, for lists that are not empty and are as Files takes them. It gives the output and
+  // what Files::Fill returns. `size_of_first` is called if the first image's upright height and
+  // width are needed. Unless `is_batch`, there is no batch axis.
+  nb::tuple RunFiles(const nb::list& entries, const nb::list& orientations, bool is_batch,
+                     nb::handle size_of_first, nb::handle indices, nb::handle epoch,
+                     nb::handle views, nb::handle given_draws, nb::handle out, nb::handle allocate,
+                     Executor* executor) const {
+    const Files files(pipeline_, file_options_, entries, orientations);
+    const auto [keys, draws] = ToChoices(entries.size(), indices, epoch, views, given_draws);
+    std::optional<Size> size = draws.empty() ? pipeline_.FixedSize() : SizeOf(draws[0]);
     if (!size) {
-      Result<Size> source = files.SizeOfFirst();
-      if (!source.ok()) {
-        const nb::object given = CallPython(size_of_first, ExceptionOf(source.status()));
-        const auto sides = ToArray<2>(given, "size", "two sides", ToInteger);
-        source = Size{sides[0], sides[1]};
-      }
-      size = SizeOf(*source, choices.keys);
+      const auto sides = ToArray<2>(CallPython(size_of_first), "size", "two sides", ToInteger);
+      size = SizeOf({sides[0], sides[1]}, Orientation::kNone, keys);
     }
-    Shape shape = ShapeOf(*size, pipeline_.OutputChannels());
-    if (is_batch) shape.insert(shape.begin(), static_cast<int64_t>(entries.size()));
-    nb::list unfinished;
-    const nb::object result = Write(out, allocate, shape, [&](Buffer output) {
-      unfinished = choices.draws.empty() ? files.Fill(choices.keys, *size, output, executor)
-                                         : files.Fill(choices.draws, *size, output, executor);
-    });
-    return nb::make_tuple(result, unfinished);
+    const Output output(options_, out, allocate,
+                        is_batch ? std::optional(entries.size()) : std::nullopt, *size,
+                        pipeline_.OutputChannels());
+    return nb::make_tuple(output.array(), draws.empty() ? files.Fill(keys, output, executor)
+                                                        : files.Fill(draws, output, executor));
   }
 
-  // Joins results of Run, which have one shape, into a batch.
+  // Joins results of Run into a batch. They have one shape, or else fit the Padded that `out` is.
   nb::object Stack(const nb::list& results, nb::handle out, nb::handle allocate) const {
-    Shape shape = Array(results[0], "result").shape();
-    shape.insert(shape.begin(), static_cast<int64_t>(results.size()));
-    return Write(out, allocate, shape, [&](Buffer output) {
-      const size_t bytes = output.bytes / results.size();
-      for (size_t i = 0; i < results.size(); ++i) {
-        std::memcpy(static_cast<std::byte*>(output.data) + i * bytes,
-                    Array(results[i], "result").data, bytes);
-      }
-    });
+    const Shape first = Array(results[0], "result").shape();
+    const bool is_nhwc = options_.layout == Layout::kNHWC;
+    const Output output(options_, out, allocate, results.size(),
+                        is_nhwc ? Size{first[0], first[1]} : Size{first[1], first[2]},
+                        first[is_nhwc ? 2 : 0]);
+    for (size_t i = 0; i < results.size(); ++i) output.Copy(i, Array(results[i], "result"));
+    return output.array();
   }
 
  private:
@@ -256,43 +275,15 @@ class BoundPipeline {
 
   Size SizeOf(const Batch& batch, const std::vector<SampleKey>& keys) const {
     if (batch.first() == nullptr) return pipeline_.FixedSize().value_or(Size{});
-    return SizeOf(batch.first()->size, keys);
+    return SizeOf(batch.first()->size, batch.first()->orientation, keys);
   }
 
   // Of the output of a batch's first image.
-  Size SizeOf(Size source, const std::vector<SampleKey>& keys) const {
+  Size SizeOf(Size source, Orientation orientation, const std::vector<SampleKey>& keys) const {
     const SampleKey key = keys.empty() ? SampleKey() : keys[0];
-    const Rect window = Unwrap(pipeline_.Sample(source.height, source.width, key)).window;
+    const Rect window =
+        Unwrap(pipeline_.Sample(source.height, source.width, key, orientation)).window;
     return {window.height, window.width};
-  }
-
-  Shape ShapeOf(const Size& size, int64_t channels) const {
-    switch (options_.layout) {
-      case Layout::kNCHW:
-        return {channels, size.height, size.width};
-      case Layout::kNHWC:
-        return {size.height, size.width, channels};
-      case Layout::kNC4HW4:
-        return {1, size.height, size.width, 4};
-    }
-    return {};
-  }
-
-  // Checks `out`, or makes an array if it is None, and calls `fill` with its memory.
-  template <typename Call>
-  nb::object Write(nb::handle out, nb::handle allocate, const Shape& shape,
-                   const Call& fill) const {
-    nb::object target = OutputFrom(out, allocate, shape);
-    const Array array(target, "out", Use::kWrite);
-    array.RequireElement(ElementOf(options_.dtype));
-    array.RequireShape(shape);
-    if (!array.IsContiguous()) {
-      RaiseValueError(
-          "out must be contiguous; to fill a channels-last tensor, use layout=\"nhwc\" and pass "
-          "tensor.movedim(-3, -1)");
-    }
-    fill(array.Destination());
-    return target;
   }
 
   NormalizeOptions options_;
@@ -311,6 +302,9 @@ void BindPipeline(nb::module_& module) {
   type.def_prop_ro("is_random", &BoundPipeline::IsRandom);
   Define(type, "output_channels", &BoundPipeline::OutputChannels);
   Define(type, "output_shape", &BoundPipeline::OutputShape);
+  type.def_prop_ro("has_background", &BoundPipeline::HasBackground);
+  Define(type, "turned", &BoundPipeline::Turned);
+  Define(type, "file_size", &BoundPipeline::FileSize);
   Define(type, "image_size", &BoundPipeline::ImageSize);
   Define(type, "sample", &BoundPipeline::Sample);
   Define(type, "run", &BoundPipeline::Run);

@@ -40,6 +40,20 @@ PaddingMode ToPaddingMode(nb::handle value, const char* name) {
   return ToEnum(value, name, PaddingModeName);
 }
 
+const char* RoundingName(Rounding rounding) {
+  switch (rounding) {
+    case Rounding::kTorchvision:
+      return "torchvision";
+    case Rounding::kHuggingFace:
+      return "huggingface";
+  }
+  return nullptr;
+}
+
+Rounding ToRounding(nb::handle value, const char* name) {
+  return ToEnum(value, name, RoundingName);
+}
+
 Padding ToPadding(nb::handle value, const char* name) {
   if (value.is_none()) return {};
   const std::vector<int64_t> sides = ToIntegers(value, name);
@@ -84,12 +98,11 @@ Step ReadRandomResizedCrop(const Attributes& from) {
 }
 
 Step ReadResize(const Attributes& from) {
-  if (!from.Has("size") && from.Has("max_size")) {
-    return WithFilter(from, Resize::LongSide(from.Get("max_size", ToInteger)));
-  }
-  auto step = WithFilter(from, OfSize<Resize>(from));
+  const bool is_long_side = !from.Has("size") && from.Has("max_size");
+  Resize step = is_long_side ? Resize::LongSide(1) : OfSize<Resize>(from);
   if (from.Has("max_size")) step.max_size = from.Get("max_size", ToInteger);
-  return step;
+  step.rounding = from.Get("rounding", ToRounding);
+  return WithFilter(from, step);
 }
 
 Step ReadRandomResize(const Attributes& from) {
@@ -112,6 +125,7 @@ Step ReadScaleJitter(const Attributes& from) {
 
 Step ReadCenterCrop(const Attributes& from) {
   auto step = OfSize<CenterCrop>(from);
+  step.rounding = from.Get("rounding", ToRounding);
   step.fill = from.Get("fill", ToFill);
   return step;
 }
@@ -128,6 +142,8 @@ Step ReadRandomCrop(const Attributes& from) {
 Step ReadLetterbox(const Attributes& from) {
   auto step = WithFilter(from, OfSize<Letterbox>(from));
   step.enlarge = from.Get("enlarge", ToBool);
+  step.center = from.Get("center", ToBool);
+  if (from.Has("stride")) step.stride = from.Get("stride", ToInteger);
   step.fill = from.Get("fill", ToFill);
   return step;
 }

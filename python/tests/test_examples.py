@@ -5,6 +5,7 @@ import sys
 
 import pytest
 import timm
+import transformers
 
 
 def test_classify(root, monkeypatch, capsys):
@@ -39,3 +40,16 @@ def test_train_on_folder(root, monkeypatch, capsys):
     ours, theirs = printed.out.splitlines()[1:]
     assert "fusenorm" in ours
     assert min(float(ours.split()[-1]), float(theirs.split()[-1])) > 0
+
+
+def test_model_card(root, tmp_path, monkeypatch, capsys):
+    # A small model with random weights and ResNet-50's processor, so that nothing is downloaded.
+    config = transformers.ResNetConfig(embedding_size=8, hidden_sizes=[8], depths=[1])
+    transformers.ResNetForImageClassification(config).save_pretrained(tmp_path)
+    transformers.ConvNextImageProcessorPil(size=224).save_pretrained(tmp_path)
+    monkeypatch.setattr(sys, "argv", ["example", f"--model={tmp_path}"])
+    runpy.run_path(str(root / "examples/model_card.py"), run_name="__main__")
+    _, results, agreement = capsys.readouterr().out.split("\n\n")
+    theirs, ours = (line.partition(":")[2] for line in results.splitlines())
+    assert ours == theirs
+    assert agreement.startswith("100.00%")

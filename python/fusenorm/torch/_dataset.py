@@ -133,7 +133,9 @@ class PipelineDataset(Dataset[Any]):
         key: dict[str, Any] = {"view": view} if view > 0 else {}
         parts = {path: pipeline(image, index, epoch, **key)}
         if self._annotations is not None:
-            draw = pipeline.sample(*pipeline._size_of(image), index, epoch, view=view)
+            # Masks and boxes are those of the upright image.
+            size = pipeline._size_of(image, pipeline._orientation)
+            draw = pipeline.sample(*size, index, epoch, view=view, orientation=1)
             parts.update(self._annotations.moved(sample, pipeline, draw))
         return parts
 

@@ -197,7 +197,7 @@ def _is_too_small(file: Any, pipeline: Pipeline) -> bool:
     """Whether the pipeline refuses an image of this file's size, rather than the file."""
     size = None
     try:
-        size = size_in_header(as_entry(file), MAX_PIXELS)
+        size = size_in_header(as_entry(file), 1, MAX_PIXELS)
         pipeline.sample(*size, 0)
     except ValueError:
         return size is not None

@@ -2,13 +2,13 @@
 
 import dataclasses
 import functools
-import sys
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from .._effect_steps import GaussianBlur, Grayscale, RandomAffine, RandomRotation
+from .._pillow import installed_pillow
 from .._pipeline import Pipeline
 from .._steps import (
     CenterCrop,
@@ -49,7 +49,7 @@ class _Draft:
             options = {"mean": mean, "std": std}
         # Between two pipelines, an (H, W, C) array stands in for a PIL image.
         options |= {"layout": "nhwc"} if self.kind.holder == "pil" else {"output": "torch"}
-        return Pipeline(self.steps, seed=seed, pillow=_installed_pillow(), **options)
+        return Pipeline(self.steps, seed=seed, pillow=installed_pillow(), **options)
 
 
 def longest_run(steps: Sequence[Any], start: int, source: Kind) -> Run | str:
@@ -75,11 +75,6 @@ def longest_run(steps: Sequence[Any], start: int, source: Kind) -> Run | str:
 
 def _pixels_of(kind: Kind) -> tuple[bool, bool]:
     return kind.holder == "pil", kind.is_float
-
-
-def _installed_pillow() -> int | None:
-    version = getattr(sys.modules.get("PIL"), "__version__", None)
-    return None if version is None else 13 if int(version.partition(".")[0]) >= 13 else 12
 
 
 def _next_part(steps: Sequence[Any], place: int, kind: Kind) -> tuple[Part, int]:
