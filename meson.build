@@ -4,10 +4,20 @@ project(
   version: '0.1.0',
   license: 'Apache-2.0',
   meson_version: '>=1.0.0',
-  default_options: ['cpp_std=c++17', 'buildtype=release', 'warning_level=2'],
+  default_options: [
+    'cpp_std=c++17',
+    'buildtype=release',
+    'warning_level=2',
+    'default_library=static',
+  ],
 )
 
 cpp = meson.get_compiler('cpp')
+assert(
+  cpp.get_argument_syntax() == 'gcc',
+  'fusenorm needs GCC or Clang. On Windows, use MinGW-w64; MSVC can call its C API as a DLL.',
+)
+is_windows = host_machine.system() == 'windows'
 
 if get_option('fuzzer')
   assert(cpp.get_id() == 'clang', '-Dfuzzer=true needs Clang; set CXX=clang++')
@@ -59,13 +69,24 @@ if get_option('werror') and cpp.get_id() == 'clang'
   switch_args += ['--no-system-header-prefix=hwy/foreach_target.h', '-Wno-pragma-clang-attribute']
 endif
 
+target_args = []
+if host_machine.cpu_family() in ['x86_64', 'aarch64'] and host_machine.endian() == 'little'
+  target_args += '-DFUSENORM_EXPECTS_SIMD'
+endif
+# On Windows, GCC spills AVX vectors with aligned moves to a stack that is not aligned for them. The
+# assembler can make each such move an unaligned one.
+if is_windows and cpp.get_id() == 'gcc' and host_machine.cpu_family() == 'x86_64'
+  target_args += '-Wa,-muse-unaligned-vector-move'
+  assert(cpp.has_argument(target_args[-1]), 'On Windows, GCC needs binutils 2.38 or newer')
+endif
+
 installs_libraries = not (meson.is_subproject() or get_option('python'))
 
 library = static_library(
   'fusenorm',
   library_sources,
   cpu_features_objects,
-  cpp_args: [optimization, '-fno-lto', switch_args, strict_float_args],
+  cpp_args: [optimization, '-fno-lto', switch_args, strict_float_args, target_args],
   include_directories: [public_includes, private_includes],
   dependencies: [highway_dep, cpu_features_dep, threads_dep],
   override_options: library_options,
@@ -76,6 +97,8 @@ library = static_library(
 
 fusenorm_dep = declare_dependency(link_with: library, include_directories: public_includes)
 meson.override_dependency('fusenorm', fusenorm_dep)
+
+subdir('dispatch/c')
 
 fusenorm_jpeg_dep = missing
 if libjpeg_dep.found()

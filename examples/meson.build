@@ -15,3 +15,7 @@ executable(
   link_with: stb,
   dependencies: [fusenorm_dep, fusenorm_jpeg_dep, stb_dep],
 )
+
+if add_languages('c', required: false, native: false)
+  executable('letterbox', 'letterbox.c', dependencies: fusenorm_c_dep, override_options: ['c_std=c99'])
+endif

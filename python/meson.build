@@ -13,6 +13,7 @@ nanobind_headers = declare_dependency(
     '-isystem' + nanobind_directory / 'include',
     '-isystem' + nanobind_directory / 'ext/robin_map/include',
     '-fno-strict-aliasing',
+    get_option('python_stable_abi') ? '-DPy_LIMITED_API=0x030C0000' : [],
   ],
   dependencies: python.dependency(),
 )

@@ -6,11 +6,15 @@ test_settings = {
   'override_options': ['cpp_std=c++17', 'unity=off'],
 }
 
+# Tests that fork, or replace the C library's functions, are left out on other systems.
+is_linux = host_machine.system() == 'linux'
+
 test_sources = []
 highway_test_sources = []
 subdir('support')
 subdir('dispatch')
 subdir('group_norm')
+subdir('c')
 subdir('image')
 if fusenorm_jpeg_dep.found()
   subdir('jpeg')

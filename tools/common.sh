@@ -36,3 +36,19 @@ configure() {
 make_venv() {
   [[ -x $venv/bin/pip ]] || quietly python3 -m venv "$venv"
 }
+
+# Usage: private_apt DIRECTORY
+# Sets the array apt_options, with which apt reads Debian 12's packages and Debian 13's sources. Its
+# state is kept in the directory, so this needs no root and leaves the system's lists alone.
+private_apt() {
+  local archive signed='[arch=amd64 signed-by=/usr/share/keyrings/debian-archive-keyring.gpg]'
+  # shellcheck disable=SC2016  # The variable is apt's.
+  archive=$(apt-get indextargets --format '$(REPO_URI)' 'Label: Debian' | sed -n 1p)
+  [[ $archive ]] || fail "found no Debian archive in apt's lists; run apt-get update on Debian"
+  mkdir -p "$1"/{lists/partial,empty}
+  printf '%s\n' "deb $signed $archive bookworm main" "deb-src $signed $archive trixie main" \
+    >"$1/sources.list"
+  apt_options=(-o Acquire::Retries=3 -o "Dir::Cache=$1" -o "Dir::State::Lists=$1/lists"
+    -o "Dir::Etc::SourceParts=$1/empty" -o "Dir::Etc::SourceList=$1/sources.list")
+  quietly apt-get "${apt_options[@]}" update --error-on=any
+}

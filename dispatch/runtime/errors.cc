@@ -6,7 +6,8 @@
 namespace fusenorm::internal {
 namespace {
 
-[[gnu::format(printf, 2, 0)]] Status Format(StatusCode code, const char* format, va_list values) {
+[[gnu::format(FUSENORM_PRINTF, 2, 0)]] Status Format(StatusCode code, const char* format,
+                                                     va_list values) {
   char text[256];
   std::vsnprintf(text, sizeof(text), format, values);
   return {code, text};

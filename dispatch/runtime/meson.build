@@ -3,8 +3,9 @@ library_sources += files(
   'cpu.cc',
   'errors.cc',
   'float_mode.cc',
-  'platform_posix.cc',
+  is_windows ? 'platform_windows.cc' : 'platform_posix.cc',
   'scratch.cc',
   'targets.cc',
+  'thread_block.cc',
   'thread_pool.cc',
 )

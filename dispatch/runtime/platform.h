@@ -1,4 +1,4 @@
-// All that the library asks of the operating system. A port adds a file like platform_posix.cc.
+// All that the library asks of the operating system. Each system has a file that supplies it.
 
 #ifndef FUSENORM_DISPATCH_RUNTIME_PLATFORM_H_
 #define FUSENORM_DISPATCH_RUNTIME_PLATFORM_H_
@@ -32,10 +32,17 @@ int64_t ProcessId();
 void* AllocateBlock(size_t alignment, size_t bytes);
 void FreeBlock(void* block);
 
-// Each thread can keep one such block, which is freed when the thread ends or the library is
-// unloaded. Taking gives it back, or null. Keeping frees the block that the thread had.
-void* TakeThreadBlock();
-void KeepThreadBlock(void* block);
+// The library's one pointer for each thread, which starts as null. Unlike a thread_local object, it
+// still works in destructors that run late, and does not stop the library from being unloaded.
+namespace thread_pointer {
+
+// When a thread ends, its pointer goes to `release`, unless it is null.
+bool Create(void (*release)(void*));
+void Destroy();
+void* Get();
+bool Set(void* pointer);
+
+}  // namespace thread_pointer
 
 }  // namespace fusenorm::internal
 

@@ -6,6 +6,7 @@
 
 #include "dispatch/runtime/errors.h"
 #include "dispatch/runtime/platform.h"
+#include "dispatch/runtime/thread_block.h"
 #include "kernels/numbers.h"
 
 namespace fusenorm::internal {

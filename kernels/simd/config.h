@@ -31,6 +31,12 @@
 #include "kernels/simd/capabilities.h"
 #include "kernels/simd/targets.h"
 
+// Another compiler, such as MSVC, would name its architecture differently, and get no vector
+// target.
+#if !defined(__GNUC__)
+#error "fusenorm needs GCC or Clang. On Windows, use MinGW-w64; MSVC can call its C API as a DLL."
+#endif
+
 // Otherwise the SSE4 and NEON targets would need AES instructions.
 #define HWY_DISABLE_PCLMUL_AES
 // Otherwise -march=native would drop the targets below it.

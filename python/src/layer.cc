@@ -82,7 +82,7 @@ bool ReadOptions(nb::handle groups, nb::handle epsilon, nb::handle activation,
   int overflow = 0;
   spec.groups = PyLong_AsLongLongAndOverflow(groups.ptr(), &overflow);  // -1 if it does
   if (spec.groups < 1 || spec.groups > spec.channels) return false;
-  spec.epsilon = PyFloat_AS_DOUBLE(epsilon.ptr());
+  spec.epsilon = PyFloat_AsDouble(epsilon.ptr());
   if (activation.is_none()) return true;
   const auto is = [&](const char* name) {
     return PyUnicode_CheckExact(activation.ptr()) &&

@@ -48,7 +48,7 @@ nb::object Attribute(nb::handle object, nb::handle name) {
 
 nb::object CallMethod(nb::handle object, nb::handle name) {
   return nb::steal(
-      EnterPython([&] { return PyObject_CallMethodNoArgs(object.ptr(), name.ptr()); }));
+      EnterPython([&] { return PyObject_CallMethodObjArgs(object.ptr(), name.ptr(), nullptr); }));
 }
 
 bool IsOrdinary(nb::handle tensor) {

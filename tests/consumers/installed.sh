@@ -16,7 +16,7 @@ cd "$scratch"
   flock 9
   log=$build/meson-logs/install-log.txt
   [[ ! -f $log ]] || cp "$log" install-log.txt
-  meson install -C "$build" --no-rebuild --quiet --tags devel --destdir "$scratch/root"
+  meson install -C "$build" --no-rebuild --quiet --tags devel,runtime --destdir "$scratch/root"
   [[ ! -f install-log.txt ]] || cp install-log.txt "$log"
 ) 9<"$build/build.ninja"
 pc=$(find "$scratch/root" -name fusenorm.pc)
@@ -37,6 +37,11 @@ case $2 in
     "${cxx[@]}" "$scratch/libapp.so" -o shared
     ./shared
     [[ $(nm -DC libapp.so) != *fusenorm::internal* ]]
+    ;;
+  c-pkg-config)
+    read -ra flags <<<"$(pkg-config --define-variable=prefix="$prefix" --cflags --libs "${pc%.pc}-c.pc")"
+    cc -std=c99 -pedantic-errors -W{all,extra,error} "$here/../../examples/letterbox.c" "${flags[@]}" -o app
+    [[ $(LD_LIBRARY_PATH=$(dirname "$(dirname "$pc")") ./app) == *'frame:  (300, 150) to (900, 600)' ]]
     ;;
   cmake)
     cmake -S cmake -B build -DCMAKE_PREFIX_PATH="$prefix"

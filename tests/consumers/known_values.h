@@ -83,6 +83,33 @@ inline std::string CheckNearestOfPlanes(Executor* executor) {
   return "";
 }
 
+// The frame is red on the left and white on the right, so turned clockwise it is red at the top.
+inline std::string CheckTurnedFrameToInt8(Executor* executor) {
+  constexpr size_t kHeight = 70, kWidth = 140;
+  std::vector<uint8_t> frame(kHeight * kWidth * 3 / 2), output(kHeight * kWidth * 3);
+  for (size_t i = 0; i < frame.size(); ++i) {
+    const bool is_red = i % kWidth < kWidth / 2;
+    const int luma = is_red ? 81 : 235, chroma = !is_red ? 128 : i % 2 == 0 ? 90 : 240;
+    frame[i] = static_cast<uint8_t>(i < kHeight * kWidth ? luma : chroma);
+  }
+  NormalizeOptions options;
+  options.dtype = DType::kI8;
+  options.layout = Layout::kNHWC;
+  options.quantization = Quantization{1.0f / 255, -128};
+  const Result<Pipeline> pipeline = Pipeline::Create({}, options);
+  if (!pipeline.ok()) return pipeline.status().message();
+  const Source turned(YuvView::Nv12(BufferOf(frame), kHeight, kWidth),
+                      Orientation::kRotateClockwise);
+  const Status status = pipeline->Run(turned, BufferOf(output), executor);
+  if (!status.ok()) return status.message();
+  constexpr int kRed[] = {126, -128, -128};
+  for (size_t i = 0; i < output.size(); ++i) {
+    const int expected = i < output.size() / 2 ? kRed[i % 3] : 127;
+    if (static_cast<int8_t>(output[i]) != expected) return "Pipeline gave a wrong int8 frame";
+  }
+  return "";
+}
+
 // The expected pixels are Pillow's.
 inline std::string CheckColourEffects(Executor* executor) {
   constexpr uint8_t kRow[] = {200, 100, 50, 30, 90, 160};
@@ -133,7 +160,7 @@ inline std::string CheckGroupNorm(Executor* executor) {
 
 inline std::string CheckKernels(Executor* executor = nullptr) {
   return CheckNormalizer(executor) + CheckPipeline(executor) + CheckNearestOfPlanes(executor) +
-         CheckColourEffects(executor) + CheckGroupNorm(executor);
+         CheckTurnedFrameToInt8(executor) + CheckColourEffects(executor) + CheckGroupNorm(executor);
 }
 
 }  // namespace fusenorm::test

@@ -1,9 +1,9 @@
 # These link with the system's plain compiler. subproject.sh compiles the whole library again, so
 # it is a stage of tools/run test-all instead.
-plain_build = not (meson.is_cross_build() or meson.is_subproject() or get_option('python')
+plain_build = is_linux and not (meson.is_cross_build() or meson.is_subproject() or get_option('python')
   or sanitized or get_option('b_coverage'))
 
-ways = ['pkg-config', 'headers', 'plugin']
+ways = ['pkg-config', 'c-pkg-config', 'headers', 'plugin']
 if cpu_features_dep.found() and cpu_features_libraries.length() == 0
   ways += 'own-cpu-features'
 endif
@@ -11,7 +11,7 @@ has_cmake = find_program('cmake', required: false).found()
 if has_cmake
   ways += 'cmake'
 endif
-installed_libraries = [library]
+installed_libraries = [library, c_api_library]
 if fusenorm_jpeg_dep.found()
   ways += ['jpeg-pkg-config'] + (has_cmake ? ['jpeg-cmake'] : [])
   installed_libraries += jpeg_library

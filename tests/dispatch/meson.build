@@ -3,8 +3,15 @@ test_sources += files(
   'lifetime_test.cc',
   'status_test.cc',
   'targets_test.cc',
+  'thread_block_test.cc',
   'thread_pool_test.cc',
 )
+
+if not is_linux
+  subdir_done()
+endif
+
+test_sources += files('fork_and_signal_test.cc')
 
 test(
   'process',

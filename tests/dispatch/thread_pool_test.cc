@@ -1,11 +1,9 @@
 #include <fusenorm/executor.h>
 #include <gtest/gtest.h>
-#include <pthread.h>
 
 #include <atomic>
 #include <chrono>
 #include <climits>
-#include <csignal>
 #include <thread>
 #include <vector>
 
@@ -109,21 +107,6 @@ TEST(ThreadPool, CanBeDestroyedAtAnyMoment) {
     if (round % 2 == 0) continue;
     ASSERT_TRUE(RunsEachOnce(pool, 4));
   }
-}
-
-TEST(ThreadPool, LeavesSignalsToTheProgramsOwnThreads) {
-  const auto blocks = [](int signal) {
-    sigset_t mask;
-    pthread_sigmask(SIG_BLOCK, nullptr, &mask);
-    return sigismember(&mask, signal) == 1;
-  };
-  const bool callers_setting = blocks(SIGTERM);
-  const std::thread::id caller = std::this_thread::get_id();
-  ThreadPool pool(3);
-  OnEveryThread(pool, [&] {
-    EXPECT_EQ(blocks(SIGTERM), std::this_thread::get_id() == caller ? callers_setting : true);
-    EXPECT_FALSE(blocks(SIGSEGV));
-  });
 }
 
 }  // namespace

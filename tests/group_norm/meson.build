@@ -13,6 +13,10 @@ test_sources += files(
   'unusual_groups_test.cc',
 )
 
+if not is_linux
+  subdir_done()
+endif
+
 test(
   'group_norm_allocation',
   executable(

@@ -1,5 +1,7 @@
 // When the image calls allocate, how much, and what they do if they cannot.
 
+#include <fusenorm/c.h>
+
 #include <algorithm>
 #include <thread>
 
@@ -215,6 +217,25 @@ TEST(ImageAllocationFailure, CreateReportsEachOne) {
     }
     EXPECT_TRUE(IsOk(status));
   }
+}
+
+TEST(ImageAllocationFailure, NoExceptionLeavesTheCApi) {
+  fusenorm_step step;
+  ASSERT_EQ(fusenorm_step_init(&step, sizeof step, FUSENORM_LETTERBOX, nullptr), FUSENORM_OK);
+  step.height = step.width = 8;
+  fusenorm_pipeline* pipeline = nullptr;
+  int64_t allowed = 0;
+  for (; pipeline == nullptr && allowed < 100; ++allowed) {
+    fusenorm_error error = {};
+    fusenorm_status status = FUSENORM_OK;
+    AllocationsOf([&] { status = fusenorm_pipeline_create(&step, 1, nullptr, &pipeline, &error); },
+                  allowed);
+    EXPECT_EQ(status, pipeline == nullptr ? FUSENORM_OUT_OF_MEMORY : FUSENORM_OK);
+    EXPECT_EQ(error.message[0] != '\0', pipeline == nullptr);
+  }
+  EXPECT_NE(pipeline, nullptr);
+  EXPECT_GT(allowed, 4);
+  fusenorm_pipeline_destroy(pipeline);
 }
 
 TEST(ImageAllocationFailure, RefusingAnEnormousCallAllocatesNothing) {

@@ -1,15 +1,16 @@
 // A result depends on the input and the key alone: not on the batch, the threads, the order of
 // the calls or the caller's floating-point mode.
 
-#include <sys/wait.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <thread>
 
 #include "tests/image/guarded_call.h"
 #include "tests/support/backward_executor.h"
 #include "tests/support/float_modes.h"
+
+#if defined(__linux__)
+#include "tests/dispatch/in_child.h"
+#endif
 
 namespace fusenorm::test {
 namespace {
@@ -202,11 +203,9 @@ TEST_P(ImageBatch, SamplesAreTheSameInAnyOrderOnAnyThreadAndAfterAFork) {
            });
   };
   EXPECT_TRUE(batch_is_right());
-  const pid_t child = fork();
-  if (child == 0) _exit(batch_is_right() ? 0 : 1);
-  int status = -1;
-  ASSERT_EQ(waitpid(child, &status, 0), child);
-  EXPECT_EQ(status, 0);
+#if defined(__linux__)
+  EXPECT_TRUE(PassesInChild([&] { EXPECT_TRUE(batch_is_right()); }));
+#endif
 }
 
 // As a work-stealing pool's thread may, while it waits for its own tasks.

@@ -1,8 +1,5 @@
 #include "tests/image/guarded_call.h"
 
-#include <sys/mman.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <cstring>
 
@@ -27,12 +24,12 @@ void CheckRoom(bool enough) {
 }  // namespace
 
 GuardedCall::GuardedCall(size_t most_bytes)
-    : page_(sysconf(_SC_PAGESIZE)),
+    : page_(PageBytes()),
       input_(most_bytes),
       fenced_(2 * kMostFencedRows * page_),
       output_(most_bytes + kMargin) {
   for (int64_t row = 0; row < kMostFencedRows; ++row) {
-    EXPECT_EQ(mprotect(fenced_.begin() + (2 * row + 1) * page_, page_, PROT_NONE), 0);
+    EXPECT_TRUE(ClosePages(fenced_.begin() + (2 * row + 1) * page_, page_));
   }
 }
 

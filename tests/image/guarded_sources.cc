@@ -1,8 +1,5 @@
 #include "tests/image/guarded_sources.h"
 
-#include <sys/mman.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <cstdlib>
 
@@ -27,14 +24,11 @@ SourceExample ExampleOf(const PlanarView& view) {
 }  // namespace
 
 GuardedSources::GuardedSources(Dice& dice, int64_t most_pixels)
-    : dice_(dice),
-      page_(sysconf(_SC_PAGESIZE)),
-      memory_(10 * most_pixels),
-      fenced_(2 * kFences * page_) {
+    : dice_(dice), page_(PageBytes()), memory_(10 * most_pixels), fenced_(2 * kFences * page_) {
   FillRandom(dice, memory_);
   FillRandom(dice, fenced_);
   for (int64_t fence = 0; fence < kFences; ++fence) {
-    EXPECT_EQ(mprotect(fenced_.begin() + (2 * fence + 1) * page_, page_, PROT_NONE), 0);
+    EXPECT_TRUE(ClosePages(fenced_.begin() + (2 * fence + 1) * page_, page_));
   }
 }
 

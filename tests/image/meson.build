@@ -45,6 +45,10 @@ test_sources += files(
   'warp_test.cc',
 )
 
+if not is_linux
+  subdir_done()
+endif
+
 test(
   'allocation',
   executable(

@@ -1,8 +1,5 @@
 // A fused Pipeline gives what its stages give one after another.
 
-#include <sys/mman.h>
-#include <unistd.h>
-
 #include <algorithm>
 
 #include "tests/image/guarded_call.h"
@@ -134,13 +131,13 @@ TEST_P(Fusion, TheStepsEraseFillServesAsTheOptionsDoes) {
 // The image is three pages wide, and only a band of the middle page can be read. A crop that fills
 // that band may touch nothing else, and nor may a window whose filter reaches no further.
 TEST_P(Fusion, OnlyPixelsThatReachTheOutputAreRead) {
-  const int64_t page = sysconf(_SC_PAGESIZE);
+  const int64_t page = PageBytes();
   constexpr int64_t kBand = 16;
   const GuardedBuffer memory(3 * kBand * 3 * page);
-  ASSERT_EQ(mprotect(memory.begin(), memory.end() - memory.begin(), PROT_NONE), 0);
+  ASSERT_TRUE(ClosePages(memory.begin(), memory.end() - memory.begin()));
   for (int64_t y = kBand; y < 2 * kBand; ++y) {
     uint8_t* band = memory.begin() + (3 * y + 1) * page;
-    ASSERT_EQ(mprotect(band, page, PROT_READ | PROT_WRITE), 0);
+    ASSERT_TRUE(OpenPages(band, page));
     std::fill_n(band, page, 77);
   }
   for (const PixelFormat format : {PixelFormat::kGray, PixelFormat::kRGB, PixelFormat::kRGBA}) {

@@ -6,6 +6,8 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "tests/support/pages.h"
+
 namespace fusenorm::test {
 
 // Mapping is slow, under an emulator above all, so a sweep makes one and reuses it.

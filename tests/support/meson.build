@@ -5,6 +5,7 @@ test_support = static_library(
     'float_modes.cc',
     'guarded_buffer.cc',
     'nearest_float.cc',
+    is_windows ? 'pages_windows.cc' : 'pages_posix.cc',
     'target_test.cc',
     'watched_pages.cc',
   ),
@@ -12,7 +13,7 @@ test_support = static_library(
 )
 test_settings += {'link_with': [test_support]}
 
-# For a program that uses allocations.h.
+# For a program that uses allocations.h. It needs Linux's linker and its names for the allocators.
 allocation_sources = files('allocations.cc')
 allocation_link_args = []
 foreach symbol : [

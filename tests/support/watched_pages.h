@@ -25,13 +25,12 @@ class WatchedPages {
   int64_t visits() const { return visits_; }
 
  private:
-  static void OnFault(int signal, siginfo_t* fault, void* context);
+  static bool OnFault(uint8_t* address);
 
   int64_t page_bytes_;
   GuardedBuffer memory_;
   uint8_t* open_[kOpenPages] = {};
   volatile sig_atomic_t visits_ = 0;
-  struct sigaction earlier_handler_ = {};
 };
 
 }  // namespace fusenorm::test

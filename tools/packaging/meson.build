@@ -7,6 +7,19 @@ import('pkgconfig').generate(
   libraries: ['-L${libdir}', '-lfusenorm', cpu_features_libraries, '-pthread'],
 )
 
+# A C compiler links neither the C++ runtime nor its maths library by itself.
+is_libcxx = cpp.get_define('_LIBCPP_VERSION', prefix: '#include <cstddef>') != ''
+under_c_api = ['-lfusenorm', cpu_features_libraries, is_libcxx ? '-lc++' : '-lstdc++', '-lm', '-pthread']
+import('pkgconfig').generate(
+  name: 'fusenorm-c',
+  description: 'The C API of fusenorm',
+  libraries: [
+    '-L${libdir}',
+    '-lfusenorm-c',
+    get_option('default_library') == 'shared' ? [] : under_c_api,
+  ],
+)
+
 packages = {'fusenorm': 'fusenorm-config.cmake.in'}
 
 # A libjpeg-turbo that was built from its wrap goes inside libfusenorm-jpeg.a.

@@ -21,6 +21,7 @@ class Build:
     clang: bool = False
     cross: str = ""  # A file in tools/cross, and the group of packages of the same name.
     newest_highway: bool = False
+    setup_options: tuple[str, ...] = ()  # Those that `meson configure` does not take.
 
     @property
     def directory(self) -> Path:
@@ -41,6 +42,7 @@ class Build:
             return
         if self.cross:
             options.append(f"--cross-file={ROOT}/tools/cross/{self.cross}.ini")
+        options += self.setup_options
         check(["meson", "setup", self.directory, ROOT, "-Dauto_features=disabled", *options], env)
 
     def compile(self, programs: list[Path]) -> list[Path]:

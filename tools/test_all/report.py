@@ -41,6 +41,10 @@ def table(rows: list[Row]) -> str:
     )
 
 
+def passed(build: str, what: str) -> Row:
+    return Row(build, what, passed=Counter([ANY_TARGET]))
+
+
 def counts(rows: list[Row]) -> Counter[str]:
     return Counter(
         passed=sum(row.passed.total() for row in rows),

@@ -2,12 +2,13 @@
 
 import os
 import re
-from collections import Counter
+import shutil
 from collections.abc import Callable, Iterator
 
 from . import builds, cpus
-from .process import ROOT, Failure, attempt, check, describe
-from .report import ANY_TARGET, Row
+from .other_systems import macos, windows
+from .process import ROOT, Failure, Unavailable, attempt, check, describe
+from .report import Row, passed
 from .suite import SHORT, run_suite
 from .symbols import avx_vnni_functions, leaking_functions
 
@@ -20,10 +21,6 @@ THREADED = f"{SMOKE}:*Thread*:*Pool*:*Executor*:*Batch*:*Parts*:Fork.*:SetTarget
 # The resize and the colour effects are compiled for avx512_icl. Other kernels are those of avx512.
 RESIZING = "ResizeSweep", "Pillow", "StoredDigest", "Fusion", "Sources", "KnownValues"
 BYTE_DOTS = ":".join(["Targets.*", "*/Colour.*", *(f"*/{suite}.*" for suite in RESIZING)])
-
-
-def passed(build: str, what: str) -> Row:
-    return Row(build, what, passed=Counter([ANY_TARGET]))
 
 
 def without_avx_vnni(build: builds.Build) -> Row:
@@ -161,11 +158,19 @@ def huge() -> Iterator[Row]:
     yield run_suite(builds.RELEASE, cpus.HOST, env=env, only="*Huge*")
 
 
+def wheel() -> Iterator[Row]:
+    """the wheels, each installed into a clean environment; skipped without micromamba"""
+    if not shutil.which("micromamba"):
+        raise Unavailable("needs micromamba, to fetch a compiler and Pythons from conda-forge")
+    check([ROOT / "tools/run", "wheel"])
+    yield passed("wheel", cpus.HOST.name)
+
+
 def by_name(*stages: Stage) -> dict[str, Stage]:
     return {stage.__name__.replace("_", "-"): stage for stage in stages}
 
 
-DEFAULT = by_name(native, avx512, neon, old_cpus, unoptimized, address, fuzz, subproject)
+DEFAULT = by_name(native, avx512, neon, old_cpus, unoptimized, address, fuzz)
 SLOW = by_name(
     thread,
     bochs,
@@ -174,6 +179,10 @@ SLOW = by_name(
     newest_highway,
     neon_newest_highway,
     no_simd,
+    subproject,
     optimized_subproject,
     huge,
+    windows,
+    macos,
+    wheel,
 )

@@ -36,6 +36,7 @@ cpu_features = static_library(
   'src/impl_x86_freebsd.c',
   'src/impl_x86_linux_or_android.c',
   'src/impl_x86_macos.c',
+  'src/impl_x86_windows.c',
   'src/stack_line_reader.c',
   'src/string_view.c',
   c_args: [

@@ -1,0 +1,92 @@
+"""Adds the licences of all that a wheel holds, and tags one for the stable ABI as such."""
+
+import argparse
+import importlib.metadata
+import json
+import re
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+# Each is a package of the toolchain's, with its licences as SPDX names them.
+LINKED = {
+    "libhwy": "(Apache-2.0 OR BSD-3-Clause)",
+    "cpu_features": "Apache-2.0",
+    "libjpeg-turbo": "IJG AND BSD-3-Clause AND Zlib",
+    "libstdcxx-devel_linux-64": "GPL-3.0-only WITH GCC-exception-3.1",
+}
+NANOBIND = "BSD-3-Clause AND MIT"
+# The IJG's licence asks that programs without its source say so.
+JPEG_NOTICE = "This software is based in part on the work of the Independent JPEG Group.\n"
+
+
+def toolchain_licences(toolchain: Path, package: str) -> dict[str, bytes]:
+    [record] = (toolchain / "conda-meta").glob(f"{package}-[0-9]*.json")
+    folder = Path(json.loads(record.read_text())["extracted_package_dir"]) / "info/licenses"
+    files = [file for file in folder.rglob("*") if file.is_file()]
+    if not files:
+        sys.exit(f"found no licence of {package} in {folder}")
+    return {f"{package}/{file.name}": file.read_bytes() for file in files}
+
+
+def nanobind_licences() -> dict[str, bytes]:
+    """It brings robin-map, whose licence is the comment at the top of its header."""
+    files = {file.name: file for file in importlib.metadata.files("nanobind") or []}
+    comment, end, _ = files["robin_map.h"].read_binary().partition(b"*/")
+    return {"nanobind/LICENSE": files["LICENSE"].read_binary(), "robin-map/LICENSE": comment + end}
+
+
+def add_licences(info: Path, toolchain: Path) -> None:
+    licences = {**nanobind_licences(), "libjpeg-turbo/NOTICE": JPEG_NOTICE.encode()}
+    for package in LINKED:
+        licences.update(toolchain_licences(toolchain, package))
+    for name, text in licences.items():
+        (info / "licenses" / name).parent.mkdir(exist_ok=True)
+        (info / "licenses" / name).write_bytes(text)
+    expression = " AND ".join(
+        dict.fromkeys(" AND ".join([*LINKED.values(), NANOBIND]).split(" AND "))
+    )
+    fields = "".join(f"\nLicense-File: {name}" for name in sorted(licences))
+    replace_in(
+        info / "METADATA", r"^License-Expression: .*", f"License-Expression: {expression}{fields}"
+    )
+
+
+def tag_as_stable(folder: Path, info: Path) -> None:
+    [module] = folder.glob("fusenorm/_core.*.so")
+    module.rename(module.with_name("_core.abi3.so"))
+    replace_in(info / "WHEEL", r"^(Tag: cp\d+)-cp\d+-", r"\1-abi3-")
+
+
+def replace_in(file: Path, pattern: str, replacement: str) -> None:
+    text, count = re.subn(pattern, replacement, file.read_text("utf-8"), flags=re.MULTILINE)
+    if count == 0:
+        sys.exit(f"{file.name} has no line like {pattern}")
+    file.write_text(text, "utf-8")
+
+
+def run_wheel_tool(*arguments: str | Path) -> None:
+    subprocess.run(
+        [sys.executable, "-m", "wheel", *arguments], check=True, stdout=subprocess.DEVNULL
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    for name in "wheel", "toolchain", "destination":
+        parser.add_argument(name, type=Path)
+    parser.add_argument("--stable-abi", action="store_true")
+    arguments = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        run_wheel_tool("unpack", "--dest", scratch, arguments.wheel)
+        [folder] = Path(scratch).iterdir()
+        [info] = folder.glob("*.dist-info")
+        add_licences(info, arguments.toolchain)
+        if arguments.stable_abi:
+            tag_as_stable(folder, info)
+        run_wheel_tool("pack", "--dest-dir", arguments.destination, folder)
+
+
+if __name__ == "__main__":
+    main()
