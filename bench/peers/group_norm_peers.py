@@ -66,11 +66,13 @@ def _cases() -> Iterator[Case]:
         yield Case(shape, torch.float32, layout)
 
 
-def _worst_relative_error(actual: Tensor, golden: Tensor) -> str:
+def _worst_errors(actual: Tensor, golden: Tensor) -> list[str]:
+    """The absolute one, and the relative one."""
+    absolute = (actual - golden).abs()
     # No float16 result can avoid half its smallest step.
     slack = 2**-25 if actual.dtype == torch.float16 else 0
-    errors = ((actual - golden).abs() - slack).clamp(min=0) / (golden.abs() + 1e-7)
-    return f"{errors.max():.1e}"
+    relative = (absolute - slack).clamp(min=0) / (golden.abs() + 1e-7)
+    return [f"{absolute.max():.1e}", f"{relative.max():.1e}"]
 
 
 def forward(settings: Settings) -> Iterator[Table]:
@@ -78,12 +80,13 @@ def forward(settings: Settings) -> Iterator[Table]:
         title = "GroupNorm + SiLU" if silu else "GroupNorm"
         table = Table(
             f"{title}, forward",
-            "The layer under `no_grad`, with 32 groups. An error is the largest of "
-            "`|y - golden| / (|golden| + 1e-7)` against float64. ONNX Runtime runs the graph that "
-            "PyTorch exports, in float32 NCHW only. At *, every second group is flat.",
-            ["Shape", "Type", "Layout", "fusenorm µs", "Error"],
+            "The layer under `no_grad`, with 32 groups. The errors are the largest against "
+            "float64: `|y - golden|`, and that over `|golden| + 1e-7`. ONNX Runtime runs the graph "
+            "that PyTorch exports, in float32 NCHW only. At *, every second group is flat.",
+            ["Shape", "Type", "Layout", "fusenorm µs", "Absolute", "Relative"],
         )
-        table.columns += ["PyTorch µs", "Ratio", "Error", "ONNX Runtime µs", "Ratio", "Error"]
+        for peer in "PyTorch", "ONNX Runtime":
+            table.columns += [f"{peer} µs", "Ratio", "Absolute", "Relative"]
         for case in _cases():
             with torch.no_grad():
                 _race_forward(case, silu, settings, table)
@@ -103,7 +106,7 @@ def _race_forward(case: Case, silu: bool, settings: Settings, table: Table) -> N
     row = case.cells()
     for name, call in calls.items():
         lead = [] if name == "fusenorm" else [ratio(times[name], times["fusenorm"])]
-        row += [number(times[name]), *lead, _worst_relative_error(torch.as_tensor(call()), golden)]
+        row += [number(times[name]), *lead, *_worst_errors(torch.as_tensor(call()), golden)]
     table.rows.append(row + [""] * (len(table.columns) - len(row)))
     if silu and case == Case(_UNET, torch.float32, "NCHW"):
         table.headlines.append(Headline(f"GroupNorm + SiLU, {_UNET}", "µs", times))

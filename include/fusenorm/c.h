@@ -160,8 +160,8 @@ enum {
 enum { FUSENORM_BT601, FUSENORM_BT709 };
 
 typedef struct fusenorm_plane {
-  fusenorm_const_buffer
-      memory;           /* from the lowest address, which a negative stride makes the far end */
+  /* From the lowest address, which a negative stride makes the far end. */
+  fusenorm_const_buffer memory;
   int64_t row_stride;   /* in bytes; 0 if each row follows the one before */
   int64_t pixel_stride; /* for the formats with three planes; 1 by default */
 } fusenorm_plane;
@@ -223,8 +223,7 @@ enum {
   /* A point is x and y. The top left pixel covers 0 to 1 on both axes. */
   FUSENORM_POINTS_TO_OUTPUT,
   FUSENORM_POINTS_TO_SOURCE,
-  /* A box is left, top, right and bottom. It is cut to what both show, and is zeros if that is
-     none. */
+  /* A box is left, top, right and bottom. It is cut to what both show, or else is zeros. */
   FUSENORM_BOXES_TO_OUTPUT,
   FUSENORM_BOXES_TO_SOURCE
 };
@@ -251,8 +250,8 @@ typedef struct fusenorm_group_norm {
   int32_t float32_weights; /* whether gamma, beta and their gradients are that, and not `dtype` */
   int32_t layout;
   int32_t activation;
-  int64_t
-      part_index; /* for an engine's own threads, which each call for one part; 0 of 1 by default */
+  /* For an engine's own threads, which each call for one part; 0 of 1 by default. */
+  int64_t part_index;
   int64_t part_count;
 
   fusenorm_const_buffer x;

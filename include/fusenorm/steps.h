@@ -60,8 +60,8 @@ struct Resize {
   std::optional<int64_t> max_size;  // the long side, or with short_side, the most that it may be
   Filter filter = Filter::kBilinear;
   bool antialias = true;
-  Rounding rounding =
-      Rounding::kTorchvision;  // matters with both short_side and max_size, as in DETR
+  // It matters with both short_side and max_size, as in DETR.
+  Rounding rounding = Rounding::kTorchvision;
 };
 
 // These three keep the image's shape, and choose its size at random.

@@ -38,6 +38,11 @@ case $2 in
     ./shared
     [[ $(nm -DC libapp.so) != *fusenorm::internal* ]]
     ;;
+  manual)
+    awk '/^```/ { inside = /app\.cc$/; next } inside' "$here/../../docs/linking.md" >manual.cc
+    "${cxx[@]}" manual.cc "${flags[@]}" -o manual
+    [[ $(./manual) == 2.2489,* ]]
+    ;;
   c-pkg-config)
     read -ra flags <<<"$(pkg-config --define-variable=prefix="$prefix" --cflags --libs "${pc%.pc}-c.pc")"
     cc -std=c99 -pedantic-errors -W{all,extra,error} "$here/../../examples/letterbox.c" "${flags[@]}" -o app

@@ -3,7 +3,7 @@
 plain_build = is_linux and not (meson.is_cross_build() or meson.is_subproject() or get_option('python')
   or sanitized or get_option('b_coverage'))
 
-ways = ['pkg-config', 'c-pkg-config', 'headers', 'plugin']
+ways = ['pkg-config', 'c-pkg-config', 'manual', 'headers', 'plugin']
 if cpu_features_dep.found() and cpu_features_libraries.length() == 0
   ways += 'own-cpu-features'
 endif

@@ -22,6 +22,7 @@ docs_settings = test_settings + {
     '-Wno-unused-variable',
     '-Wno-unused-but-set-variable',
   ),
+  'include_directories': [private_includes, include_directories('.')],
   'dependencies': test_settings['dependencies'] + [openmp_dep, fusenorm_jpeg_dep],
 }
 
