@@ -30,7 +30,7 @@ def installed_pillow() -> int | None:
 
 def exif_orientation(image: "PIL.Image.Image") -> int:
     """As `ImageOps.exif_transpose` reads it: any value but 2 to 8 leaves the image as it is."""
-    orientation = image.getexif().get(0x0112)
+    orientation = image.getexif().get(0x0112, 1)
     return int(orientation) if orientation in range(2, 9) else 1
 
 

@@ -33,7 +33,7 @@ except ValueError as error:
     assert "cut off" in str(error)
 
 licensed = {f.parent.name for f in importlib.metadata.files("fusenorm") if "licenses" in f.parts}
-assert licensed >= {"licenses", "libhwy", "cpu_features", "libjpeg-turbo", "nanobind", "robin-map"}
+assert licensed >= {"licenses", "libhwy", "cpu_features", "libjpeg-turbo", "libstdc++", "nanobind"}
 maps = Path("/proc/self/maps").read_text().splitlines()
 assert all("fusenorm.libs" in line for line in maps if "libjpeg" in line)
 print(f"The wheel works on Python {sys.version.split()[0]}, with {fn.active_target()}")

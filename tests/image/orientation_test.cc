@@ -105,7 +105,7 @@ TEST_P(Orientations, AreThoseOfExif) {
                             {6, 3, 5, 2, 4, 1}, {3, 6, 2, 5, 1, 4}};
   const Pipeline pipeline = PipelineOf({}, PixelOptions());
   for (int value = 1; value <= 8; ++value) {
-    const Source source(ImageView(stored), static_cast<Orientation>(value));
+    const Source source(static_cast<ImageView>(stored), static_cast<Orientation>(value));
     EXPECT_EQ(Written(6, [&](Buffer to) { return pipeline.Run(source, to); }), expected[value - 1]);
   }
 }

@@ -69,7 +69,7 @@ class Outputs : public TargetTest {
     Bytes expected(placement.bytes, kUnwritten);
     std::vector<int64_t> expected_mask;
     const Picture picture = dice_.AnyPicture(dice_.AnySize({50, 150}), variant.format);
-    const std::vector<Source> images(count, ImageView(picture));
+    const std::vector<Source> images(count, static_cast<ImageView>(picture));
     std::vector<Draw> draws;
     for (const Size size : sizes) {
       Draw draw = WholeDraw({picture.height, picture.width}, size);
@@ -132,7 +132,7 @@ TEST(OutputViews, AStrideOfZeroFollowsTheAxesWithin) {
   NormalizeOptions options = PixelOptions();
   options.layout = Layout::kNCHW;
   const Picture picture({2, 1}, PixelFormat::kRGB, {1, 2, 3, 4, 5, 6});
-  const std::vector<Source> images(2, ImageView(picture));
+  const std::vector<Source> images(2, static_cast<ImageView>(picture));
   Bytes memory(23, 0);
   OutputView view = {memory.data(), memory.size()};
   view.row_stride = 2;

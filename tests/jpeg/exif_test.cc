@@ -14,7 +14,7 @@ Bytes RunOn(const Bytes& file, const Pipeline& pipeline, const JpegOptions& opti
   const JpegPipeline jpeg(pipeline, options);
   const Size size = Must(jpeg.ImageSize(BufferOf(file)));
   const Draw draw = Must(pipeline.Sample(size.height, size.width, {1, 2, 3}));
-  const Bytes by_key = Written(pipeline.OutputBytes(draw), [&](Buffer to) {
+  Bytes by_key = Written(pipeline.OutputBytes(draw), [&](Buffer to) {
     return jpeg.Run(BufferOf(file), {1, 2, 3}, to);
   });
   EXPECT_EQ(by_key,

@@ -69,6 +69,16 @@ def check_unknown_compilers_are_refused() -> None:
             raise Failure(f"without {hidden}, the build does not stop with '{words}'")
 
 
+def tidy_windows_files(prefix: Path) -> None:
+    """tools/run lint leaves these out, since it does not install MinGW's headers."""
+    install("lint", "clang")
+    cxx_headers = Path(check([f"{MINGW}g++-posix", "-print-file-name=include/c++"]).strip())
+    flags = ["-std=c++17", f"--target={MINGW[:-1]}", f"-I{ROOT}", f"-I{ROOT}/include"]
+    flags += [f"-isystem{folder}" for folder in (cxx_headers, cxx_headers / MINGW[:-1])]
+    files = [*ROOT.glob("dispatch/*/*_windows.cc"), *ROOT.glob("tests/*/*_windows.cc")]
+    check(["clang-tidy", "--quiet", *files, "--", *flags, f"-isystem{prefix}/include"])
+
+
 def windows() -> Iterator[Row]:
     """MinGW's cross build, under Wine on this CPU"""
     install("windows")
@@ -88,11 +98,14 @@ def windows() -> Iterator[Row]:
     if others := set(re.findall(r"DLL Name: (\S+)", tables)) - {"KERNEL32.dll", "msvcrt.dll"}:
         raise Failure(f"{library} needs {', '.join(others)}")
     program = library.with_name("letterbox.exe")
-    example = [ROOT / "examples/letterbox.c", f"-I{ROOT}/include"]
+    example = [f"{ROOT}/examples/letterbox.c", f"-I{ROOT}/include"]
     check([f"{MINGW}gcc-posix", "-std=c99", *example, library, "-o", program])
     if "frame:  (300, 150) to (900, 600)" not in check([*launcher, program]):
         raise Failure(f"{program} did not find its box")
     yield passed(build.name, "the C API as a DLL")
+
+    tidy_windows_files(prefix)
+    yield passed(build.name, "clang-tidy")
 
     check_unknown_compilers_are_refused()
     yield passed("unknown compilers", "refused")
@@ -124,7 +137,7 @@ def macos() -> Iterator[Row]:
 
         # Linking shows that no symbol is missing.
         archives = [directory / "dispatch/c/libfusenorm-c.a", directory / "libfusenorm.a"]
-        example = [ROOT / "examples/letterbox.c", f"-I{ROOT}/include"]
+        example = [f"{ROOT}/examples/letterbox.c", f"-I{ROOT}/include"]
         check([*zig, "cc", *target, *example, *archives, "-lc++", "-o", directory / "letterbox"])
         symbols = check(["llvm-nm", archives[1]])
         if missing := [namespace for namespace in targets if namespace not in symbols]:

@@ -14,9 +14,9 @@ LINKED = {
     "libhwy": "(Apache-2.0 OR BSD-3-Clause)",
     "cpu_features": "Apache-2.0",
     "libjpeg-turbo": "IJG AND BSD-3-Clause AND Zlib",
-    "libstdcxx-devel_linux-64": "GPL-3.0-only WITH GCC-exception-3.1",
 }
 NANOBIND = "BSD-3-Clause AND MIT"
+LIBSTDCXX = "GPL-3.0-or-later WITH GCC-exception-3.1"
 # The IJG's licence asks that programs without its source say so.
 JPEG_NOTICE = "This software is based in part on the work of the Independent JPEG Group.\n"
 
@@ -37,15 +37,23 @@ def nanobind_licences() -> dict[str, bytes]:
     return {"nanobind/LICENSE": files["LICENSE"].read_binary(), "robin-map/LICENSE": comment + end}
 
 
+def libstdcxx_licences(toolchain: Path) -> dict[str, bytes]:
+    """Its package has only the exception to the GPL, so the GPL itself is Debian's copy."""
+    exception = toolchain / "share/licenses/libstdc++/RUNTIME.LIBRARY.EXCEPTION"
+    files = [exception, Path("/usr/share/common-licenses/GPL-3")]
+    return {f"libstdc++/{file.name}": file.read_bytes() for file in files}
+
+
 def add_licences(info: Path, toolchain: Path) -> None:
     licences = {**nanobind_licences(), "libjpeg-turbo/NOTICE": JPEG_NOTICE.encode()}
+    licences.update(libstdcxx_licences(toolchain))
     for package in LINKED:
         licences.update(toolchain_licences(toolchain, package))
     for name, text in licences.items():
         (info / "licenses" / name).parent.mkdir(exist_ok=True)
         (info / "licenses" / name).write_bytes(text)
     expression = " AND ".join(
-        dict.fromkeys(" AND ".join([*LINKED.values(), NANOBIND]).split(" AND "))
+        dict.fromkeys(" AND ".join([*LINKED.values(), NANOBIND, LIBSTDCXX]).split(" AND "))
     )
     fields = "".join(f"\nLicense-File: {name}" for name in sorted(licences))
     replace_in(
