@@ -223,7 +223,8 @@ enum {
   /* A point is x and y. The top left pixel covers 0 to 1 on both axes. */
   FUSENORM_POINTS_TO_OUTPUT,
   FUSENORM_POINTS_TO_SOURCE,
-  /* A box is left, top, right and bottom. It is cut to what both show, or else is zeros. */
+  /* A box is left, top, right and bottom. It is clipped to the area that is in both the source
+   * and the output, and becomes zeros if it lies outside that. */
   FUSENORM_BOXES_TO_OUTPUT,
   FUSENORM_BOXES_TO_SOURCE
 };

@@ -4,6 +4,7 @@ import contextlib
 import gc
 import io
 import os
+import pickle
 import signal
 import subprocess
 import sys
@@ -344,3 +345,24 @@ def test_two_ranks_under_torchrun(tmp_path):
         inputs, labels = map(torch.cat, zip(*ranks[0][epoch], *ranks[1][epoch], strict=True))
         assert sorted(labels.tolist()) == list(range(8))
         assert torch.equal(inputs, expected(labels, epoch))
+
+
+@pytest.mark.parametrize("between", [[], [T.Lambda(lambda image: image)]])
+def test_a_fused_transform_has_a_seed(between):
+    image = PIL.Image.fromarray(np.random.default_rng(0).integers(0, 256, (40, 50, 3), np.uint8))
+    original = T.Compose([T.RandomResizedCrop(8), *between, T.ToTensor()])
+
+    def two_epochs(transform):
+        loader = Loader([(image, 0)] * 4, transform, batch_size=4)
+        batches = [inputs for _ in range(2) for inputs, _ in loader]
+        assert torch.equal(batches[1][3], transform(image, index=3, epoch=1))
+        return [batch.numpy().tobytes() for batch in batches]
+
+    by_seed = [two_epochs(fuse(original, seed=seed)) for seed in (0, 1, 2**64 - 1)]
+    assert len({batch for batches in by_seed for batch in batches}) == 6
+    assert two_epochs(fuse(original)) == by_seed[0]
+    assert two_epochs(fuse(fuse(original), seed=1)) == by_seed[1]
+    if not between:
+        assert two_epochs(pickle.loads(pickle.dumps(fuse(original, seed=1)))) == by_seed[1]
+    with pytest.raises(ValueError, match="seed is -1"):
+        fuse(original, seed=-1)

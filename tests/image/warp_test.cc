@@ -79,7 +79,8 @@ TEST_P(Warp, Flips) {
 
 TEST_P(Warp, Rotations) {
   Sweep([&](Size size) {
-    const double angle = Awkward(2) * M_PI / 2, scale = dice_.Coin() ? 1 : 1 + AnyUpTo(0.7, dice_);
+    const double angle = Awkward(2) * std::acos(0.0),
+                 scale = dice_.Coin() ? 1 : 1 + AnyUpTo(0.7, dice_);
     const double cos = scale * std::cos(angle), sin = scale * std::sin(angle);
     return AboutTheMiddle(cos, sin, -sin, cos, size);
   });

@@ -68,14 +68,22 @@ def old_cpus() -> Iterator[Row]:
         yield run_suite(builds.RELEASE, cpu, only=SMOKE, best_only=True)
 
 
+def inspect_code(build: builds.Build) -> Iterator[Row]:
+    if leaks := leaking_functions(build.library()):
+        raise Failure(f"in the {build.name} build, targets share {', '.join(leaks)}")
+    yield passed(build.name, "no shared functions")
+    yield without_avx_vnni(build)
+
+
+def disassembly() -> Iterator[Row]:
+    """the release build's code, for instructions that a target's CPUs may lack"""
+    yield from inspect_code(builds.RELEASE)
+
+
 def unoptimized() -> Iterator[Row]:
     """the library at -O0, where inline functions could leak from one target to another"""
     yield run_suite(builds.UNOPTIMIZED, cpus.NEHALEM, only=SMOKE, best_only=True)
-    for build in builds.UNOPTIMIZED, builds.RELEASE:
-        if leaks := leaking_functions(build.library()):
-            raise Failure(f"in the {build.name} build, targets share {', '.join(leaks)}")
-        yield passed(build.name, "no shared functions")
-        yield without_avx_vnni(build)
+    yield from inspect_code(builds.UNOPTIMIZED)
 
 
 def address() -> Iterator[Row]:
@@ -170,8 +178,9 @@ def by_name(*stages: Stage) -> dict[str, Stage]:
     return {stage.__name__.replace("_", "-"): stage for stage in stages}
 
 
-DEFAULT = by_name(native, avx512, neon, old_cpus, unoptimized, address, fuzz)
+DEFAULT = by_name(native, avx512, neon, old_cpus, disassembly, address, fuzz)
 SLOW = by_name(
+    unoptimized,
     thread,
     bochs,
     clang,

@@ -35,7 +35,7 @@ class _RandomIndex(threading.local):
 _random_index = _RandomIndex()
 
 
-def fuse(transform: Callable[..., Any]) -> "FusedTransform":
+def fuse(transform: Callable[..., Any], *, seed: int | None = None) -> "FusedTransform":
     """Returns a quicker transform with the same distribution, to be called as before.
 
     Each run of steps that fusenorm knows becomes one `Pipeline`. Any other step runs itself, on
@@ -44,12 +44,14 @@ def fuse(transform: Callable[..., Any]) -> "FusedTransform":
 
     Args:
         transform: torchvision's, classic or v2; timm's; or a `Pipeline`.
+        seed: Gives other draws to calls that have an `index`, as a `Loader`'s do, since those do
+            not use PyTorch's generator. It is 0 unless the transform was fused with another.
     """
     if isinstance(transform, FusedTransform):
-        return transform
+        return transform if seed is None else FusedTransform(transform._original, seed)
     if isinstance(transform, type) or not callable(transform):
         raise wrong_type("transform", transform, "a transform, such as a Compose of steps")
-    return FusedTransform(transform)
+    return FusedTransform(transform, 0 if seed is None else seed)
 
 
 class FusedTransform:
@@ -59,8 +61,9 @@ class FusedTransform:
         stages: For an RGB image, the pipelines, and between them the steps that run themselves.
     """
 
-    def __init__(self, transform: Callable[..., Any]) -> None:
+    def __init__(self, transform: Callable[..., Any], seed: int = 0) -> None:
         self._original = transform
+        self._seed = _checked("seed", seed)
         self._steps = _steps_of(transform)
         self._outline = tuple(outline(self._steps))
         self.stages: tuple[Any, ...] = tuple(stage.step for stage in self._outline)
@@ -94,7 +97,7 @@ class FusedTransform:
             index, epoch, others = others[0], others[1] if len(others) == 2 else epoch, ()
         key = (
             None if index is None else _checked("index", index),
-            _checked("epoch", epoch),
+            self._seeded(_checked("epoch", epoch)),
             _checked("view", view),
         )
         if not others:
@@ -113,7 +116,11 @@ class FusedTransform:
         return "".join(["fuse(\n", *(f"    {stage}\n" for stage in self._outline), ")"])
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return FusedTransform, (self._original,)
+        return FusedTransform, (self._original, self._seed)
+
+    def _seeded(self, epoch: int) -> int:
+        """The pipelines' own seeds tell them apart, so ours moves the epoch far away instead."""
+        return (epoch + self._seed * 0x9E3779B97F4A7C15) % 2**64
 
     def _are_a_key(self, others: tuple[Any, ...]) -> bool:
         if self._may_take_labels:

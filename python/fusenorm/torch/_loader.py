@@ -32,7 +32,8 @@ class Loader:
     Args:
         samples: Has a length, and gives `(image, target)` by index, to several threads at once. The
             image is anything that a pipeline takes, and at best a JPEG's path or bytes.
-        pipeline: A `Pipeline` or a fused transform. Any other transform is fused first.
+        pipeline: A `Pipeline` or a fused transform. Any other transform is fused first. Its `seed`
+            changes the augmentation; PyTorch's generators change only the order.
         batch_size, shuffle, sampler, drop_last, pin_memory, generator: As for a `DataLoader`.
         threads: How many make the batches. By default, this process's share of the CPUs, up to 16.
     """
@@ -88,7 +89,7 @@ class Loader:
         epoch, self._epoch = self._epoch, self._epoch + 1
         memory = (pinned_memory() if self.pin_memory else None) or self._memory
         batches = (
-            Batch(self.dataset, self._transform, keys, epoch, memory.empty)
+            Batch(self.dataset, self._transform, keys, self._transform._seeded(epoch), memory.empty)
             for keys in _with_views(self._batch_sampler(), len(self.dataset))
         )
         return _Pass(batches, self._batches_ahead(), self._task_samples(), self.threads, memory)
