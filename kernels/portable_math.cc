@@ -1,6 +1,9 @@
 #include "kernels/portable_math.h"
 
 #include <cmath>
+#include <cstdint>
+
+#include "kernels/numbers.h"
 
 namespace fusenorm::internal {
 namespace {
@@ -8,6 +11,20 @@ namespace {
 constexpr double kLn2 = 0.6931471805599453;
 
 }  // namespace
+
+float FusedMultiplyAdd(float a, float b, float c) {
+  const double product = double{a} * b;  // exact
+  const double sum = product + c;
+  // What the sum lost, exactly (Knuth's two-sum).
+  const double c_in_sum = sum - product;
+  const double lost = (product - (sum - c_in_sum)) + (c - c_in_sum);
+  auto bits = BitsAs<uint64_t>(sum);
+  // An inexact sum could pass for a tie between two floats. Of the two doubles around the true
+  // value, the odd one never does.
+  if (std::isfinite(sum) && lost != 0 && bits % 2 == 0)
+    bits = (lost > 0) == (sum > 0) ? bits + 1 : bits - 1;
+  return static_cast<float>(BitsAs<double>(bits));
+}
 
 double Log(double x) {
   int exponent = 0;

@@ -10,6 +10,10 @@ namespace fusenorm::internal {
 double Log(double x);
 double Exp(double x);
 
+// a * b + c with one rounding, as the CPU's instruction gives it. MinGW's std::fma rounds more
+// often.
+float FusedMultiplyAdd(float a, float b, float c);
+
 struct SineAndCosine {
   double sine;
   double cosine;

@@ -1,6 +1,7 @@
 test_sources += files(
   'choice_test.cc',
   'lifetime_test.cc',
+  'portable_math_test.cc',
   'status_test.cc',
   'targets_test.cc',
   'thread_block_test.cc',

@@ -60,13 +60,14 @@ def check_exports(exported: set[str], library: Path) -> None:
 
 
 def check_unknown_compilers_are_refused() -> None:
-    """One that is not GCC or Clang, and one that names the architecture in a way of its own."""
+    """One that is not GCC or Clang, and one that Highway does not trust with AVX2."""
     source = ROOT / "kernels/simd/targets.cc"
-    for hidden, words in ("__GNUC__", "needs GCC or Clang"), ("__x86_64__", "neither AVX2"):
-        flags = ["-std=c++17", "-fsyntax-only", "-DFUSENORM_EXPECTS_SIMD", f"-U{hidden}"]
+    cases = {"-U__GNUC__": "needs GCC or Clang", "-DHWY_BROKEN_TARGETS=HWY_AVX2": "neither AVX2"}
+    for disguise, words in cases.items():
+        flags = ["-std=c++17", "-fsyntax-only", "-DFUSENORM_EXPECTS_SIMD", disguise]
         status, output = attempt(["c++", *flags, f"-I{ROOT}", source])
         if status == 0 or words not in output:
-            raise Failure(f"without {hidden}, the build does not stop with '{words}'")
+            raise Failure(f"with {disguise}, the build does not stop with '{words}'")
 
 
 def tidy_windows_files(prefix: Path) -> None:

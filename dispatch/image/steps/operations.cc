@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "kernels/portable_math.h"
+
 namespace fusenorm::internal::image {
 namespace {
 
@@ -11,8 +13,8 @@ double BinBetween(double first, double last, Magnitude magnitude) {
   const auto from = static_cast<float>(first), to = static_cast<float>(last);
   const float width = (to - from) / static_cast<float>(magnitude.bins - 1);
   if (magnitude.bin < magnitude.bins / 2)
-    return std::fma(width, static_cast<float>(magnitude.bin), from);
-  return std::fma(-width, static_cast<float>(magnitude.bins - 1 - magnitude.bin), to);
+    return FusedMultiplyAdd(width, static_cast<float>(magnitude.bin), from);
+  return FusedMultiplyAdd(-width, static_cast<float>(magnitude.bins - 1 - magnitude.bin), to);
 }
 
 }  // namespace

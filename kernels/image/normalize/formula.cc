@@ -5,6 +5,8 @@
 #include <cmath>
 #include <optional>
 
+#include "kernels/portable_math.h"
+
 namespace fusenorm::internal::image {
 namespace {
 
@@ -68,7 +70,7 @@ bool AffineHolds(DType dtype, bool is_modern, float slope, float offset, const u
   if (offset != 0 && !std::isnormal(offset)) return false;
   for (int pixel = 0; pixel < 256; ++pixel) {
     const auto x = static_cast<float>(pixel);
-    const float y = is_modern ? std::fma(x, slope, offset) : x * slope + offset;
+    const float y = is_modern ? FusedMultiplyAdd(x, slope, offset) : x * slope + offset;
     if (RoundAsKernel(dtype, is_modern, y) != wanted[pixel]) return false;
     // Moving bits also needs a result within float16's range.
     if (MovesBitsToF16(dtype, is_modern) && y != 0 &&
@@ -113,7 +115,7 @@ std::array<float, 2> ReciprocalOf(float value) {
 // Whether the kernel finds a value's level by multiplying with the scale's reciprocal.
 bool ReciprocalQuantizes(float value, const TensorFormat& format) {
   const auto [high, low] = ReciprocalOf(ScaleOf(format));
-  const float steps = std::fma(value, high, value * low);
+  const float steps = FusedMultiplyAdd(value, high, value * low);
   return std::fabs(steps) < 0x1p22f &&
          ClampedLevel(std::rint(steps) + LevelOf(0, format)) == LevelOf(value, format);
 }
@@ -127,9 +129,10 @@ std::optional<Terms> FindReciprocal(const Channel& channel, const TensorFormat& 
     const float centred = Centred(channel, pixel);
     // For a black pixel the kernel's fraction is kTieBreaker and not 0. The kernel adds the same
     // to the mean, so that with a mean of 0 the two cancel.
-    const float by_kernel = std::fma(static_cast<float>(257 * pixel), kRepeatTwice, kTieBreaker) -
-                            (channel.mean + kTieBreaker);
-    const float y = std::fma(centred, high, centred * low);
+    const float by_kernel =
+        FusedMultiplyAdd(static_cast<float>(257 * pixel), kRepeatTwice, kTieBreaker) -
+        (channel.mean + kTieBreaker);
+    const float y = FusedMultiplyAdd(centred, high, centred * low);
     if (by_kernel != centred || BitsAs<uint32_t>(y) != BitsAs<uint32_t>(centred / channel.stddev)) {
       return std::nullopt;
     }
