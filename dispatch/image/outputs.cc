@@ -102,7 +102,8 @@ Result<Outputs> CheckOutputRoom(const OutputView& output, const TensorFormat& fo
                         {"image_stride", static_cast<int64_t>(count), output.image_stride}};
   const Result<int64_t> reach = SpellOut(axes, row_bytes, element_bytes);
   if (!reach.ok()) return reach.status();
-  FUSENORM_RETURN_IF_ERROR(CheckApart(axes, row_bytes));
+  if (output.row_stride != 0 || output.plane_stride != 0 || output.image_stride != 0)
+    FUSENORM_RETURN_IF_ERROR(CheckApart(axes, row_bytes));
   const auto bytes = static_cast<size_t>(*reach);
   FUSENORM_RETURN_IF_ERROR(
       CheckBuffer("output", output.memory, bytes, static_cast<size_t>(element_bytes)));

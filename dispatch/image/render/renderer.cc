@@ -78,7 +78,12 @@ bool Renderer::RepeatsRows() const {
 }
 
 void Renderer::Run(const TensorWriter& writer) const {
-  if (padded_ != nullptr) WriteFill(writer);
+  const bool shows_fill = style_.padding_mode == PaddingMode::kConstant || source_ == nullptr;
+  if (padded_ != nullptr && shows_fill) {
+    // Once is enough, since every band's pixels go to the same columns.
+    PaintFill(padded_, (columns_.Overhangs() ? band_rows_ : 1) * columns_.window.size());
+    WriteFill(writer);
+  }
   if (source_ == nullptr) return;
   for (int64_t row = shown_rows_.begin; row < shown_rows_.end;) {
     const ImageView rows = source_->Fetch({row, std::min(row + band_rows_, shown_rows_.end)}, 0);
@@ -92,7 +97,6 @@ void Renderer::WriteFill(const TensorWriter& writer) const {
   for (int64_t position = rows_.window.begin; position < rows_.window.end;) {
     const Piece piece = rows_.PieceAt(position);
     if (piece.is_fill || source_ == nullptr) {
-      PaintFill(padded_, width);
       writer.Write({padded_, piece.length, width, padded_format_, 0}, position - draw_.window.top);
     }
     position += piece.length;
@@ -121,11 +125,12 @@ void Renderer::WriteWhereShown(const ImageView& rows, int64_t first,
 
 void Renderer::PaintFill(uint8_t* to, int64_t pixels) const {
   const int64_t bytes = PixelBytes(padded_format_);
-  uint8_t pixel[4] = {};
   for (int colour = 0; colour < bytes; ++colour) {
-    pixel[ColourByte(padded_format_, colour)] = style_.fill[static_cast<size_t>(colour)];
+    to[ColourByte(padded_format_, colour)] = style_.fill[static_cast<size_t>(colour)];
   }
-  PixelCopier(bytes, bytes)(pixel, 0, to, pixels);
+  for (int64_t done = bytes, all = pixels * bytes; done < all; done *= 2) {
+    std::memcpy(to + done, to, static_cast<size_t>(std::min(done, all - done)));
+  }
 }
 
 ImageView Renderer::PadColumns(const ImageView& rows) const {
@@ -137,12 +142,7 @@ ImageView Renderer::PadColumns(const ImageView& rows) const {
     uint8_t* out = padded_ + (position - columns_.window.begin) * to_bytes;
     position += piece.length;
     const int64_t bytes = piece.length * to_bytes;
-    if (piece.is_fill) {
-      PaintFill(out, piece.length);
-      for (int64_t row = 1; row < rows.height; ++row)
-        std::memcpy(out + row * stride, out, static_cast<size_t>(bytes));
-      continue;
-    }
+    if (piece.is_fill) continue;
     const uint8_t* from = rows.pixels + (piece.first - shown_columns_.begin) * from_bytes;
     for (int64_t row = 0; row < rows.height; ++row) {
       if (piece.direction == 1 && from_bytes == to_bytes) {

@@ -31,6 +31,7 @@ class Renderer {
   void WriteFill(const TensorWriter& writer) const;
   // `rows` are those of the resized image from `first` on. The window may show each many times.
   void WriteWhereShown(const ImageView& rows, int64_t first, const TensorWriter& writer) const;
+  // It leaves the columns of fill alone, since Run has painted them.
   ImageView PadColumns(const ImageView& rows) const;
   void PaintFill(uint8_t* to, int64_t pixels) const;
 
