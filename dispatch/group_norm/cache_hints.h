@@ -4,6 +4,7 @@
 #ifndef FUSENORM_DISPATCH_GROUP_NORM_CACHE_HINTS_H_
 #define FUSENORM_DISPATCH_GROUP_NORM_CACHE_HINTS_H_
 
+#include <algorithm>
 #include <cstdint>
 
 #include "dispatch/group_norm/plan.h"
@@ -16,7 +17,8 @@ inline CacheHints ChooseCacheHints(const Plan& plan, bool writes_apart) {
   const int64_t element_bytes = ElementBytes(problem.dtype);
   const int64_t tensors = plan.direction == Direction::kForward ? 2 : 3;
   const int64_t call_bytes = tensors * problem.batch * problem.SampleElements() * element_bytes;
-  const bool is_large = call_bytes >= (4 << 20);
+  // Fetching a smaller cold output gains 10 to 40% too, but would cost a warm one up to 8% (Zen 4).
+  const bool is_large = call_bytes >= (problem.output_is_cold ? 512 << 10 : 4 << 20);
   CacheHints hints;
   // Rows in main memory are up to 2.4 times as fast for it. Rows in cache would be up to 15%
   // slower.
@@ -25,14 +27,25 @@ inline CacheHints ChooseCacheHints(const Plan& plan, bool writes_apart) {
   if (!writes_apart) return hints;
 
   // An output this large would not stay in the last-level cache anyway. It gains 20% on average.
-  // From 4 MB on, Zen 3 would gain 15 to 30% if the output's memory is cold, but lose up to 20% if
-  // it is in cache. A SiLU that reads the output next takes the same time either way.
-  hints.stream = call_bytes >= (14 << 20);
+  constexpr int64_t kBeyondCache = 14 << 20;
+  // A cold one need not be read before it is written. From this size on that gains 15 to 30% inside
+  // a model, where a warm one would lose up to 20% (Zen 3 and 4). A SiLU that reads the output next
+  // takes the same time either way. Threads share the memory's bandwidth, so each must have as
+  // much.
+  constexpr int64_t kColdPerWorker = 4 << 20;
+  hints.stream =
+      call_bytes >= (problem.output_is_cold ? std::min(kColdPerWorker * plan.workers, kBeyondCache)
+                                            : kBeyondCache);
   // Without an activation, this gains 10 to 27% on a large batch. A small call on Zen 3 would lose
   // up to 20%, and a slab whose input and output overflow the second-level cache together 27%.
   const bool runs_stream = hints.stream && problem.spatial * plan.period >= kLeastAlignedRun;
   const int64_t slab_bytes = plan.most_slab_groups * problem.GroupElements() * element_bytes;
-  hints.prefetch_out = is_large && !runs_stream && slab_bytes <= (256 << 10);
+  const bool has_small_slabs = slab_bytes <= (256 << 10);
+  hints.prefetch_out = is_large && !runs_stream && has_small_slabs;
+  // The inputs come from main memory then. On Zen 4 that gains up to 50% on rows and 35% on runs,
+  // but nothing on the runs of large slabs.
+  if (call_bytes >= kBeyondCache && (plan.period == Panel::kRows || has_small_slabs))
+    hints.lead = 8192 / element_bytes;
   return hints;
 }
 

@@ -170,8 +170,9 @@ Result<Problem> CheckSpec(const GroupNormSpec& spec) {
                    spec.part.index, spec.part.count);
   }
   return Problem{
-      spec.batch,   spec.channels, spec.spatial, spec.groups, spec.channels / spec.groups,
-      spec.epsilon, spec.dtype,    weight_dtype, spec.layout, spec.activation};
+      spec.batch,         spec.channels, spec.spatial, spec.groups, spec.channels / spec.groups,
+      spec.epsilon,       spec.dtype,    weight_dtype, spec.layout, spec.activation,
+      spec.output_is_cold};
 }
 
 Status CheckForward(const Problem& problem, const GroupNormTensors& tensors) {

@@ -38,6 +38,9 @@ struct GroupNormSpec {
   Layout layout = Layout::kNCHW;
   Activation activation = Activation::kNone;
   Part part;
+  // Says that the memory of y or dx is unlikely to be in cache, as when it is newly allocated
+  // between other layers. It changes the speed alone.
+  bool output_is_cold = false;
 };
 
 // Of one group of one sample. An array of them is [batch][groups].

@@ -60,6 +60,8 @@ struct CacheHints {
   bool stream = false;         // a map writes around the cache where it can
   bool prefetch_out = false;   // a sum of runs fetches the output, for the map that follows
   bool prefetch_rows = false;  // a map of rows fetches the rows that come next
+  // How many elements further ahead a map of rows and a sum of runs fetch their inputs.
+  int64_t lead = 0;
 };
 
 struct Job {

@@ -83,9 +83,9 @@ inline HWY_NOINLINE void OnRuns(Takes takes, Pass loop, const Job& job, const Pa
 template <int64_t kWidth>
 struct NextBand {
   HWY_INLINE NextBand(const Panel& panel, bool skips_most, int64_t top, int64_t bottom,
-                      int64_t column) {
+                      int64_t column, int64_t lead = 0) {
     const bool reads_all = panel.stride == panel.length && !skips_most;
-    index = bottom * panel.stride + column * (reads_all ? bottom - top : 1);
+    index = bottom * panel.stride + (reads_all ? column * (bottom - top) + lead : column);
     per_row = reads_all ? kWidth : panel.stride;
   }
 

@@ -24,6 +24,7 @@ struct Problem {
   DType weight_dtype;
   Layout layout;
   Activation activation;
+  bool output_is_cold;
 
   bool Empty() const { return batch == 0 || GroupElements() == 0; }
   int64_t GroupElements() const { return group_channels * spatial; }

@@ -63,6 +63,7 @@ class Summer {
   HWY_INLINE Summer(const Job& job, const Panel& panel)
       : in_(job, panel),
         to_prefetch_(job.cache.prefetch_out ? static_cast<const T*>(job.out) + panel.start : in_.x),
+        lead_(job.cache.prefetch_out ? 0 : job.cache.lead),
         totals_(job.slab.sums),
         first_total_(panel.sums_offset + panel.column) {}
 
@@ -101,7 +102,8 @@ class Summer {
     LaneSums even = Zeros();
     LaneSums odd = Zeros();
     for (; i + kWidth <= end; i += kWidth) {
-      Prefetch<kWidth>(to_prefetch_, start + i);
+      Prefetch<kWidth>(to_prefetch_, start + i + lead_);
+      if constexpr (Op::kReadsDy) Prefetch<kWidth>(in_.dy, start + i + lead_);
       Add(op, Whole(), start + i, even);
       if constexpr (Op::kUnroll == 2) Add(op, Whole(), start + i + kLanes, odd);
     }
@@ -219,7 +221,9 @@ class Summer {
   }
 
   Inputs<T> in_;
-  const T* to_prefetch_;  // x itself if there is nothing to prefetch, which saves a branch
+  // With nothing to prefetch, these name what is being read anyway, which saves a branch.
+  const T* to_prefetch_;  // the output or x
+  int64_t lead_;
   Sums<double*> totals_;
   int64_t first_total_;
 };

@@ -47,8 +47,8 @@ Buffer MemoryOf(const Tensor& tensor, int64_t elements) {
           static_cast<size_t>(elements * tensor.dtype.bits / 8)};
 }
 
-bool ReadInput(nb::handle input, GroupNormSpec& spec, Buffer& x) {
-  const std::optional<Tensor> tensor = DescribeOrdinaryTensor(input);
+bool ReadInput(nb::handle input, Known known, GroupNormSpec& spec, Buffer& x) {
+  const std::optional<Tensor> tensor = DescribeOrdinaryTensor(input, known);
   const std::optional<DType> dtype = tensor ? FloatTypeOf(*tensor) : std::nullopt;
   if (!dtype || tensor->ndim < 2) return false;
   spec.layout = HasStridesOf(Layout::kNCHW, *tensor) ? Layout::kNCHW : Layout::kNHWC;
@@ -63,9 +63,9 @@ bool ReadInput(nb::handle input, GroupNormSpec& spec, Buffer& x) {
   return true;
 }
 
-bool ReadWeights(nb::handle weights, GroupNormSpec& spec, Buffer& values) {
+bool ReadWeights(nb::handle weights, Known known, GroupNormSpec& spec, Buffer& values) {
   if (weights.is_none()) return true;
-  const std::optional<Tensor> tensor = DescribeOrdinaryTensor(weights);
+  const std::optional<Tensor> tensor = DescribeOrdinaryTensor(weights, known);
   const std::optional<DType> dtype = tensor ? FloatTypeOf(*tensor) : std::nullopt;
   if (!dtype || *dtype != spec.weight_dtype.value_or(*dtype)) return false;
   if (tensor->ndim != 1 || tensor->shape[0] != spec.channels || tensor->strides[0] != 1) {
@@ -92,19 +92,22 @@ bool ReadOptions(nb::handle groups, nb::handle epsilon, nb::handle activation,
   return spec.activation == Activation::kSilu || is("relu");
 }
 
-// What both directions are given.
+// What both directions are given. Both are called with grad off, as inside an autograd.Function.
 struct Call {
   bool Read(nb::handle input, nb::handle weight, nb::handle bias, const nb::tuple& options) {
-    return ReadInput(input, spec, x) && ReadWeights(weight, spec, gamma) &&
-           ReadWeights(bias, spec, beta) && ReadOptions(options[0], options[1], options[2], spec);
+    spec.output_is_cold = true;
+    return ReadInput(input, Known::kGradIsOff, spec, x) &&
+           ReadWeights(weight, Known::kGradIsOff, spec, gamma) &&
+           ReadWeights(bias, Known::kGradIsOff, spec, beta) &&
+           ReadOptions(options[0], options[1], options[2], spec);
   }
 
   // Reads a tensor that must be like the input. Even a new one is checked, since a
   // TorchFunctionMode can change what empty_like gives.
-  bool ReadAnother(nb::handle tensor, Buffer& memory) const {
+  bool ReadAnother(nb::handle tensor, Known known, Buffer& memory) const {
     GroupNormSpec its;
-    return ReadInput(tensor, its, memory) && its.dtype == spec.dtype && its.layout == spec.layout &&
-           memory.bytes == x.bytes;
+    return ReadInput(tensor, known, its, memory) && its.dtype == spec.dtype &&
+           its.layout == spec.layout && memory.bytes == x.bytes;
   }
 
   size_t MomentsCount() const { return static_cast<size_t>(spec.batch * spec.groups); }
@@ -134,7 +137,7 @@ nb::object Forward(nb::handle input, nb::handle weight, nb::handle bias, const n
   tensors.gamma = call.gamma;
   tensors.beta = call.beta;
   nb::object result = CallPython(empty_like, input);
-  if (!call.ReadAnother(result, tensors.y)) return nb::none();
+  if (!call.ReadAnother(result, Known::kIsNew, tensors.y)) return nb::none();
   if (wants_moments) {
     nb::bytearray moments;
     moments.resize(call.MomentsCount() * sizeof(Moments));
@@ -150,7 +153,8 @@ nb::object Backward(nb::handle grad_output, nb::handle input, nb::handle weight,
                     nb::handle empty_like, Executor* executor) {
   Call call;
   Buffer dy;
-  if (!call.Read(input, weight, bias, options) || !call.ReadAnother(grad_output, dy)) {
+  if (!call.Read(input, weight, bias, options) ||
+      !call.ReadAnother(grad_output, Known::kGradIsOff, dy)) {
     return nb::none();
   }
   GroupNormGradients gradients;
@@ -165,9 +169,9 @@ nb::object Backward(nb::handle grad_output, nb::handle input, nb::handle weight,
     return is_wanted.is(Py_True) ? CallPython(empty_like, like) : nb::none();
   };
   const nb::object dx = empty_if(0, input), dgamma = empty_if(1, weight), dbeta = empty_if(2, bias);
-  const bool is_done = (dx.is_none() || call.ReadAnother(dx, gradients.dx)) &&
-                       ReadWeights(dgamma, call.spec, gradients.dgamma) &&
-                       ReadWeights(dbeta, call.spec, gradients.dbeta) &&
+  const bool is_done = (dx.is_none() || call.ReadAnother(dx, Known::kIsNew, gradients.dx)) &&
+                       ReadWeights(dgamma, Known::kIsNew, call.spec, gradients.dgamma) &&
+                       ReadWeights(dbeta, Known::kIsNew, call.spec, gradients.dbeta) &&
                        Succeeds([&] { return GroupNormBackward(call.spec, gradients, executor); });
   return is_done ? nb::object(nb::make_tuple(dx, dgamma, dbeta)) : nb::none();
 }

@@ -51,10 +51,13 @@ nb::object CallMethod(nb::handle object, nb::handle name) {
       EnterPython([&] { return PyObject_CallMethodObjArgs(object.ptr(), name.ptr(), nullptr); }));
 }
 
-bool IsOrdinary(nb::handle tensor) {
-  const bool needs_no_grad = CallPython(torch.is_grad_enabled).is(Py_False) ||
-                             Attribute(tensor, torch.requires_grad).is(Py_False);
-  if (!needs_no_grad || !CallMethod(tensor, torch.is_neg).is(Py_False)) return false;
+bool NeedsNoGrad(nb::handle tensor) {
+  return CallPython(torch.is_grad_enabled).is(Py_False) ||
+         Attribute(tensor, torch.requires_grad).is(Py_False);
+}
+
+bool HasValuesInMemory(nb::handle tensor) {
+  if (!CallMethod(tensor, torch.is_neg).is(Py_False)) return false;
   // A lazy tensor of zeros has no memory, nor has a parameter that sharding has freed.
   const nb::object storage = CallMethod(tensor, torch.untyped_storage);
   const nb::object address = storage ? CallMethod(storage, torch.data_ptr) : nb::object();
@@ -63,11 +66,13 @@ bool IsOrdinary(nb::handle tensor) {
 
 }  // namespace
 
-std::optional<nb::dlpack::dltensor> DescribeOrdinaryTensor(nb::handle object) {
+std::optional<nb::dlpack::dltensor> DescribeOrdinaryTensor(nb::handle object, Known known) {
   const nb::handle type = object.type();
   if (!type.is(torch.tensor_type) && !type.is(torch.parameter_type)) return std::nullopt;
   nb::dlpack::dltensor tensor;
-  if (IsOrdinary(object) && torch.api->describe(object.ptr(), &tensor) == 0 &&
+  if ((known != Known::kNothing || NeedsNoGrad(object)) &&
+      (known == Known::kIsNew || HasValuesInMemory(object)) &&
+      torch.api->describe(object.ptr(), &tensor) == 0 && tensor.data != nullptr &&
       tensor.device.device_type == nb::device::cpu::value) {
     return tensor;
   }

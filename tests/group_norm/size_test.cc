@@ -107,6 +107,30 @@ TEST_P(GroupNormSize, StreamedOutputHasTheSameBitsOnThreads) {
   }
 }
 
+// The sizes are those at which a cold output is prefetched, and then streamed.
+TEST_P(GroupNormSize, ColdOutputHasTheSameBits) {
+  if (GetParam() == "scalar") GTEST_SKIP() << "the reference takes no hints";
+  Random random(3);
+  for (GroupNormSpec spec : EachTypeAndLayout({1, 32, 1, 8})) {
+    if (ShortRun() && spec.dtype != DType::kF32) continue;
+    for (const int64_t channel_bytes : {9 << 10, 65 << 10}) {
+      spec.spatial = channel_bytes / ElementBytes(spec.dtype) + 3;
+      const size_t bytes = 32 * spec.spatial * ElementBytes(spec.dtype);
+      const GuardedBuffer memory(6 * bytes);
+      const auto tensor = [&](int index) {
+        return Buffer{memory.end() - (index + 1) * bytes, bytes};
+      };
+      FillCycling(spec.dtype, random.Draw(1009), tensor(4));
+      FillCycling(spec.dtype, random.Draw(1013), tensor(5));
+      spec.output_is_cold = true;
+      RunBoth(spec, tensor(4), tensor(5), tensor(0), tensor(1));
+      spec.output_is_cold = false;
+      RunBoth(spec, tensor(4), tensor(5), tensor(2), tensor(3));
+      ASSERT_EQ(std::memcmp(tensor(1).data, tensor(3).data, 2 * bytes), 0) << Example{spec};
+    }
+  }
+}
+
 // x is -1 and 1 in turn along each channel, so y is too. With dy = x + 1, dx is 0.
 TEST_P(GroupNormSize, HugeTensorIsRightToItsLastElement) {
   if (!HugeRun()) GTEST_SKIP() << "set FUSENORM_TEST_HUGE=1; it takes 9 GB";

@@ -63,12 +63,15 @@ def tensor_group_norm(
     # The binding checks the usual calls' arguments, so they need not pay for the checks below.
     if layout == "nchw" and is_unwatched():
         options: _Options = num_groups, eps, activation, None, threads
+        output: Tensor | None = None
         if not is_grad_enabled():
-            output: Tensor | None = _core.usual_layer_forward(
+            output = _core.usual_layer_forward(
                 input, weight, bias, options, False, empty_like, torch_executor(threads)
             )
-            if output is not None:
-                return output
+        elif type(input) is Tensor and input.is_cpu:
+            output = _apply_usual(input, weight, bias, options)
+        if output is not None:
+            return output
         if suits_kernel(input, weight, bias):
             return _run_eagerly(input, weight, bias, options)
     weight, bias = _as_tensor(weight, "weight"), _as_tensor(bias, "bias")
@@ -110,20 +113,6 @@ def _resolved(input: Tensor, options: _Options) -> tuple[Any, float, str | None,
     return num_groups, eps, activation, channels_last, threads
 
 
-def _forward(
-    input: Tensor, weight: Any, bias: Any, options: _Options, wants_moments: bool
-) -> tuple[Tensor, Any]:
-    """The output, and the moments as a bytearray or a tensor."""
-    if options[3] is None:
-        result = _core.usual_layer_forward(
-            input, weight, bias, options, wants_moments, empty_like, torch_executor(options[4])
-        )
-        if result is not None:
-            return result if wants_moments else (result, None)
-    outputs = _operators.forward(input, weight, bias, *_resolved(input, options), wants_moments)
-    return outputs[0], outputs[1] if wants_moments else None
-
-
 def _run_eagerly(input: Tensor, weight: Any, bias: Any, options: _Options) -> Tensor:
     needs_grad = is_grad_enabled() and (
         input.requires_grad
@@ -131,7 +120,7 @@ def _run_eagerly(input: Tensor, weight: Any, bias: Any, options: _Options) -> Te
         or (bias is not None and bias.requires_grad)
     )
     if not needs_grad:
-        return _forward(input, weight, bias, options, False)[0]
+        return _operators.forward(input, weight, bias, *_resolved(input, options), False)[0]
     # An autograd.Function costs far less to call than a custom operator.
     output: Tensor = _GroupNorm.apply(input, weight, bias, options)
     return output
@@ -178,7 +167,28 @@ def _gradients(
 class _GroupNorm(torch.autograd.Function):
     @staticmethod
     def forward(context: Any, input: Tensor, weight: Any, bias: Any, options: _Options) -> Tensor:
-        output, context.moments = _forward(input, weight, bias, options, True)
+        resolved = _resolved(input, options)
+        output, context.moments = _operators.forward(input, weight, bias, *resolved, True)
+        context.save_for_backward(input, weight, bias)
+        context.options = options
+        return output
+
+    @staticmethod
+    def backward(context: Any, grad_output: Tensor) -> tuple[Any, ...]:
+        return *_eager_gradients(context, grad_output, context.saved_tensors), None
+
+
+class _UsualGroupNorm(torch.autograd.Function):
+    """Gives None for unusual arguments."""
+
+    @staticmethod
+    def forward(context: Any, input: Tensor, weight: Any, bias: Any, options: _Options) -> Any:
+        result = _core.usual_layer_forward(
+            input, weight, bias, options, True, empty_like, torch_executor(options[4])
+        )
+        if result is None:
+            return None
+        output, context.moments = result
         context.save_for_backward(input, weight, bias)
         context.options = options
         return output
@@ -186,22 +196,31 @@ class _GroupNorm(torch.autograd.Function):
     @staticmethod
     def backward(context: Any, grad_output: Tensor) -> tuple[Any, ...]:
         input, weight, bias = sources = context.saved_tensors
-        options = context.options
-        if is_traced():
-            # A tracer cannot read a bytearray, so its graph finds the moments again.
-            moments = _operators.forward_operator(*sources, *_resolved(input, options), True)[1]
-            kernel = _operators.backward_operator
-            return *_gradients(context, grad_output, sources, moments, kernel), None
-        moments = context.moments
-        if type(moments) is bytearray:
-            wanted, executor = context.needs_input_grad, torch_executor(options[4])
-            gradients = not is_grad_enabled() and _core.usual_layer_backward(
+        gradients: Sequence[Any] | None = None
+        if not (is_grad_enabled() or is_traced()):
+            options, moments, wanted = context.options, context.moments, context.needs_input_grad
+            executor = torch_executor(options[4])
+            gradients = _core.usual_layer_backward(
                 grad_output, input, weight, bias, options, moments, wanted, empty_like, executor
             )
-            if gradients:
-                return *gradients, None
-            moments = torch.frombuffer(moments, dtype=torch.float64).view(len(input), -1, 3)
-        return *_gradients(context, grad_output, sources, moments, _operators.backward), None
+        return *(gradients or _eager_gradients(context, grad_output, sources)), None
+
+
+# Function.apply first prepares for torch.func's transforms, and none is active on this route.
+_apply_usual = super(torch.autograd.Function, _UsualGroupNorm).apply  # type: ignore[misc, unused-ignore]
+
+
+def _eager_gradients(context: Any, grad_output: Tensor, sources: Sequence[Any]) -> list[Any]:
+    """For a forward call that no tracer saw."""
+    if is_traced():
+        # A tracer cannot read a bytearray, so its graph finds the moments again.
+        options = _resolved(sources[0], context.options)
+        moments = _operators.forward_operator(*sources, *options, True)[1]
+        return _gradients(context, grad_output, sources, moments, _operators.backward_operator)
+    moments = context.moments
+    if type(moments) is bytearray:
+        moments = torch.frombuffer(moments, dtype=torch.float64).view(len(sources[0]), -1, 3)
+    return _gradients(context, grad_output, sources, moments, _operators.backward)
 
 
 def _save_for_operator(ctx: Any, inputs: tuple[Any, ...], output: list[Tensor]) -> None:
