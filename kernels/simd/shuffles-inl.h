@@ -211,6 +211,20 @@ HWY_INLINE VF ConvertRoundingUp(V v) {
 HWY_INLINE VI PermuteWords(VI v, VI indexes) {
   return VI{_mm512_permutexvar_epi16(indexes.raw, v.raw)};
 }
+
+// Gives a0 b0 c0 0 a1 b1 c1 0 and so on, in `low` and then in `high`.
+template <class Half, class Whole>
+HWY_INLINE void InterleaveThreeAndZero(Half a, Half b, Half c, Whole& low, Whole& high) {
+  const __m512i ab = _mm512_inserti64x4(_mm512_castsi256_si512(a.raw), b.raw, 1);
+  const __m512i c_and_junk = _mm512_castsi256_si512(c.raw);
+  constexpr int64_t kFirst = 0x0000'0020'0010'0000, kNext = 0x0000'0001'0001'0001;
+  const __m512i indexes = _mm512_setr_epi64(
+      kFirst, kFirst + kNext, kFirst + 2 * kNext, kFirst + 3 * kNext, kFirst + 4 * kNext,
+      kFirst + 5 * kNext, kFirst + 6 * kNext, kFirst + 7 * kNext);
+  const __m512i later = _mm512_add_epi64(indexes, _mm512_set1_epi64(8 * kNext));
+  low.raw = _mm512_maskz_permutex2var_epi16(0x77777777, ab, indexes, c_and_junk);
+  high.raw = _mm512_maskz_permutex2var_epi16(0x77777777, ab, later, c_and_junk);
+}
 #endif
 
 }  // namespace fusenorm::internal::simd::HWY_NAMESPACE

@@ -295,7 +295,7 @@ class ChunkWriter {
     FUSENORM_UNROLL
     for (int v = 0; v < kValues; ++v) values[v] = Joined(parts, v);
     if constexpr (Shape::kZips) {
-      Zip(values, to);
+      Zip(values, to, stream);
     } else {
       FUSENORM_UNROLL
       for (int v = 0; v < kValues; ++v) {
@@ -304,7 +304,15 @@ class ChunkWriter {
     }
   }
 
-  HWY_INLINE void Zip(const VS (&values)[kValues], uint8_t* to) const {
+  HWY_INLINE void Zip(const VS (&values)[kValues], uint8_t* to,
+                      [[maybe_unused]] bool stream) const {
+#if FUSENORM_HAS_WORD_PERMUTES
+    const hn::Twice<DS> d;
+    hn::Vec<decltype(d)> low, high;
+    InterleaveThreeAndZero(values[0], values[1], values[2], low, high);
+    Put(low, d, to, stream);
+    Put(high, d, to + 64, stream);
+#else
     VS channels[4];
     FUSENORM_UNROLL
     for (int v = 0; v < 4; ++v) channels[v] = v < kValues ? values[v % kValues] : unused_;
@@ -314,6 +322,7 @@ class ChunkWriter {
     } else {
       hn::StoreInterleaved4(channels[0], channels[1], channels[2], channels[3], DS(), pixels);
     }
+#endif
   }
 
   ChunkGather gather_;

@@ -76,6 +76,10 @@ SweepFunction ForShape(const TensorFormat& format) {
   return three ? &RunSweep<T, kFormula, Zipped<3, 4>> : &RunSweep<T, kFormula, Zipped<4, 4>>;
 #else
   if (format.values_per_pixel == 3) return &RunSweep<T, kFormula, Interleaved<3>>;
+  // Here zipping is cheaper than computing the unused value, by 10% on Zen 4.
+  if constexpr (FUSENORM_HAS_WORD_PERMUTES && kFormula == Formula::kAffine && sizeof(T) == 2) {
+    if (three) return &RunSweep<T, kFormula, Zipped<3, 4>>;
+  }
   return &RunSweep<T, kFormula, Interleaved<4>>;
 #endif
 }
