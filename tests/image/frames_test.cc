@@ -31,6 +31,34 @@ TEST_P(Frames, OfEveryWidthAndPhase) {
   }
 }
 
+// Without antialiasing, only the columns under the filter are converted. The scale decides how many
+// of them one load reaches.
+TEST_P(Frames, WithMostColumnsSkipped) {
+  constexpr int64_t kMostScale = 40;
+  constexpr Size kMostResized = {3, 150};
+  Dice dice(2);
+  GuardedSources sources(dice, 7 * (kMostScale + 1) * kMostResized.width);
+  GuardedCall guarded(1 << 16);
+  for (int trial = 0; trial < (ShortRun() ? 20 : 600); ++trial) {
+    const Size resized = dice.AnySize(kMostResized);
+    const int64_t scale = dice.Between(2, trial % 2 == 0 ? 9 : kMostScale);
+    const Size size = {dice.Between(1, 7), scale * resized.width + dice.Between(0, resized.width)};
+    const SourceExample example = sources.Frame(size);
+    const Style style = {dice.OneOf(kFilters), false, dice.OneOf(kPillows)};
+    const Pipeline pipeline = PipelineFor(style, PixelOptions());
+    Draw draw = WholeDraw(size, resized);
+    if (dice.Between(0, 2) == 0) draw.crop = dice.AnyBox(size);
+    if (dice.Between(0, 2) == 0) draw.window = dice.AnyBox(resized);
+    draw.orientation = kOrientations[dice.Between(0, 3)];  // those that keep rows as rows
+    Draw upright = draw;
+    upright.orientation = Orientation::kNone;
+    ASSERT_TRUE(guarded.Gives(
+        Apply(pipeline, Turned(example.picture, draw.orientation), upright), dice.OneOf(kEdges), 0,
+        [&](Buffer output) { return pipeline.Run(example.source, draw, output); }))
+        << example.text << Text(draw) << Text(style);
+  }
+}
+
 // Every U with every V, each under a share of the lumas that moves on with `first`.
 Bytes AllChroma(int first) {
   constexpr size_t kSide = 512;

@@ -79,11 +79,9 @@ ImageView Transposer::Fetch(Interval rows, int64_t place) {
 
 void Transposer::ListRows() {
   if (const std::optional<TappedPixels> tapped = choice_.tapped) {
-    const int64_t origin = tapped->axis.Taps(tapped->outputs).begin;
-    for (int64_t i = 0; i < width_; ++i) {
-      const int64_t x = tapped->RunFrom(i).begin - origin;
+    tapped->ForEach([this](int64_t i, int64_t x) {
       starts_[i] = grid_.Row(choice_.chroma_phase ? (x + *choice_.chroma_phase) / 2 : x);
-    }
+    });
   } else {
     for (int64_t i = 0; i < width_; ++i) starts_[i] = grid_.Row(i);
   }
@@ -133,7 +131,25 @@ ImageView Compositor::Fetch(Interval rows, int64_t place) {
   return buffer_.View(place, from.height);
 }
 
+YuvConverter::YuvConverter(Target target, const YuvFormula& formula, const Frame& frame,
+                           int64_t held_rows, Arena& arena)
+    : kernels_(*kSourceKernels[target]),
+      formula_(formula),
+      frame_(frame),
+      held_rows_(held_rows),
+      buffer_(3 * held_rows, frame.tapped ? frame.tapped->count() : frame.width, PixelFormat::kGray,
+              arena) {
+  if (!frame.tapped) return;
+  columns_ = arena.Take<int32_t>(buffer_.width());
+  picks_.work = arena.Take<uint8_t>(RoundUp(buffer_.width(), 64) * YuvPicks::kWorkBytes);
+}
+
 ImageView YuvConverter::Fetch(Interval rows, int64_t place) {
+  if (frame_.tapped && picks_.columns == nullptr) {
+    frame_.tapped->ForEach([this](int64_t i, int64_t x) { columns_[i] = static_cast<int32_t>(x); });
+    picks_.count = buffer_.width();
+    picks_.columns = columns_;
+  }
   const bool has_pairs = frame_.u == frame_.v;
   for (int64_t row = rows.begin; row < rows.end;) {
     const int64_t chroma_row = (row + frame_.row_phase) / 2;
@@ -149,10 +165,11 @@ ImageView YuvConverter::Fetch(Interval rows, int64_t place) {
                           has_pairs ? 2 : 1,
                           frame_.column_phase ? 2 : 1,
                           frame_.column_phase.value_or(0),
-                          buffer_.width()};
-    kernels_.yuv_to_rgb(
-        formula_, from,
-        {buffer_.Row(place + row - rows.begin), buffer_.stride(), held_rows_ * buffer_.stride()});
+                          frame_.width};
+    const PlanesOut to = {buffer_.Row(place + row - rows.begin), buffer_.stride(),
+                          held_rows_ * buffer_.stride()};
+    frame_.tapped ? kernels_.pick_yuv_to_rgb(formula_, from, picks_, to)
+                  : kernels_.yuv_to_rgb(formula_, from, to);
     row += y.height;
   }
   return buffer_.View(place, rows.size());

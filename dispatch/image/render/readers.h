@@ -133,15 +133,12 @@ class YuvConverter final : public RowSource {
     // column_phase, each column has its own.
     std::optional<int64_t> column_phase;
     int64_t row_phase;
+    int64_t width;                       // of the rows that `y` gives
+    std::optional<TappedPixels> tapped;  // if set, only these of their columns are converted
   };
 
-  YuvConverter(Target target, const YuvFormula& formula, const Frame& frame, int64_t width,
-               int64_t held_rows, Arena& arena)
-      : kernels_(*kSourceKernels[target]),
-        formula_(formula),
-        frame_(frame),
-        held_rows_(held_rows),
-        buffer_(3 * held_rows, width, PixelFormat::kGray, arena) {}
+  YuvConverter(Target target, const YuvFormula& formula, const Frame& frame, int64_t held_rows,
+               Arena& arena);
 
   class OtherPlane final : public RowSource {
    public:
@@ -165,6 +162,8 @@ class YuvConverter final : public RowSource {
   Frame frame_;
   int64_t held_rows_;
   RowBuffer buffer_;
+  int32_t* columns_ = nullptr;
+  YuvPicks picks_ = {};
 };
 
 }  // namespace fusenorm::internal::image

@@ -81,7 +81,7 @@ struct ResizeRequest {
   Interval rows;       // the part of the resized image that may be fetched
   Interval columns;
   int64_t held_rows;
-  bool source_can_skip = false;  // whether it can leave columns out at no cost
+  bool source_can_skip = false;  // whether it saves work by leaving columns out
 };
 
 }  // namespace fusenorm::internal::image

@@ -72,6 +72,7 @@ void SourceReaders::Describe(const PlanarView& view) {
 
 void SourceReaders::Describe(const YuvView& /*view*/) {
   planes_ = 3;
+  can_skip_columns_ = true;
   format_ = PixelFormat::kRGBA;
 }
 
@@ -129,7 +130,11 @@ RowSource& SourceReaders::Read(const YuvView& view, const Rect& stored, const Re
   const Size phases = turn_.Swapped({PhaseOf(stored.top, stored.height, turn_.flips_vertically),
                                      PhaseOf(stored.left, stored.width, turn_.flips)});
   YuvConverter::Frame frame = {};
-  if (!request.tapped) frame.column_phase = phases.width;
+  // A Transposer leaves columns out for nothing. Otherwise that is up to the converter.
+  if (!turn_.transposes) frame.tapped = request.tapped;
+  const bool has_all_columns = !turn_.transposes || !request.tapped;
+  if (has_all_columns) frame.column_phase = phases.width;
+  frame.width = has_all_columns ? request.box.width : request.width();
   frame.row_phase = phases.height - request.first_row;
 
   Request of_planes = request;
@@ -154,9 +159,8 @@ RowSource& SourceReaders::Read(const YuvView& view, const Rect& stored, const Re
     frame.v = read(v);
   }
 
-  YuvConverter& converter =
-      yuv_converters_.Add(target_, YuvFormula::Of(view.matrix, view.full_range), frame,
-                          request.width(), request.held_rows, arena_);
+  YuvConverter& converter = yuv_converters_.Add(
+      target_, YuvFormula::Of(view.matrix, view.full_range), frame, request.held_rows, arena_);
   yuv_converter_ = &converter;
   return converter;
 }

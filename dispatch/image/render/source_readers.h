@@ -41,7 +41,7 @@ class SourceReaders {
   bool makes_rows() const { return makes_rows_ || background_ != nullptr; }
 
   // Whether a request may name the columns that it wants.
-  bool can_skip_columns() const { return turn_.transposes; }
+  bool can_skip_columns() const { return can_skip_columns_; }
 
   // Call it once, or once for each plane in turn.
   RowSource& Read(const Request& request);
@@ -77,6 +77,7 @@ class SourceReaders {
   PixelFormat format_ = PixelFormat::kRGB;
   int planes_ = 1;
   bool makes_rows_ = true;
+  bool can_skip_columns_ = turn_.transposes;
 
   Stages<GridReader, 4> grid_readers_;
   Stages<Packer, 4> packers_;

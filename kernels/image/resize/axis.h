@@ -99,6 +99,18 @@ struct TappedPixels {
     return {std::min(begin + number % taps, end - 1), end};
   }
 
+  // Calls `take(number, pixel)` for each number, with pixels counted from the first tap.
+  template <typename Take>
+  void ForEach(const Take& take) const {
+    const Interval all = axis.Taps(outputs);
+    const int64_t taps = axis.MostTaps();
+    for (int64_t i = 0; i < outputs.size(); ++i) {
+      const int64_t begin = axis.Taps(outputs.begin + i).begin;
+      for (int64_t tap = 0; tap < taps; ++tap)
+        take(i * taps + tap, std::min(begin + tap, all.end - 1) - all.begin);
+    }
+  }
+
   Axis axis;
   Interval outputs;
 };

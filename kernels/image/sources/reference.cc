@@ -43,22 +43,30 @@ void Transpose(Span<const uint8_t* const> rows, int64_t offset, Elements element
   }
 }
 
-void YuvToRgb(const YuvFormula& formula, const YuvRows& rows, PlanesOut to) {
+// Converts column x of the rows to column `place` of the planes.
+void ConvertColumn(const YuvFormula& formula, const YuvRows& rows, int64_t x, PlanesOut to,
+                   int64_t place) {
+  const int64_t chroma = (x + rows.phase) / rows.sharing * rows.chroma_stride;
+  const int32_t u = rows.u[chroma] - 128, v = rows.v[chroma] - 128;
   for (int64_t row = 0; row < rows.count; ++row) {
-    for (int64_t x = 0; x < rows.width; ++x) {
-      const int64_t chroma = (x + rows.phase) / rows.sharing * rows.chroma_stride;
-      const int32_t u = rows.u[chroma] - 128, v = rows.v[chroma] - 128;
-      const int32_t luma = std::max(rows.y[row][x] - formula.black, 0) * formula.luma;
-      const auto level = [luma](int32_t colour) {
-        const int32_t rounded = (luma + colour + (1 << (YuvFormula::kShift - 1)));
-        return static_cast<uint8_t>(std::min(std::max(rounded, 0) >> YuvFormula::kShift, 255));
-      };
-      uint8_t* const pixel = to.first + row * to.row_stride + x;
-      pixel[0] = level(v * formula.red_from_v);
-      pixel[to.plane_stride] = level(u * formula.green_from_u + v * formula.green_from_v);
-      pixel[2 * to.plane_stride] = level(u * formula.blue_from_u);
-    }
+    const int32_t luma = std::max(rows.y[row][x] - formula.black, 0) * formula.luma;
+    const auto level = [luma](int32_t colour) {
+      const int32_t rounded = (luma + colour + (1 << (YuvFormula::kShift - 1)));
+      return static_cast<uint8_t>(std::min(std::max(rounded, 0) >> YuvFormula::kShift, 255));
+    };
+    uint8_t* const pixel = to.first + row * to.row_stride + place;
+    pixel[0] = level(v * formula.red_from_v);
+    pixel[to.plane_stride] = level(u * formula.green_from_u + v * formula.green_from_v);
+    pixel[2 * to.plane_stride] = level(u * formula.blue_from_u);
   }
+}
+
+void YuvToRgb(const YuvFormula& formula, const YuvRows& rows, PlanesOut to) {
+  for (int64_t x = 0; x < rows.width; ++x) ConvertColumn(formula, rows, x, to, x);
+}
+
+void PickYuvToRgb(const YuvFormula& formula, const YuvRows& rows, YuvPicks& picks, PlanesOut to) {
+  for (int64_t i = 0; i < picks.count; ++i) ConvertColumn(formula, rows, picks.columns[i], to, i);
 }
 
 void Composite(const ImageView& from, const uint8_t* background, RowsOut to) {
@@ -100,6 +108,7 @@ YuvFormula YuvFormula::Of(YuvMatrix matrix, bool full_range) {
   return kFormulas[matrix == YuvMatrix::kBt709][full_range];
 }
 
-const SourceKernels kSourceReference = {&Interleave, &Pack, &Transpose, &YuvToRgb, &Composite};
+const SourceKernels kSourceReference = {&Interleave, &Pack,         &Transpose,
+                                        &YuvToRgb,   &PickYuvToRgb, &Composite};
 
 }  // namespace fusenorm::internal::image

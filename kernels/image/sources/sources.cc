@@ -11,13 +11,15 @@
 #include "kernels/image/sources/pack-inl.h"
 #include "kernels/image/sources/transpose-inl.h"
 #include "kernels/image/sources/yuv-inl.h"
+#include "kernels/image/sources/yuv_picking-inl.h"
 
 #if FUSENORM_VECTOR_TARGET
 HWY_BEFORE_NAMESPACE();
 namespace fusenorm::internal::image::HWY_NAMESPACE {
 namespace {
 
-constexpr SourceKernels kKernels = {&Interleave, &Pack, &Transpose, &YuvToRgb, &Composite};
+constexpr SourceKernels kKernels = {&Interleave,      &Pack,     &Transpose, &YuvToRgb,
+                                    &YuvPicking::Run, &Composite};
 
 }  // namespace
 }  // namespace fusenorm::internal::image::HWY_NAMESPACE

@@ -74,6 +74,17 @@ struct YuvRows {
   int64_t width;
 };
 
+// The columns to convert of a frame's rows, if not all.
+struct YuvPicks {
+  static constexpr int64_t kWorkBytes = 40;
+
+  int64_t count;
+  const int32_t* columns;  // in rising order, though the last may repeat
+  // The kernel's own, which it keeps from call to call.
+  uint8_t* work;  // kWorkBytes for each column, rounded up to 64 columns
+  int64_t loads = 0;
+};
+
 struct SourceKernels {
   void (*interleave)(const Planes& planes, Size size, RowsOut to);
   // Puts each row's elements end to end. `from` is the first element of the first row.
@@ -82,6 +93,9 @@ struct SourceKernels {
   // Element i of rows[j], counted from `offset` bytes on, becomes element j of row i.
   void (*transpose)(Span<const uint8_t* const> rows, int64_t offset, Elements elements, RowsOut to);
   void (*yuv_to_rgb)(const YuvFormula& formula, const YuvRows& rows, PlanesOut to);
+  // The rows' chroma is shared, and every call with these picks has rows of the same shape.
+  void (*pick_yuv_to_rgb)(const YuvFormula& formula, const YuvRows& rows, YuvPicks& picks,
+                          PlanesOut to);
   // Lays pixels with alpha over an opaque one, whose first three bytes are in their order.
   void (*composite)(const ImageView& from, const uint8_t* background, RowsOut to);
 };

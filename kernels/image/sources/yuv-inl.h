@@ -10,8 +10,7 @@
 
 #include <algorithm>
 
-#include "kernels/image/sources/sources.h"
-#include "kernels/simd/shuffles-inl.h"
+#include "kernels/image/sources/yuv_terms-inl.h"
 
 #if FUSENORM_VECTOR_TARGET
 HWY_BEFORE_NAMESPACE();
@@ -73,22 +72,13 @@ class YuvConversion {
     HWY_INLINE VB operator[](int half) const { return half == 0 ? lower : upper; }
     VB lower, upper;
   };
-  // The chroma's share of each level, by colour and half.
+  // The chroma's share of each level.
   struct Colours {
-    VI terms[3][2];
+    YuvTerms::Colours halves[2];
   };
 
   HWY_INLINE explicit YuvConversion(const YuvFormula& formula)
-      : even_(PicksOf(0)),
-        odd_(PicksOf(1)),
-        black_(hn::Set(DB(), static_cast<uint8_t>(formula.black))),
-        luma_(hn::Set(DI(), formula.luma)),
-        red_from_v_(hn::Set(DI(), formula.red_from_v)),
-        green_from_u_(hn::Set(DI(), formula.green_from_u)),
-        green_from_v_(hn::Set(DI(), formula.green_from_v)),
-        blue_from_u_(hn::Set(DI(), formula.blue_from_u)),
-        offsets_{Offset(formula.red_from_v), Offset(formula.green_from_u + formula.green_from_v),
-                 Offset(formula.blue_from_u)} {}
+      : terms_(formula), even_(PicksOf(0)), odd_(PicksOf(1)) {}
 
   // The shuffles that give each lane one byte of a pair, from each half of a block.
   static HWY_INLINE Halves PicksOf(uint32_t byte) {
@@ -104,49 +94,36 @@ class YuvConversion {
     return hn::BitCast(DB(), hn::PromoteTo(DW(), hn::LoadU(hn::Half<DB>(), from)));
   }
 
-  // It rounds, and takes the 128 from the chroma.
-  static HWY_INLINE VI Offset(int32_t factor) {
-    return hn::Set(DI(), (1 << (YuvFormula::kShift - 1)) - 128 * factor);
-  }
-
   HWY_INLINE Colours FromChroma(VB us, const Halves& u_picks, VB vs, const Halves& v_picks) const {
-    Colours colours;
-    FUSENORM_UNROLL
-    for (int half = 0; half < 2; ++half) {
-      const VI u = Picked(us, u_picks[half]), v = Picked(vs, v_picks[half]);
-      colours.terms[0][half] = v * red_from_v_ + offsets_[0];
-      colours.terms[1][half] = u * green_from_u_ + v * green_from_v_ + offsets_[1];
-      colours.terms[2][half] = u * blue_from_u_ + offsets_[2];
-    }
-    return colours;
+    return {{terms_.OfChroma(Picked(us, u_picks.lower), Picked(vs, v_picks.lower)),
+             terms_.OfChroma(Picked(us, u_picks.upper), Picked(vs, v_picks.upper))}};
   }
 
   HWY_INLINE void Store(VB y, const Colours& of_even, const Colours& of_odd, const PlanesOut& to,
                         int64_t at) const {
-    y = hn::SaturatedSub(y, black_);
+    y = terms_.AboveBlack(y);
     VI even[2], odd[2];
     FUSENORM_UNROLL
     for (int half = 0; half < 2; ++half) {
-      even[half] = Picked(y, even_[half]) * luma_;
-      odd[half] = Picked(y, odd_[half]) * luma_;
+      even[half] = terms_.OfLuma(Picked(y, even_[half]));
+      odd[half] = terms_.OfLuma(Picked(y, odd_[half]));
     }
     FUSENORM_UNROLL
     for (int c = 0; c < 3; ++c) {
       VW levels[2];
       FUSENORM_UNROLL
       for (int half = 0; half < 2; ++half) {
-        const VW upper = EvenAndOddWords(hn::ShiftRight<16>(even[half] + of_even.terms[c][half]),
-                                         odd[half] + of_odd.terms[c][half]);
+        const VW upper =
+            EvenAndOddWords(hn::ShiftRight<16>(even[half] + of_even.halves[half].terms[c]),
+                            odd[half] + of_odd.halves[half].terms[c]);
         levels[half] = hn::ShiftRight<YuvFormula::kShift - 16>(upper);
       }
       hn::StoreU(PackInBlocks(levels[0], levels[1]), DB(), to.first + c * to.plane_stride + at);
     }
   }
 
+  YuvTerms terms_;
   Halves even_, odd_;
-  VB black_;
-  VI luma_, red_from_v_, green_from_u_, green_from_v_, blue_from_u_;
-  VI offsets_[3];
 };
 
 inline void YuvToRgb(const YuvFormula& formula, const YuvRows& rows, PlanesOut to) {
