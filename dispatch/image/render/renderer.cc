@@ -17,19 +17,30 @@ ImageView Repeated(ImageView row, int64_t count) {
   return row;
 }
 
-// The source pixels lie `from_stride` bytes apart. A grey source may fill a colour destination.
+// Copies the columns of a piece, from `first` on. A grey source may fill a colour destination.
 template <int kFromBytes, int kToBytes>
-void CopyPixels(const uint8_t* from, int64_t from_stride, uint8_t* to, int64_t count) {
-  for (int64_t i = 0; i < count; ++i) {
-    for (int byte = 0; byte < kToBytes; ++byte) {
-      to[i * kToBytes + byte] = from[i * from_stride + byte % kFromBytes];
+void CopyPiece(ImageView rows, int64_t first, Piece piece, uint8_t* to, int64_t to_stride) {
+  if (piece.direction == 1 && kFromBytes == kToBytes) {
+    for (int64_t row = 0; row < rows.height; ++row) {
+      std::memcpy(to + row * to_stride, rows.pixels + row * rows.row_stride + first * kFromBytes,
+                  static_cast<size_t>(piece.length * kToBytes));
+    }
+    return;
+  }
+  // Mirrored and repeated pieces are mostly narrow, so the inner loop goes down a column.
+  for (int64_t i = 0; i < piece.length; ++i) {
+    const uint8_t* from = rows.pixels + (first + i * piece.direction) * kFromBytes;
+    for (int64_t row = 0; row < rows.height; ++row) {
+      for (int byte = 0; byte < kToBytes; byte += kFromBytes)
+        std::memcpy(to + row * to_stride + i * kToBytes + byte, from + row * rows.row_stride,
+                    kFromBytes);
     }
   }
 }
 
-auto PixelCopier(int64_t from_bytes, int64_t to_bytes) {
-  if (from_bytes == 1) return to_bytes == 1 ? &CopyPixels<1, 1> : &CopyPixels<1, 3>;
-  return from_bytes == 3 ? &CopyPixels<3, 3> : &CopyPixels<4, 4>;
+auto PieceCopier(int64_t from_bytes, int64_t to_bytes) {
+  if (from_bytes == 1) return to_bytes == 1 ? &CopyPiece<1, 1> : &CopyPiece<1, 3>;
+  return from_bytes == 3 ? &CopyPiece<3, 3> : &CopyPiece<4, 4>;
 }
 
 }  // namespace
@@ -136,22 +147,12 @@ void Renderer::PaintFill(uint8_t* to, int64_t pixels) const {
 ImageView Renderer::PadColumns(const ImageView& rows) const {
   const int64_t from_bytes = PixelBytes(rows.format), to_bytes = PixelBytes(padded_format_);
   const int64_t stride = columns_.window.size() * to_bytes;
-  const auto copy_pixels = PixelCopier(from_bytes, to_bytes);
+  const auto copy_piece = PieceCopier(from_bytes, to_bytes);
   for (int64_t position = columns_.window.begin; position < columns_.window.end;) {
     const Piece piece = columns_.PieceAt(position);
     uint8_t* out = padded_ + (position - columns_.window.begin) * to_bytes;
     position += piece.length;
-    const int64_t bytes = piece.length * to_bytes;
-    if (piece.is_fill) continue;
-    const uint8_t* from = rows.pixels + (piece.first - shown_columns_.begin) * from_bytes;
-    for (int64_t row = 0; row < rows.height; ++row) {
-      if (piece.direction == 1 && from_bytes == to_bytes) {
-        std::memcpy(out + row * stride, from + row * rows.row_stride, static_cast<size_t>(bytes));
-      } else {
-        copy_pixels(from + row * rows.row_stride, piece.direction * from_bytes, out + row * stride,
-                    piece.length);
-      }
-    }
+    if (!piece.is_fill) copy_piece(rows, piece.first - shown_columns_.begin, piece, out, stride);
   }
   return {padded_, rows.height, columns_.window.size(), padded_format_, stride};
 }
