@@ -27,27 +27,40 @@ std::vector<Axis> Merged(const std::vector<Axis>& axes) {
   return merged;
 }
 
-// Reads and writes whole cache lines. An attention block's GroupNorm gets a transposed input, and
-// this copies that 1.5 to 4 times as fast as PyTorch does, in float32 on Zen 3.
+// Copies a piece whose columns are contiguous, as in the input of an attention block's GroupNorm,
+// and returns how many of them it took. They are first interleaved a few at a time, which compilers
+// vectorize. The result is then written a row at a time, since rows that lie a power of two apart
+// would push each other out of the cache.
 template <typename Item>
-void TransposeSquare(const std::byte* from, int64_t column_stride, Item* to, int64_t row_stride) {
-  Item square[kPieceRows][kPieceRows];
-  for (int64_t column = 0; column < kPieceRows; ++column)
-    std::memcpy(square[column], from + column * column_stride, sizeof square[column]);
-  for (int64_t row = 0; row < kPieceRows; ++row) {
-    for (int64_t column = 0; column < kPieceRows; ++column)
-      to[row * row_stride + column] = square[column][row];
+int64_t Transpose(const std::byte* from, Axis columns, Item* to, int64_t row_stride) {
+  constexpr int64_t kBytes = sizeof(Item), kJoined = 16 / kBytes;
+  Item joined[kPieceColumns / kJoined][kPieceRows][kJoined];
+  const int64_t count = columns.size / kJoined;
+  for (int64_t i = 0; i < count; ++i) {
+    const std::byte* first = from + i * kJoined * columns.stride;
+    for (int64_t column = 0; column < kJoined; ++column)
+      __builtin_prefetch(first + column * columns.stride + kPieceRows * kBytes);  // the next piece
+#pragma GCC unroll 1  // unrolled, it would load one item at a time
+    for (int64_t row = 0; row < kPieceRows; ++row) {
+      for (int64_t column = 0; column < kJoined; ++column) {
+        Item item;
+        std::memcpy(&item, first + column * columns.stride + row * kBytes, kBytes);
+        joined[i][row][column] = item;
+      }
+    }
   }
+  for (int64_t row = 0; row < kPieceRows; ++row) {
+    for (int64_t i = 0; i < count; ++i)
+      std::memcpy(to + row * row_stride + i * kJoined, joined[i][row], sizeof joined[i][row]);
+  }
+  return count * kJoined;
 }
 
 template <typename Item>
 void CopyPiece(const std::byte* from, Axis rows, Axis columns, Item* to, int64_t row_stride) {
   constexpr int64_t kBytes = sizeof(Item);
-  int64_t done = 0;  // columns
-  if (rows.size == kPieceRows && rows.stride == kBytes) {
-    for (; done + kPieceRows <= columns.size; done += kPieceRows)
-      TransposeSquare(from + done * columns.stride, columns.stride, to + done, row_stride);
-  }
+  const bool is_transposed = rows.size == kPieceRows && rows.stride == kBytes;
+  const int64_t done = is_transposed ? Transpose(from, columns, to, row_stride) : 0;
   for (int64_t row = 0; row < rows.size; ++row, from += rows.stride, to += row_stride) {
     if (columns.stride == kBytes) {
       std::memcpy(to, from, columns.size * kBytes);
