@@ -110,7 +110,8 @@ HWY_INLINE VB PackInBlocks(VW first, VW second) {
 // Sixteen lanes in their order, clamped to 0..255.
 HWY_INLINE hn::Vec128<uint8_t> ClampSixteenToBytes(const VI (&v)[4 / kBlocks]) {
 #if FUSENORM_VECTOR_BYTES == 64
-  return hn::DemoteTo(hn::Full128<uint8_t>(), v[0]);
+  // The DemoteTo of Highway 1.0 wraps around from 32768 on.
+  return hn::Vec128<uint8_t>{_mm512_cvtusepi32_epi8(hn::Max(v[0], hn::Zero(DI())).raw)};
 #elif FUSENORM_VECTOR_BYTES == 32
   const __m256i words = _mm256_packs_epi32(v[0].raw, v[1].raw);
   const __m128i bytes =

@@ -27,6 +27,20 @@ TEST_P(Quantize, RoundsHalfToEvenAndSaturates) {
             (Bytes{128, 3}));
 }
 
+// With this zero point, white lands just past each power of two in turn, where a narrowing that
+// dropped high bits would wrap around.
+TEST_P(Quantize, LevelsFarOutOfRangeSaturate) {
+  for (int power = 8; power <= 33; ++power) {
+    const float scale = std::ldexp(1.0f, -power);
+    EXPECT_EQ(Apply(QuantizedOptions({{0}, {1}}, DType::kU8, scale, 38), GreyRow({0, 255})),
+              (Bytes{38, 255}))
+        << power;
+    EXPECT_EQ(Apply(QuantizedOptions({{1}, {1}}, DType::kU8, scale, 38), GreyRow({0, 255})),
+              (Bytes{0, 38}))
+        << power;
+  }
+}
+
 TEST_P(Quantize, UnusedLanesAndErasedBoxesHoldTheZeroPoint) {
   const NormalizeOptions options =
       QuantizedOptions({{0}, {1}}, DType::kU8, 0.01f, 114, Layout::kNC4HW4);
