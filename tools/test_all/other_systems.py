@@ -133,7 +133,8 @@ def macos() -> Iterator[Row]:
         )
         options = ["-Dauto_features=disabled", dependencies, f"--cross-file={prefix}/compiler.ini"]
         if not (directory / "build.ninja").exists():
-            check([tools / "bin/meson", "setup", directory, ROOT, *options])
+            # When Meson probes it, Zig leaves an empty a.o in the current folder.
+            check(["env", "-C", prefix, tools / "bin/meson", "setup", directory, ROOT, *options])
         check(["ninja", "-C", directory, f"-j{CORES}"])
 
         # Linking shows that no symbol is missing.
