@@ -132,6 +132,7 @@ def usual_layer_forward(
     options: tuple[object, ...],
     wants_moments: bool,
     empty_like: Callable[[Any], object],
+    empty_contiguous_like: Callable[[Any], object],
     executor: Executor | None,
     /,
 ) -> Any: ...

@@ -72,26 +72,27 @@ void CopyPiece(const std::byte* from, Axis rows, Axis columns, Item* to, int64_t
 }
 
 template <typename Item>
-void Gather(const Array& array, std::byte* to, Executor* executor) {
-  const std::vector<Axis> axes = Merged(array.axes);
+void Gather(const std::byte* source, const std::vector<Axis>& axes, void* to, Executor* executor) {
   const Axis rows = axes[axes.size() - 2], columns = axes.back();
   const int64_t across = (columns.size + kPieceColumns - 1) / kPieceColumns;
   const int64_t down = (rows.size + kPieceRows - 1) / kPieceRows;
-  const int64_t matrices = array.bytes() / sizeof(Item) / (rows.size * columns.size);
+  int64_t matrices = 1;
+  for (size_t i = 0; i < axes.size() - 2; ++i) matrices *= axes[i].size;
+  const size_t bytes = matrices * rows.size * columns.size * sizeof(Item);
   const int64_t pieces = matrices * down * across;
   const int64_t shares =
-      executor != nullptr && array.bytes() >= kLeastBytesToShare ? executor->Concurrency() : 1;
+      executor != nullptr && bytes >= kLeastBytesToShare ? executor->Concurrency() : 1;
   const auto copy_share = [&](int64_t share) {
     for (int64_t piece = pieces * share / shares; piece < pieces * (share + 1) / shares; ++piece) {
       const int64_t top = piece % down * kPieceRows, left = piece / down % across * kPieceColumns;
       const int64_t matrix = piece / down / across;
-      const std::byte* from = array.data + top * rows.stride + left * columns.stride;
+      const std::byte* from = source + top * rows.stride + left * columns.stride;
       int64_t rest = matrix;
       for (size_t i = axes.size() - 2; i-- > 0; rest /= axes[i].size)
         from += rest % axes[i].size * axes[i].stride;
       CopyPiece(from, {std::min(kPieceRows, rows.size - top), rows.stride},
                 {std::min(kPieceColumns, columns.size - left), columns.stride},
-                reinterpret_cast<Item*>(to) + (matrix * rows.size + top) * columns.size + left,
+                static_cast<Item*>(to) + (matrix * rows.size + top) * columns.size + left,
                 columns.size);
     }
   };
@@ -100,15 +101,20 @@ void Gather(const Array& array, std::byte* to, Executor* executor) {
 
 }  // namespace
 
+void CopyDensely(const std::byte* from, const std::vector<Axis>& axes, int64_t item_bytes, void* to,
+                 Executor* executor) {
+  const auto gather = item_bytes == 2   ? Gather<uint16_t>
+                      : item_bytes == 4 ? Gather<uint32_t>
+                                        : Gather<uint64_t>;
+  gather(from, Merged(axes), to, executor);
+}
+
 ConstBuffer Copies::Contiguous(const Array& array) {
   if (array.bytes() == 0) return {};
   if (array.IsAligned() && array.IsContiguous()) return {array.data, array.bytes()};
   std::unique_ptr<std::byte[]> block(new std::byte[array.bytes()]);  // make_unique would zero it
   std::byte* copy = blocks_.emplace_back(std::move(block)).get();
-  const auto gather = array.item_bytes == 2   ? Gather<uint16_t>
-                      : array.item_bytes == 4 ? Gather<uint32_t>
-                                              : Gather<uint64_t>;
-  gather(array, copy, executor_);
+  CopyDensely(array.data, array.axes, array.item_bytes, copy, executor_);
   return {copy, array.bytes()};
 }
 

@@ -4,6 +4,7 @@
 #define FUSENORM_PYTHON_SRC_COPIES_H_
 
 #include <cstddef>
+#include <cstdint>
 #include <memory>
 #include <optional>
 #include <vector>
@@ -11,6 +12,10 @@
 #include "array.h"
 
 namespace fusenorm::python {
+
+// Copies items of 2, 4 or 8 bytes into contiguous, aligned memory. No axis may be empty.
+void CopyDensely(const std::byte* from, const std::vector<Axis>& axes, int64_t item_bytes, void* to,
+                 Executor* executor);
 
 class Copies {
  public:

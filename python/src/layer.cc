@@ -4,9 +4,12 @@
 // then takes about 100 us to be fetched again (Zen 3). This route takes half as long. It gives None
 // for anything unusual or wrong, and leaves that, with its error messages, to the general one.
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
+#include <vector>
 
+#include "copies.h"
 #include "gil.h"
 #include "module.h"
 #include "tensors.h"
@@ -29,7 +32,7 @@ std::optional<DType> FloatTypeOf(const Tensor& tensor) {
 bool HasStridesOf(Layout layout, const Tensor& tensor) {
   int64_t expected = 1;
   const auto is_next = [&](int axis) {
-    if (tensor.shape[axis] == 0 || tensor.strides[axis] != expected) return false;
+    if (tensor.strides[axis] != expected) return false;
     expected *= tensor.shape[axis];
     return true;
   };
@@ -42,24 +45,41 @@ bool HasStridesOf(Layout layout, const Tensor& tensor) {
   return (layout == Layout::kNHWC || is_next(1)) && is_next(0);
 }
 
+// Whether the channels lie side by side, though nn.GroupNorm does not take the tensor for
+// channels-last, and so gives a contiguous result. Attention blocks make such tensors: sequences,
+// and single images whose batch axis has a small stride.
+bool IsTransposed(const Tensor& tensor, const GroupNormSpec& spec) {
+  return tensor.strides[1] == 1 && spec.channels > 1 && spec.spatial > 1 &&
+         (tensor.ndim == 3 || tensor.strides[0] < spec.channels * spec.spatial);
+}
+
 Buffer MemoryOf(const Tensor& tensor, int64_t elements) {
   return {static_cast<std::byte*>(tensor.data) + tensor.byte_offset,
           static_cast<size_t>(elements * tensor.dtype.bits / 8)};
 }
 
-bool ReadInput(nb::handle input, Known known, GroupNormSpec& spec, Buffer& x) {
+// A transposed input is taken only if `transposed` is not null, which then gets its axes.
+bool ReadInput(nb::handle input, Known known, GroupNormSpec& spec, Buffer& x,
+               std::vector<Axis>* transposed = nullptr) {
   const std::optional<Tensor> tensor = DescribeOrdinaryTensor(input, known);
   const std::optional<DType> dtype = tensor ? FloatTypeOf(*tensor) : std::nullopt;
-  if (!dtype || tensor->ndim < 2) return false;
-  spec.layout = HasStridesOf(Layout::kNCHW, *tensor) ? Layout::kNCHW : Layout::kNHWC;
-  if (spec.layout == Layout::kNHWC && !HasStridesOf(Layout::kNHWC, *tensor)) return false;
+  if (!dtype || tensor->ndim < 2 || std::count(tensor->shape, tensor->shape + tensor->ndim, 0) != 0)
+    return false;
   spec.dtype = *dtype;
   spec.batch = tensor->shape[0];
   spec.channels = tensor->shape[1];
-  spec.spatial = tensor->strides[0] / spec.channels;
-  // Where both layouts mean the same, the general route takes kNCHW.
-  if (spec.channels == 1 || spec.spatial == 1) spec.layout = Layout::kNCHW;
-  x = MemoryOf(*tensor, spec.batch * tensor->strides[0]);
+  for (int axis = 2; axis < tensor->ndim; ++axis) spec.spatial *= tensor->shape[axis];
+  if (HasStridesOf(Layout::kNHWC, *tensor)) {
+    // Where both layouts mean the same, the general route takes kNCHW.
+    if (spec.channels > 1 && spec.spatial > 1) spec.layout = Layout::kNHWC;
+  } else if (!HasStridesOf(Layout::kNCHW, *tensor)) {
+    if (transposed == nullptr || !IsTransposed(*tensor, spec)) return false;
+    for (int axis = 0; axis < tensor->ndim; ++axis) {
+      if (tensor->shape[axis] == 1) continue;  // its stride may be any number
+      transposed->push_back({tensor->shape[axis], tensor->strides[axis] * tensor->dtype.bits / 8});
+    }
+  }
+  x = MemoryOf(*tensor, spec.batch * spec.channels * spec.spatial);
   return true;
 }
 
@@ -94,9 +114,10 @@ bool ReadOptions(nb::handle groups, nb::handle epsilon, nb::handle activation,
 
 // What both directions are given. Both are called with grad off, as inside an autograd.Function.
 struct Call {
-  bool Read(nb::handle input, nb::handle weight, nb::handle bias, const nb::tuple& options) {
+  bool Read(nb::handle input, nb::handle weight, nb::handle bias, const nb::tuple& options,
+            std::vector<Axis>* transposed = nullptr) {
     spec.output_is_cold = true;
-    return ReadInput(input, Known::kGradIsOff, spec, x) &&
+    return ReadInput(input, Known::kGradIsOff, spec, x, transposed) &&
            ReadWeights(weight, Known::kGradIsOff, spec, gamma) &&
            ReadWeights(bias, Known::kGradIsOff, spec, beta) &&
            ReadOptions(options[0], options[1], options[2], spec);
@@ -129,14 +150,16 @@ bool Succeeds(const Function& function) {
 // `options` begin with the number of groups, epsilon and the activation. Gives the output or, if
 // moments are wanted, the output and a bytearray of them.
 nb::object Forward(nb::handle input, nb::handle weight, nb::handle bias, const nb::tuple& options,
-                   bool wants_moments, nb::handle empty_like, Executor* executor) {
+                   bool wants_moments, nb::handle empty_like, nb::handle empty_contiguous_like,
+                   Executor* executor) {
   Call call;
-  if (!call.Read(input, weight, bias, options)) return nb::none();
+  std::vector<Axis> transposed;
+  if (!call.Read(input, weight, bias, options, &transposed)) return nb::none();
   GroupNormTensors tensors;
   tensors.x = call.x;
   tensors.gamma = call.gamma;
   tensors.beta = call.beta;
-  nb::object result = CallPython(empty_like, input);
+  nb::object result = CallPython(transposed.empty() ? empty_like : empty_contiguous_like, input);
   if (!call.ReadAnother(result, Known::kIsNew, tensors.y)) return nb::none();
   if (wants_moments) {
     nb::bytearray moments;
@@ -144,7 +167,15 @@ nb::object Forward(nb::handle input, nb::handle weight, nb::handle bias, const n
     tensors.moments = {static_cast<Moments*>(moments.data()), call.MomentsCount()};
     result = nb::make_tuple(result, moments);
   }
-  return Succeeds([&] { return GroupNorm(call.spec, tensors, executor); }) ? result : nb::none();
+  const bool is_done = Succeeds([&] {
+    if (!transposed.empty()) {  // it is copied to the output, and normalized in place
+      CopyDensely(static_cast<const std::byte*>(call.x.data), transposed,
+                  call.spec.dtype == DType::kF32 ? 4 : 2, tensors.y.data, executor);
+      tensors.x = tensors.y;
+    }
+    return GroupNorm(call.spec, tensors, executor);
+  });
+  return is_done ? result : nb::none();
 }
 
 // Gives the gradients for the input, the weight and the bias, with None for each not `wanted`.

@@ -73,6 +73,7 @@ INPUTS = {
     "slice of channels-last": lambda: torch.randn(2, 5, 7, 12).permute(0, 3, 1, 2)[:, :6],
     "one pixel": lambda: torch.randn(2, 1, 1, 6).permute(0, 3, 1, 2),
     "transposed sequence": lambda: torch.randn(2, 9, 6).transpose(1, 2),
+    "sequence as an image": lambda: torch.randn(1, 35, 6).transpose(1, 2).reshape(1, 6, 5, 7),
     "transposed image": lambda: torch.randn(2, 6, 5, 7).mT,
     "slice": lambda: torch.randn(2, 6, 5, 7)[..., ::2],
     "expanded": lambda: torch.randn(1, 6, 1, 7).expand(2, 6, 5, 7),
@@ -151,6 +152,20 @@ def test_the_usual_route_has_the_general_ones_bits(monkeypatch, dtype, shape, is
     usual = results()
     monkeypatch.setattr(fn._core, "usual_layer_forward", lambda *_: None)
     assert_close(results(), usual, rtol=0, atol=0, check_stride=True)
+
+
+@pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])
+@pytest.mark.parametrize("shape", [(2, 48, 333), (1, 48, 9, 37), (1, 6, 2, 3, 4)], ids=str)
+def test_a_transposed_input_takes_the_usual_route(monkeypatch, dtype, shape):
+    layer = GroupNorm(3, shape[1], activation="silu")
+    x = torch.randn(shape).flatten(2).mT.contiguous().to(dtype).mT.reshape(shape)
+    before = x.clone()
+    expected = layer(x.contiguous())
+    monkeypatch.delattr(fn._core, "group_norm")
+    for mode in torch.no_grad, torch.enable_grad:
+        with mode():
+            assert_close(layer(x), expected, rtol=0, atol=0, check_stride=True)
+    assert torch.equal(x, before)
 
 
 def test_weights_that_are_not_plain_parameters(x):

@@ -6,6 +6,7 @@ but give None for unusual tensors.
 
 # mypy: allow-untyped-calls
 
+import functools
 import itertools
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -29,6 +30,8 @@ from ._threads import torch_executor
 
 # num_groups, eps, activation, channels_last (None to follow the input's strides) and threads
 _Options = tuple[Any, float, str | None, bool | None, int | None]
+
+_empty_contiguous_like = functools.partial(empty_like, memory_format=torch.contiguous_format)
 
 
 def unfused_group_norm(
@@ -65,8 +68,9 @@ def tensor_group_norm(
         options: _Options = num_groups, eps, activation, None, threads
         output: Tensor | None = None
         if not is_grad_enabled():
+            executor = torch_executor(threads)
             output = _core.usual_layer_forward(
-                input, weight, bias, options, False, empty_like, torch_executor(threads)
+                input, weight, bias, options, False, empty_like, _empty_contiguous_like, executor
             )
         elif type(input) is Tensor and input.is_cpu:
             output = _apply_usual(input, weight, bias, options)
@@ -183,8 +187,9 @@ class _UsualGroupNorm(torch.autograd.Function):
 
     @staticmethod
     def forward(context: Any, input: Tensor, weight: Any, bias: Any, options: _Options) -> Any:
+        executor = torch_executor(options[4])
         result = _core.usual_layer_forward(
-            input, weight, bias, options, True, empty_like, torch_executor(options[4])
+            input, weight, bias, options, True, empty_like, _empty_contiguous_like, executor
         )
         if result is None:
             return None
