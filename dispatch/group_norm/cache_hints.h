@@ -11,24 +11,31 @@
 
 namespace fusenorm::internal::group_norm {
 
+// This many bytes do not stay in the last-level cache.
+inline constexpr int64_t kBeyondCache = 14 << 20;
+
 // `writes_apart` says that there is an output, and that it is none of the inputs.
 inline CacheHints ChooseCacheHints(const Plan& plan, bool writes_apart) {
   const Problem& problem = plan.problem;
   const int64_t element_bytes = ElementBytes(problem.dtype);
   const int64_t tensors = plan.direction == Direction::kForward ? 2 : 3;
   const int64_t call_bytes = tensors * problem.batch * problem.SampleElements() * element_bytes;
+  const int64_t slab_bytes = plan.most_slab_groups * problem.GroupElements() * element_bytes;
   // Fetching a smaller cold output gains 10 to 40% too, but would cost a warm one up to 8% (Zen 4).
   const bool is_large = call_bytes >= (problem.output_is_cold ? 512 << 10 : 4 << 20);
   CacheHints hints;
   // Rows in main memory are up to 2.4 times as fast for it. Rows in cache would be up to 15%
   // slower.
   hints.prefetch_rows = is_large;
+  // A pass of its own for the reach would read this slab from main memory once more, and the larger
+  // a group, the likelier it is to need one. On a trained VAE's gradients this gains 10 to 30%, and
+  // costs a slab that needs no reach about 6% (Zen 4). The 16-bit types seldom need it.
+  hints.early_reach = problem.dtype == DType::kF32 && slab_bytes >= kBeyondCache;
   // In place, the output's cache lines have just been read.
   if (!writes_apart) return hints;
 
-  // An output this large would not stay in the last-level cache anyway. It gains 20% on average.
-  constexpr int64_t kBeyondCache = 14 << 20;
-  // A cold one need not be read before it is written. From this size on that gains 15 to 30% inside
+  // An output that would not stay in the cache anyway gains 20% on average from streaming. A cold
+  // one need not be read before it is written, so it gains from a smaller size on: 15 to 30% inside
   // a model, where a warm one would lose up to 20% (Zen 3 and 4). A SiLU that reads the output next
   // takes the same time either way. Threads share the memory's bandwidth, so each must have as
   // much.
@@ -39,7 +46,6 @@ inline CacheHints ChooseCacheHints(const Plan& plan, bool writes_apart) {
   // Without an activation, this gains 10 to 27% on a large batch. A small call on Zen 3 would lose
   // up to 20%, and a slab whose input and output overflow the second-level cache together 27%.
   const bool runs_stream = hints.stream && problem.spatial * plan.period >= kLeastAlignedRun;
-  const int64_t slab_bytes = plan.most_slab_groups * problem.GroupElements() * element_bytes;
   const bool has_small_slabs = slab_bytes <= (256 << 10);
   hints.prefetch_out = is_large && !runs_stream && has_small_slabs;
   // The inputs come from main memory then. On Zen 4 that gains up to 50% on rows and 35% on runs,

@@ -71,10 +71,12 @@ void Passes::Sum(Pass kernel, Finds finds) const {
     combine(sums, plan_.partial_sums, pitch);
     combine(sums, plan_.positions_per_row, problem_.channels);
   };
-  if (finds == Finds::kReach) return total(all.squared, arrays_.keep_largest);
-  total(all.plain, arrays_.add_in_pairs);
-  total(all.times_x, arrays_.add_in_pairs);
-  if (finds == Finds::kSumsAndSquares) total(all.squared, arrays_.add_in_pairs);
+  if (HasSums(finds)) {
+    total(all.plain, arrays_.add_in_pairs);
+    total(all.times_x, arrays_.add_in_pairs);
+  }
+  if (HasSquares(finds)) total(all.squared, arrays_.add_in_pairs);
+  if (HasReach(finds)) total(all.reach, arrays_.keep_largest);
 }
 
 void Passes::Map(Pass in_floats, Pass in_doubles) const {

@@ -23,7 +23,7 @@ int64_t StripeCount(const Problem& problem) {
 // Moves the groups whose dx cancels to doubles.
 void CheckCancellation(const BackwardKernels& kernels, const Passes& passes, SlabState& state) {
   if (!state.AnyInFloats() || !kernels.doubt_floats(state)) return;
-  passes.Sum(kernels.find_reach, Finds::kReach);
+  if (!passes.job().cache.early_reach) passes.Sum(kernels.find_reach, Finds::kReach);
   kernels.settle_doubts(state, passes.job());
 }
 
@@ -32,7 +32,11 @@ void RunSlab(const BackwardKernels& kernels, const BackwardData& data, const Sla
   passes.MoveTo(slab, data.moments);
   kernels.prepare_sum_floats(state);
   if (state.AnyInFloats()) {
-    passes.Sum(kernels.sum_floats, Finds::kSumsAndSquares);
+    if (passes.job().cache.early_reach) {
+      passes.Sum(kernels.sum_floats_with_reach, Finds::kAll);
+    } else {
+      passes.Sum(kernels.sum_floats, Finds::kSumsAndSquares);
+    }
     kernels.finish_sum_floats(state);
   }
   // Left until after the sum in doubles, the check moves only a group's map.

@@ -51,7 +51,7 @@ SlabState LayOutSlab(const Plan& plan, Arena& arena) {
   Take(arena, groups, group.sums.squared, group.doubted_square, group.sums_gap, group.slope,
        group.shift);
   if (!slab.IsSingleRow()) {
-    Take(arena, sums, slab.sums.squared);
+    Take(arena, sums, slab.sums.squared, slab.sums.reach);
     Take(arena, channels, slab.float_sums.plain, slab.float_sums.times_x);
     Take(arena, columns, floats.pivot, floats.slope, floats.shift, doubles.slope, doubles.shift);
   }

@@ -57,6 +57,31 @@ void PrepareSumInFloats(SlabState& slab) {
   SpreadToColumns(slab, slab.group.pivot, slab.floats.pivot);
 }
 
+// Only a slab with a group in doubt needs this, so as a rule it is a pass of its own. A very large
+// slab has it done within the sum instead; see CacheHints::early_reach.
+struct FindReach {
+  using Sum = VF;
+  static constexpr int kUnroll = 2;
+  static constexpr Takes kTakes = Takes::kMarked;
+  static constexpr Finds kFinds = Finds::kReach;
+  static constexpr bool kReadsDy = false;
+
+  template <class Columns>
+  HWY_INLINE explicit FindReach(const Columns& at) : pivot(at.Load(at.floats.pivot)) {}
+
+  template <class Access, typename T, class AnySums>
+  HWY_INLINE void Add(const Access& access, const T* x, const T* /*dy*/, AnySums& sums) const {
+    sums.reach = hn::Max(sums.reach, hn::Abs(access.ZeroTheRest(access.Floats(x) - pivot)));
+  }
+
+  static void Pass(const Job& job, const Panel& panel) {
+    WithFloatType(job.slab.problem.dtype,
+                  [&](auto t) { Summer<decltype(t), FindReach>::Run(job, panel); });
+  }
+
+  VF pivot;
+};
+
 template <typename T, Activation kActivation>
 struct SumInFloats {
   using Sum = std::conditional_t<kAccumulatesInDoubles<T>, Wide, VF>;
@@ -86,6 +111,23 @@ struct SumInFloats {
 
   Affine<VF> z;
   VF pivot;
+};
+
+template <typename T, Activation kActivation>
+struct SumInFloatsWithReach : SumInFloats<T, kActivation> {
+  static constexpr Finds kFinds = Finds::kAll;
+
+  template <class Columns>
+  HWY_INLINE explicit SumInFloatsWithReach(const Columns& at)
+      : SumInFloats<T, kActivation>(at), reach(at) {}
+
+  template <class Access, class AnySums>
+  HWY_INLINE void Add(const Access& access, const T* x, const T* dy, AnySums& sums) const {
+    SumInFloats<T, kActivation>::Add(access, x, dy, sums);
+    reach.Add(access, x, dy, sums);
+  }
+
+  FindReach reach;
 };
 
 void FindSlopesAndShifts(const SlabState& slab) {
@@ -118,31 +160,6 @@ bool DoubtFloats(SlabState& slab) {
   SpreadMarks(slab);
   return true;
 }
-
-// Doing this within the sum would cost every float32 call a quarter of its time (Zen 3).
-struct FindReach {
-  using Sum = VF;
-  static constexpr int kUnroll = 2;
-  static constexpr Takes kTakes = Takes::kMarked;
-  static constexpr Finds kFinds = Finds::kReach;
-  static constexpr bool kReadsDy = false;
-
-  template <class Columns>
-  HWY_INLINE explicit FindReach(const Columns& at) : pivot(at.Load(at.floats.pivot)) {}
-
-  template <class Access, typename T>
-  HWY_INLINE void Add(const Access& access, const T* x, const T* /*dy*/, Sums<VF>& sums) const {
-    const VF u = access.ZeroTheRest(access.Floats(x) - pivot);
-    sums.squared = hn::Max(sums.squared, u * u);
-  }
-
-  static void Pass(const Job& job, const Panel& panel) {
-    WithFloatType(job.slab.problem.dtype,
-                  [&](auto t) { Summer<decltype(t), FindReach>::Run(job, panel); });
-  }
-
-  VF pivot;
-};
 
 // The pass in doubles leaves the groups in floats with other sums, or with none. They get their own
 // back after it.
@@ -328,6 +345,7 @@ constexpr BackwardKernels kKernels = [] {
   kernels.float_sums_suffice = &FloatSumsSuffice;
   kernels.prepare_sum_floats = &PrepareSumInFloats;
   kernels.sum_floats = &PassInFloats<Summer, SumInFloats>;
+  kernels.sum_floats_with_reach = &PassInFloatsOn<float, Summer, SumInFloatsWithReach>;
   kernels.finish_sum_floats = &FinishSumInFloats;
   kernels.doubt_floats = &DoubtFloats;
   kernels.find_reach = &FindReach::Pass;

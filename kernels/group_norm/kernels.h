@@ -60,6 +60,7 @@ struct CacheHints {
   bool stream = false;         // a map writes around the cache where it can
   bool prefetch_out = false;   // a sum of runs fetches the output, for the map that follows
   bool prefetch_rows = false;  // a map of rows fetches the rows that come next
+  bool early_reach = false;    // the backward sum finds the reach too, in case it is needed
   // How many elements further ahead a map of rows and a sum of runs fetch their inputs.
   int64_t lead = 0;
 };
@@ -73,11 +74,13 @@ struct Job {
 };
 
 // Which of SlabState::sums a pass fills, for each column.
-enum class Finds {
-  kSums,
-  kSumsAndSquares,
-  kReach,  // Sums::squared alone, with the largest (x - pivot)² and not with a sum
-};
+enum class Finds { kSums, kSumsAndSquares, kReach, kAll };
+
+constexpr bool HasSums(Finds finds) { return finds != Finds::kReach; }
+constexpr bool HasSquares(Finds finds) {
+  return finds == Finds::kSumsAndSquares || finds == Finds::kAll;
+}
+constexpr bool HasReach(Finds finds) { return finds == Finds::kReach || finds == Finds::kAll; }
 
 using Pass = void (*)(const Job& job, const Panel& panel);
 
@@ -100,6 +103,7 @@ struct BackwardKernels {
   bool (*float_sums_suffice)(const Problem& problem);
   void (*prepare_sum_floats)(SlabState& slab);
   Pass sum_floats;
+  Pass sum_floats_with_reach;  // takes the place of it and find_reach; for float32 only
   void (*finish_sum_floats)(SlabState& slab);
   bool (*doubt_floats)(SlabState& slab);
   Pass find_reach;

@@ -102,19 +102,23 @@ void WithFloatType(DType dtype, const Function& function) {
 }
 
 // The passes in floats do most of the work, and are compiled for each activation.
+template <typename T, template <typename, class> class Loop,
+          template <typename, Activation> class Op>
+void PassInFloatsOn(const Job& job, const Panel& panel) {
+  switch (job.slab.problem.activation) {
+    case Activation::kNone:
+      return Loop<T, Op<T, Activation::kNone>>::Run(job, panel);
+    case Activation::kSilu:
+      return Loop<T, Op<T, Activation::kSilu>>::Run(job, panel);
+    case Activation::kRelu:
+      return Loop<T, Op<T, Activation::kRelu>>::Run(job, panel);
+  }
+}
+
 template <template <typename, class> class Loop, template <typename, Activation> class Op>
 void PassInFloats(const Job& job, const Panel& panel) {
-  WithFloatType(job.slab.problem.dtype, [&](auto element) {
-    using T = decltype(element);
-    switch (job.slab.problem.activation) {
-      case Activation::kNone:
-        return Loop<T, Op<T, Activation::kNone>>::Run(job, panel);
-      case Activation::kSilu:
-        return Loop<T, Op<T, Activation::kSilu>>::Run(job, panel);
-      case Activation::kRelu:
-        return Loop<T, Op<T, Activation::kRelu>>::Run(job, panel);
-    }
-  });
+  WithFloatType(job.slab.problem.dtype,
+                [&](auto element) { PassInFloatsOn<decltype(element), Loop, Op>(job, panel); });
 }
 
 // Those in doubles look the activation up as they go, which keeps the code small.

@@ -242,17 +242,17 @@ inline bool MarkWhereDxMayCancel(SlabState& slab) {
   return any_in_doubt;
 }
 
-// The closer look, after a pass has found how far out each channel's x reaches. That gives the
+// The closer look, once a pass has found how far out each channel's x reaches. That gives the
 // largest term. If the mean of dx² is still too small for it, a large dx is sought in that channel.
 inline void UnmarkWhereDxIsLarge(SlabState& slab, const Job& job) {
   const GroupValues group = slab.group;
   const int64_t size = slab.problem.group_channels;
   for (int64_t i = 0; i < slab.groups; ++i) {
     if (group.doubted_square[i] == 0) continue;
-    const double* reaches2 = slab.sums.squared;
+    const double* reaches = slab.sums.reach;
     const int64_t channel =
-        std::max_element(reaches2 + i * size, reaches2 + (i + 1) * size) - reaches2;
-    const double reach = std::sqrt(reaches2[channel]) + std::abs(group.pivot[i] - group.mean[i]);
+        std::max_element(reaches + i * size, reaches + (i + 1) * size) - reaches;
+    const double reach = reaches[channel] + std::abs(group.pivot[i] - group.mean[i]);
     const double largest_term = std::abs(group.shift[i]) + std::abs(group.slope[i]) * reach;
     const double least = largest_term / RulesFor(slab.problem.dtype).most_cancellation;
     const double typical = std::sqrt(group.doubted_square[i]);

@@ -16,11 +16,12 @@ inline constexpr int64_t kMaxLanes = 16;
 
 // Sums over elements of a term u. Forward, u is x - pivot. Backward it is dz, which is dy taken
 // back through the activation.
-template <typename T, typename Squared = T>
+template <typename T, typename Squared = T, typename Reach = Squared>
 struct Sums {
   T plain;          // of u
   T times_x;        // of u * (x - pivot)
   Squared squared;  // of u², which only the backward pass in floats takes
+  Reach reach;      // backward only, and not a sum: the largest |x - pivot|
 };
 
 // Arrays with a value for each column, from which the passes compute

@@ -50,10 +50,10 @@ class Summer {
  private:
   using Sum = typename Op::Sum;
   using LaneSums = Sums<Sum, VF>;
-  using OfSquares = std::conditional_t<Op::kFinds == Finds::kReach, Larger, Plus>;
-  using LineTotals = Sums<FourTotals<>, FourTotals<OfSquares>>;
-  static constexpr bool kHasSums = Op::kFinds != Finds::kReach;
-  static constexpr bool kHasSquares = Op::kFinds != Finds::kSums;
+  using LineTotals = Sums<FourTotals<>, FourTotals<>, FourTotals<Larger>>;
+  static constexpr bool kHasSums = HasSums(Op::kFinds);
+  static constexpr bool kHasSquares = HasSquares(Op::kFinds);
+  static constexpr bool kHasReach = HasReach(Op::kFinds);
   static constexpr bool kInFloats = std::is_same_v<Sum, VF>;
   static constexpr int64_t kWidth = Op::kUnroll * kLanes;
   // Rounding errors grow with the length of a sum, so a run is added up in chains of this many
@@ -68,10 +68,11 @@ class Summer {
         first_total_(panel.sums_offset + panel.column) {}
 
   static HWY_INLINE LaneSums Zeros() {
+    const VF zero = hn::Zero(DF());
     if constexpr (kInFloats) {
-      return {hn::Zero(DF()), hn::Zero(DF()), hn::Zero(DF())};
+      return {zero, zero, zero, zero};
     } else {
-      return {{Splat(0), Splat(0)}, {Splat(0), Splat(0)}, hn::Zero(DF())};
+      return {{Splat(0), Splat(0)}, {Splat(0), Splat(0)}, zero, zero};
     }
   }
 
@@ -89,11 +90,12 @@ class Summer {
       totals.times_x.Store(count, totals_.times_x + at);
     }
     if constexpr (kHasSquares) totals.squared.Store(count, totals_.squared + at);
+    if constexpr (kHasReach) totals.reach.Store(count, totals_.reach + at);
   }
 
   static HWY_INLINE LineTotals TotalsOf(const LaneSums& sums) {
-    return {FourTotals<>(sums.plain), FourTotals<>(sums.times_x),
-            FourTotals<OfSquares>(sums.squared)};
+    return {FourTotals<>(sums.plain), FourTotals<>(sums.times_x), FourTotals<>(sums.squared),
+            FourTotals<Larger>(sums.reach)};
   }
 
   HWY_INLINE LaneSums SumChain(const Op& op, const Panel& panel, int64_t line, int64_t i) const {
@@ -110,8 +112,8 @@ class Summer {
     for (; i < end; i += kLanes)
       Add(op, Partial(end - i, panel.Readable(line, i)), start + i, even);
     if constexpr (Op::kUnroll == 1) return even;
-    return {even.plain + odd.plain, even.times_x + odd.times_x,
-            OfSquares::Of(even.squared, odd.squared)};
+    return {even.plain + odd.plain, even.times_x + odd.times_x, even.squared + odd.squared,
+            hn::Max(even.reach, odd.reach)};
   }
 
   static HWY_NOINLINE void SumRuns(const Job& job, const Panel& runs) {
@@ -126,6 +128,7 @@ class Summer {
         totals.plain.Add(chain.plain);
         totals.times_x.Add(chain.times_x);
         totals.squared.Add(chain.squared);
+        totals.reach.Add(chain.reach);
       }
       self.Store(totals, panel.period, line * panel.period);
     }
@@ -137,7 +140,7 @@ class Summer {
     const Panel panel = runs;
     const Summer self(job, panel);
     const int64_t whole = panel.length & -kLanes;
-    Sums<ManyTotals<Sum>, ManyTotals<VF, OfSquares>> totals;
+    Sums<ManyTotals<Sum>, ManyTotals<VF>, ManyTotals<VF, Larger>> totals;
     RunColumns columns(job.slab, panel.column, panel.period);
     for (int64_t top = 0; top < panel.lines; top += kLanes) {
       const int64_t bottom = HWY_MIN(top + kLanes, panel.lines);
@@ -157,6 +160,7 @@ class Summer {
           totals.plain.Set(line - top, sums.plain);
           totals.times_x.Set(line - top, sums.times_x);
           if constexpr (kHasSquares) totals.squared.Set(line - top, sums.squared);
+          if constexpr (kHasReach) totals.reach.Set(line - top, sums.reach);
         } else {
           self.Store(TotalsOf(sums), panel.period, line * panel.period);
         }
@@ -179,7 +183,8 @@ class Summer {
       AddTo(totals_.plain + at, first, Promote(sums.plain));
       AddTo(totals_.times_x + at, first, Promote(sums.times_x));
     }
-    if constexpr (kHasSquares) AddTo<OfSquares>(totals_.squared + at, first, Promote(sums.squared));
+    if constexpr (kHasSquares) AddTo(totals_.squared + at, first, Promote(sums.squared));
+    if constexpr (kHasReach) AddTo<Larger>(totals_.reach + at, first, Promote(sums.reach));
   }
 
   // A strip's sums stay in registers while the loop goes down a band.

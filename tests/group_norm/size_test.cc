@@ -4,7 +4,7 @@
 #include <cstring>
 
 #include "kernels/elements.h"
-#include "tests/group_norm/example.h"
+#include "tests/group_norm/calls.h"
 #include "tests/support/guarded_buffer.h"
 #include "tests/support/target_test.h"
 
@@ -128,6 +128,29 @@ TEST_P(GroupNormSize, ColdOutputHasTheSameBits) {
       RunBoth(spec, tensor(4), tensor(5), tensor(2), tensor(3));
       ASSERT_EQ(std::memcmp(tensor(1).data, tensor(3).data, 2 * bytes), 0) << Example{spec};
     }
+  }
+}
+
+// The whole call has a slab of over 14 MiB, whose sum also finds how far out x reaches. Two parts
+// have half of that each, and find it in a later pass. In every group dy goes with x, so the reach
+// decides: dx cancels in the groups with an outlier, which take float64, and not in the others.
+TEST_P(GroupNormSize, HugeSlabDecidesOnCancellationAsSmallerOnesDo) {
+  if (GetParam() == "scalar") GTEST_SKIP() << "the reference always takes float64";
+  constexpr int64_t kChannels = 64, kSpatial = 57351, kGroups = 8;
+  Example example = Random(4).ExampleOf(SpecOf({1, kChannels, kSpatial, kGroups}));
+  example.spec.layout = Layout::kNHWC;
+  example.gamma.assign(kChannels, 0.5);
+  example.beta.assign(kChannels, 3);
+  for (int64_t group = 0; group < kGroups; group += 2)
+    example.x[(group * 9 + 1) * kSpatial - 1 - group * 9000] = group % 4 == 0 ? 300 : -300;
+  for (size_t i = 0; i < example.x.size(); ++i) example.dy[i] += example.x[i];
+  example.Round();
+  Way halves;
+  halves.parts = 2;
+  for (const Activation activation : {Activation::kNone, Activation::kSilu}) {
+    if (ShortRun() && activation != Activation::kNone) continue;
+    example.spec.activation = activation;
+    EXPECT_TRUE(SameBits(Backward(example), Backward(example, halves))) << example;
   }
 }
 
