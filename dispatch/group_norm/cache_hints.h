@@ -1,5 +1,5 @@
-// When the passes prefetch, and when they write around the cache. The gains were measured on Zen 5,
-// and are alike with AVX-512 and AVX2 unless a comment says otherwise.
+// When the passes prefetch, write around the cache, or go downwards through memory. The gains were
+// measured on Zen 5, and are alike with AVX-512 and AVX2 unless a comment says otherwise.
 
 #ifndef FUSENORM_DISPATCH_GROUP_NORM_CACHE_HINTS_H_
 #define FUSENORM_DISPATCH_GROUP_NORM_CACHE_HINTS_H_
@@ -14,8 +14,21 @@ namespace fusenorm::internal::group_norm {
 // This many bytes do not stay in the last-level cache.
 inline constexpr int64_t kBeyondCache = 14 << 20;
 
-// `writes_apart` says that there is an output, and that it is none of the inputs.
-inline CacheHints ChooseCacheHints(const Plan& plan, bool writes_apart) {
+// A CPU makes a load wait for a recent store whose address has the same last 12 bits. So if the
+// output lies just after an input's place in a page, an upward loop keeps waiting for its own
+// stores. That is common: malloc puts tensors of whole pages 16 to 128 bytes apart in this sense.
+// It slows runs down 1.2 to 1.7 times (Zen 4), and going downwards avoids it. Rows gain nothing.
+inline bool ShouldDescend(const void* x, const void* dy, const void* out) {
+  const auto gap = [](const void* from, const void* to) {  // 1 to 4096 bytes
+    return (reinterpret_cast<uintptr_t>(to) - reinterpret_cast<uintptr_t>(from) - 1) % 4096 + 1;
+  };
+  const uintptr_t upwards = std::min(gap(x, out), gap(dy, out));
+  return upwards < 512 && upwards < std::min(gap(out, x), gap(out, dy));
+}
+
+// The tensors are those of a Job. `out` may be null.
+inline CacheHints ChooseCacheHints(const Plan& plan, const void* x, const void* dy,
+                                   const void* out) {
   const Problem& problem = plan.problem;
   const int64_t element_bytes = ElementBytes(problem.dtype);
   const int64_t tensors = plan.direction == Direction::kForward ? 2 : 3;
@@ -31,8 +44,9 @@ inline CacheHints ChooseCacheHints(const Plan& plan, bool writes_apart) {
   // a group, the likelier it is to need one. On a trained VAE's gradients this gains 10 to 30%, and
   // costs a slab that needs no reach about 6% (Zen 4). The 16-bit types seldom need it.
   hints.early_reach = problem.dtype == DType::kF32 && slab_bytes >= kBeyondCache;
+  hints.descends = ShouldDescend(x, dy, out);
   // In place, the output's cache lines have just been read.
-  if (!writes_apart) return hints;
+  if (out == nullptr || out == x || out == dy) return hints;
 
   // An output that would not stay in the cache anyway gains 20% on average from streaming. A cold
   // one need not be read before it is written, so it gains from a smaller size on: 15 to 30% inside

@@ -71,7 +71,7 @@ Status RunVectorBackward(Target target, const Problem& problem, const BackwardDa
   workspace.WidenWeights(arrays, data.gamma, data.beta);
   const SharedArrays& shared = workspace.shared();
   const bool allows_floats = kernels.allows_floats(problem);
-  const CacheHints cache = ChooseCacheHints(plan, data.dx != nullptr && data.dx != data.dy);
+  const CacheHints cache = ChooseCacheHints(plan, data.x, data.dy, data.dx);
   const int64_t pitch = PitchFor(problem.channels);
   if (data.dgamma != nullptr) std::fill_n(shared.dgamma, stripes * pitch, 0.0);
   if (data.dbeta != nullptr) std::fill_n(shared.dbeta, stripes * pitch, 0.0);

@@ -49,7 +49,7 @@ Status RunVectorForward(Target target, const Problem& problem, const ForwardData
   const Weights weights = workspace.shared().weights;
   if (data.y != nullptr) workspace.WidenWeights(arrays, data.gamma, data.beta);
   const bool allows_floats = kernels.allows_floats(problem);
-  const CacheHints cache = ChooseCacheHints(plan, data.y != nullptr && data.y != data.x);
+  const CacheHints cache = ChooseCacheHints(plan, data.x, data.x, data.y);
 
   ForEachSlab(plan, units, executor, [&](int64_t worker, Interval mine, Executor* for_panels) {
     SlabState state = workspace.ForWorker(worker, allows_floats);

@@ -61,6 +61,7 @@ struct CacheHints {
   bool prefetch_out = false;   // a sum of runs fetches the output, for the map that follows
   bool prefetch_rows = false;  // a map of rows fetches the rows that come next
   bool early_reach = false;    // the backward sum finds the reach too, in case it is needed
+  bool descends = false;       // a map of runs goes from high addresses to low ones
   // How many elements further ahead a map of rows and a sum of runs fetch their inputs.
   int64_t lead = 0;
 };

@@ -22,6 +22,18 @@
 HWY_BEFORE_NAMESPACE();
 namespace fusenorm::internal::group_norm::HWY_NAMESPACE {
 
+// Counts through `count` values, `size` apart from `least` on, upwards or downwards.
+struct Steps {
+  HWY_INLINE Steps(int64_t least, int64_t count, int64_t size, bool descends)
+      : first(descends ? least + (count - 1) * size : least),
+        step(descends ? -size : size),
+        end(first + count * step) {}
+
+  int64_t first;
+  int64_t step;
+  int64_t end;  // one step past the last
+};
+
 template <typename T, class Op>
 class Mapper {
  public:
@@ -46,6 +58,12 @@ class Mapper {
 
   HWY_INLINE Mapper(const Job& job, const Panel& panel)
       : in_(job, panel), out_(static_cast<T*>(job.out) + panel.start) {}
+
+  HWY_INLINE void Advance(int64_t elements) {
+    in_.x += elements;
+    in_.dy += elements;
+    out_ += elements;
+  }
 
   // A result of float32 arithmetic has already been rounded, so if it lies halfway between two
   // bfloat16 values, either is as good. Rounding such ties away from zero takes one addition. It
@@ -163,18 +181,24 @@ class Mapper {
   // Spends less on each line than MapRuns. On Zen 5, 7x7 maps are 1.3 to 1.5 times as fast for it
   // with AVX-512, and up to 1.15 times with AVX2.
   static HWY_NOINLINE void MapShortRuns(const Job& job, const Panel panel, int64_t lines) {
-    const Mapper self(job, panel);
+    Mapper self(job, panel);  // it moves to the start of each line
     const int64_t last = HWY_MAX(panel.length - kLanes, 0);
-    RunColumns columns(job.slab, panel.column, panel.period);
-    for (int64_t line = 0; line < lines; ++line, columns.column += panel.period) {
+    const Steps each_line(0, lines, 1, job.cache.descends);
+    const Steps along(0, DivideUp(last, kLanes), kLanes, job.cache.descends);
+    RunColumns columns(job.slab, panel.column + each_line.first * panel.period, panel.period);
+    self.Advance(each_line.first * panel.stride);
+    for (int64_t line = each_line.first;;) {
       const auto op = OpFor(job, columns);
-      const int64_t start = line * panel.stride;
       // The last vector ends with the line, and may overlap the one before. Its inputs are read
       // first, since the output may be one of them.
       const Partial part(panel.length, panel.Readable(line, last));
-      const VF result = op(part, self.in_.x + start + last, self.in_.dy + start + last);
-      for (int64_t i = start; i < start + last; i += kLanes) self.MapOne(op, Whole(), i);
-      part.Store(Round(result), self.out_ + start + last);
+      const VF result = op(part, self.in_.x + last, self.in_.dy + last);
+      for (int64_t i = along.first; i != along.end; i += along.step) self.MapOne(op, Whole(), i);
+      part.Store(Round(result), self.out_ + last);
+      line += each_line.step;
+      if (line == each_line.end) return;  // before the pointers leave the tensor
+      columns.column += each_line.step * panel.period;
+      self.Advance(each_line.step * panel.stride);
     }
   }
 
@@ -193,7 +217,8 @@ class Mapper {
       const bool stream = aligns && job.cache.stream;
       const int64_t head = aligns ? gap : 0;
       const int64_t tail = padding != 0 ? head : head + ((panel.length - head) & -kWidth);
-      for (int64_t i = head; i < tail; i += kWidth) self.MapTwo(op, op, start + i, stream);
+      const Steps pairs(start + head, (tail - head) / kWidth, kWidth, job.cache.descends);
+      for (int64_t i = pairs.first; i != pairs.end; i += pairs.step) self.MapTwo(op, op, i, stream);
       if (tail - head == panel.length) continue;
 
       // What lies before and after them, and all of a line with padding, goes a vector at a time.

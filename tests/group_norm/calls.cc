@@ -24,10 +24,11 @@ enum Slot { kX, kOut, kDy, kGamma, kBeta, kDgamma, kDbeta, kMoments, kSlots };
 Buffer Place(Slot slot, size_t bytes, const Way& way) {
   static std::unique_ptr<GuardedBuffer> pages[kSlots];
   std::unique_ptr<GuardedBuffer>& mine = pages[slot];
-  if (!mine || static_cast<size_t>(mine->end() - mine->begin()) < bytes) {
-    mine = std::make_unique<GuardedBuffer>(bytes);
+  const size_t offset = slot == kOut ? way.output_offset : 0;
+  if (!mine || static_cast<size_t>(mine->end() - mine->begin()) < offset + bytes) {
+    mine = std::make_unique<GuardedBuffer>(offset + bytes);
   }
-  uint8_t* data = way.at_page_start ? mine->begin() : mine->end() - bytes;
+  uint8_t* data = way.at_page_start ? mine->begin() + offset : mine->end() - bytes;
   std::memset(data, 0xFF, bytes);
   return {data, bytes};
 }

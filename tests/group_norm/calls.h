@@ -13,6 +13,7 @@ namespace fusenorm::test {
 struct Way {
   bool in_place = false;
   bool at_page_start = false;  // or else each buffer ends where its page does
+  size_t output_offset = 0;    // with at_page_start, y or dx begins this many bytes later
   Executor* executor = nullptr;
   int64_t parts = 1;
   Executor* parts_executor = nullptr;  // runs the parts at once

@@ -69,6 +69,26 @@ TEST_P(GroupNormRepeats, OnAnyNumberOfThreads) {
   }
 }
 
+// The map then goes downwards through memory.
+TEST_P(GroupNormRepeats, WithTheOutputJustAfterTheInputsPlaceInAPage) {
+  std::vector<Way> ways(2);
+  ways[0].at_page_start = ways[1].at_page_start = true;
+  ways[0].output_offset = 4;
+  ways[1].output_offset = 64;
+  Random random(9);
+  for (const int64_t spatial : {3, 16, 49, 64, 196, 512, 601}) {
+    if (ShortRun() && spatial != 49 && spatial != 601) continue;
+    for (GroupNormSpec spec : EachTypeAndLayout({2, 15, spatial, 5})) {
+      spec.activation = random.OneOf(kActivations);
+      ExpectSameBits(MixedExample(spec, random), ways);
+    }
+  }
+  if (ShortRun()) return;
+  GroupNormSpec streamed = SpecOf({1, 27, 20011, 9});
+  streamed.output_is_cold = true;
+  ExpectSameBits(MixedExample(streamed, random), ways);
+}
+
 TEST_P(GroupNormRepeats, SharesOneGroupOfOneSampleAmongThreads) {
   if (GetParam() == "scalar") GTEST_SKIP() << "the reference does not split a group";
   for (const Layout layout : kLayouts) {
