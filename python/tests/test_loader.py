@@ -19,6 +19,7 @@ import pytest
 import torch
 from torch.utils.data import DistributedSampler
 from torchvision import transforms as T
+from torchvision.datasets import ImageFolder
 from torchvision.transforms import v2
 
 import fusenorm as fn
@@ -217,6 +218,16 @@ def test_bad_arguments():
     ]:
         with pytest.raises(error, match=words):
             list(Loader(**{"samples": FILES, "pipeline": TRAIN, **options}))
+
+
+def test_an_error_names_the_datasets_own_transform_only_if_it_made_floats(tmp_path):
+    (tmp_path / "cats").mkdir()
+    (tmp_path / "cats/0.jpg").write_bytes(jpeg(0))
+    with pytest.raises(TypeError, match=r"sample 0, .*dataset's own transform.*float32"):
+        list(Loader(ImageFolder(tmp_path, T.ToTensor()), TRAIN))
+    with pytest.raises(TypeError, match=r"sample 0: .*float32"):
+        list(Loader([(torch.zeros(3, 9, 9), 0)], TRAIN))
+    assert len(list(Loader(ImageFolder(tmp_path, T.PILToTensor()), TRAIN))) == 1
 
 
 def test_a_loop_that_is_left_stops_reading():

@@ -141,8 +141,18 @@ class Batch:
         where = f"sample {self._keys[place].sample}"
         if isinstance(image, str) and repr(image) not in str(error):
             where += f", {image!r}"
+        if _is_from_a_transform(image, self._samples):
+            where += (
+                ", which the dataset's own transform has already made a float tensor (leave that"
+                " transform out, or pass an ImageFolder's samples)"
+            )
         self._errors[place] = _named(error, where)
         self._errors[place].__cause__ = error
+
+
+def _is_from_a_transform(image: Any, samples: Any) -> bool:
+    has_transform = getattr(samples, "transform", None) is not None
+    return has_transform and isinstance(image, torch.Tensor) and image.is_floating_point()
 
 
 def _named(error: BaseException, where: str) -> BaseException:
