@@ -155,11 +155,10 @@ Status RecipeBuilder::DeclareCrop(Size size, bool asks_for_padding, PaddingMode 
   const bool pads =
       asks_for_padding || (before && (size.height > before->height || size.width > before->width));
   if (has_window_ && !pads) return {};
-  if (has_window_ && (recipe_.resizing_step || has_padding_)) {
-    return Invalid(
-        "it pads an image that was already padded, or cropped after its resize; the "
-        "steps must reduce to one window");
-  }
+  if (has_window_ && has_padding_)
+    return Invalid("the image is already padded, and only one step may pad");
+  if (has_window_ && recipe_.resizing_step)
+    return Invalid("it pads after the resized image was cropped; let the first crop pad instead");
   has_window_ = true;
   has_padding_ = pads;
   recipe_.first_window_step = index();
