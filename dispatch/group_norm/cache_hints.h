@@ -37,9 +37,11 @@ inline CacheHints ChooseCacheHints(const Plan& plan, const void* x, const void* 
   // Fetching a smaller cold output gains 10 to 40% too, but would cost a warm one up to 8% (Zen 4).
   const bool is_large = call_bytes >= (problem.output_is_cold ? 512 << 10 : 4 << 20);
   CacheHints hints;
-  // Rows in main memory are up to 2.4 times as fast for it. Rows in cache would be up to 15%
-  // slower.
+  // Rows in main memory are up to 2.4 times as fast for it. A small call gains nothing.
   hints.prefetch_rows = is_large;
+  // Main memory delivers rows up to 25% sooner if they are asked for in the order of their
+  // addresses. Rows in a cache take 15% less time if only the next strips are fetched.
+  hints.by_bands = call_bytes >= kBeyondCache;
   // A pass of its own for the reach would read this slab from main memory once more, and the larger
   // a group, the likelier it is to need one. On a trained VAE's gradients this gains 10 to 30%, and
   // costs a slab that needs no reach about 6% (Zen 4). The 16-bit types seldom need it.
@@ -62,9 +64,19 @@ inline CacheHints ChooseCacheHints(const Plan& plan, const void* x, const void* 
   const bool runs_stream = hints.stream && problem.spatial * plan.period >= kLeastAlignedRun;
   const bool has_small_slabs = slab_bytes <= (256 << 10);
   hints.prefetch_out = is_large && !runs_stream && has_small_slabs;
-  // The inputs come from main memory then. On Zen 4 that gains up to 50% on rows and 35% on runs,
-  // but nothing on the runs of large slabs.
-  if (call_bytes >= kBeyondCache && (plan.period == Panel::kRows || has_small_slabs))
+  if (call_bytes < kBeyondCache) return hints;
+
+  // The inputs come from main memory now. A map's own have just been summed and are in the cache,
+  // so the next slab can come in meanwhile, if there is room for it. That gains 5 to 18% (Zen 4 and
+  // 5). A 16-bit forward call would lose 8%, since its sum is slow enough to hide the wait.
+  if (plan.direction == Direction::kBackward) {
+    hints.prefetch_slab = has_small_slabs;
+  } else {
+    hints.prefetch_slab = problem.dtype == DType::kF32 && slab_bytes <= kBeyondCache / 3;
+  }
+  // On Zen 4 this gains up to 50% on rows and 35% on the runs of small slabs. It also fills the
+  // gaps where the CPU dropped a prefetch of the next slab, which would cost up to 60%.
+  if (plan.period == Panel::kRows || has_small_slabs || hints.prefetch_slab)
     hints.lead = 8192 / element_bytes;
   return hints;
 }

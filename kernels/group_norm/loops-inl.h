@@ -77,16 +77,25 @@ inline HWY_NOINLINE void OnRuns(Takes takes, Pass loop, const Job& job, const Pa
 }
 
 // A loop over rows takes a band of a few rows at a time, and goes down it once for each strip of
-// kWidth columns. The CPU cannot predict that order, so the loop prefetches the next band
-// meanwhile: from end to end if it reads all that memory, or else the same strip, since the memory
-// between the rows may be another thread's.
+// kWidth columns. The CPU cannot predict that order, so the loop prefetches. This says where, while
+// it is on the strip at `column`.
 template <int64_t kWidth>
-struct NextBand {
-  HWY_INLINE NextBand(const Panel& panel, bool skips_most, int64_t top, int64_t bottom,
-                      int64_t column, int64_t lead = 0) {
-    const bool reads_all = panel.stride == panel.length && !skips_most;
-    index = bottom * panel.stride + (reads_all ? column * (bottom - top) + lead : column);
-    per_row = reads_all ? kWidth : panel.stride;
+struct Upcoming {
+  HWY_INLINE Upcoming(const Panel& panel, const CacheHints& cache, bool skips_most, int64_t top,
+                      int64_t bottom, int64_t column, int64_t lead = 0) {
+    if (cache.by_bands && panel.stride == panel.length && !skips_most) {
+      index = bottom * panel.stride + column * (bottom - top) + lead;
+      per_row = kWidth;
+      return;
+    }
+    // A strip that soon follows, in this band or the next. A whole band might not fit the
+    // first-level cache, and the memory between the rows may be another thread's.
+    constexpr int64_t kColumnsAhead = 128;
+    const bool same_strip = cache.by_bands || skips_most || panel.length < kColumnsAhead;
+    const int64_t next = column + (same_strip ? panel.length : kColumnsAhead);
+    index = next < panel.length ? top * panel.stride + next
+                                : bottom * panel.stride + next - panel.length;
+    per_row = panel.stride;
   }
 
   int64_t index;  // of the kWidth elements to prefetch

@@ -204,8 +204,12 @@ class Mapper {
 
   static HWY_NOINLINE void MapRuns(const Job& job, const Panel panel, int64_t first_line) {
     const Mapper self(job, panel);
-    RunColumns columns(job.slab, panel.column + first_line * panel.period, panel.period);
-    for (int64_t line = first_line; line < panel.lines; ++line, columns.column += panel.period) {
+    const bool prefetch = job.cache.prefetch_slab;
+    const int64_t slab_elements = job.slab.channels * job.slab.problem.spatial;
+    const Steps each_line(first_line, panel.lines - first_line, 1, job.cache.descends);
+    RunColumns columns(job.slab, panel.column, panel.period);
+    for (int64_t line = each_line.first; line != each_line.end; line += each_line.step) {
+      columns.column = panel.column + line * panel.period;
       const auto op = OpFor(job, columns);
       const int64_t start = line * panel.stride;
       const int64_t padding = line == panel.lines - 1 ? panel.padding_channels : 0;
@@ -218,7 +222,13 @@ class Mapper {
       const int64_t head = aligns ? gap : 0;
       const int64_t tail = padding != 0 ? head : head + ((panel.length - head) & -kWidth);
       const Steps pairs(start + head, (tail - head) / kWidth, kWidth, job.cache.descends);
-      for (int64_t i = pairs.first; i != pairs.end; i += pairs.step) self.MapTwo(op, op, i, stream);
+      for (int64_t i = pairs.first; i != pairs.end; i += pairs.step) {
+        if (prefetch) {
+          Prefetch<kWidth>(self.in_.x, i + slab_elements);
+          if constexpr (Op::kReadsDy) Prefetch<kWidth>(self.in_.dy, i + slab_elements);
+        }
+        self.MapTwo(op, op, i, stream);
+      }
       if (tail - head == panel.length) continue;
 
       // What lies before and after them, and all of a line with padding, goes a vector at a time.
@@ -239,12 +249,13 @@ class Mapper {
   // A strip's coefficients stay in registers while the loop goes down a band.
   static HWY_NOINLINE void MapRows(const Job& job, const Panel panel) {
     constexpr int64_t kBandRows = 8;
+    const CacheHints cache = job.cache;  // a copy stays in registers
     const Skips<kTakes> skips(job.slab);
     const Mapper self(job, panel);
     // If a strip is narrower than a cache line, streaming it is slower than not streaming at all.
     const bool stream =
-        job.cache.stream && panel.rows_are_aligned && kWidth * sizeof(T) >= kCacheLineBytes;
-    const bool prefetch = job.cache.prefetch_rows || skips.Most();
+        cache.stream && panel.rows_are_aligned && kWidth * sizeof(T) >= kCacheLineBytes;
+    const bool prefetch = cache.prefetch_rows || skips.Most();
     for (int64_t top = 0; top < panel.lines; top += kBandRows) {
       const int64_t bottom = HWY_MIN(top + kBandRows, panel.lines);
       int64_t column = 0;
@@ -252,7 +263,7 @@ class Mapper {
         if (skips.Strip(panel.column + column, kWidth)) continue;
         const auto left = OpFor(job, RowColumns{job.slab, panel.column + column});
         const auto right = OpFor(job, RowColumns{job.slab, panel.column + column + kLanes});
-        NextBand<kWidth> next(panel, skips.Most(), top, bottom, column, job.cache.lead);
+        Upcoming<kWidth> next(panel, cache, skips.Most(), top, bottom, column, cache.lead);
         for (int64_t row = top; row < bottom; ++row, next.index += next.per_row) {
           if (prefetch) {
             Prefetch<kWidth>(self.in_.x, next.index);

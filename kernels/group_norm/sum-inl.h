@@ -201,7 +201,7 @@ class Summer {
         const Op right_op(RowColumns{job.slab, panel.column + column + kWidth - kLanes});
         LaneSums left = Zeros();
         LaneSums right = Zeros();
-        NextBand<kWidth> next(panel, skips.Most(), top, bottom, column);
+        Upcoming<kWidth> next(panel, job.cache, skips.Most(), top, bottom, column);
         for (int64_t row = top; row < bottom; ++row, next.index += next.per_row) {
           const int64_t at = row * panel.stride + column;
           Prefetch<kWidth>(self.in_.x, next.index);
