@@ -73,6 +73,15 @@ target_args = []
 if host_machine.cpu_family() in ['x86_64', 'aarch64'] and host_machine.endian() == 'little'
   target_args += '-DFUSENORM_EXPECTS_SIMD'
 endif
+# Skylake and Cascade Lake decode a loop anew on every turn if one of its jumps touches a 32-byte
+# boundary. That slows a kernel by up to a quarter, as the linker happens to place it. Padding the
+# jumps away from those boundaries adds 1% to the code. Clang and GCC spell the option differently.
+if host_machine.cpu_family() == 'x86_64'
+  target_args += cpp.first_supported_argument(
+    '-mbranches-within-32B-boundaries',
+    '-Wa,-mbranches-within-32B-boundaries',
+  )
+endif
 # On Windows, GCC spills AVX vectors with aligned moves to a stack that is not aligned for them. The
 # assembler can make each such move an unaligned one.
 if is_windows and cpp.get_id() == 'gcc' and host_machine.cpu_family() == 'x86_64'
