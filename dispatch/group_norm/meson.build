@@ -1,4 +1,5 @@
 library_sources += files(
+  'cache_hints.cc',
   'checks.cc',
   'group_norm.cc',
   'passes.cc',

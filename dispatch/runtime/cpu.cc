@@ -1,5 +1,7 @@
 #include "dispatch/runtime/cpu.h"
 
+#include <string_view>
+
 // cpu_features' wrap and CMake package put its own folder on the include path.
 #if defined(__x86_64__)
 #include <cpuid.h>
@@ -11,6 +13,19 @@
 #endif
 
 namespace fusenorm::internal {
+namespace {
+
+CpuFamily DetectFamily() {
+#if defined(__x86_64__)
+  const cpu_features::X86Info info = cpu_features::GetX86Info();
+  const std::string_view vendor = info.vendor;
+  if (vendor == "AuthenticAMD") return CpuFamily::kAmd;
+  if (vendor == "GenuineIntel" && info.family == 6 && info.model == 85) return CpuFamily::kSkylakeX;
+#endif
+  return CpuFamily::kOther;
+}
+
+}  // namespace
 
 CpuFeatures DetectCpuFeatures() {
   CpuFeatures found = 0;
@@ -47,6 +62,11 @@ CpuFeatures DetectCpuFeatures() {
   add(cpu::kNeon, true);
 #endif
   return found;
+}
+
+std::atomic<CpuFamily>& TunedFamily() {
+  static std::atomic<CpuFamily> family = DetectFamily();
+  return family;
 }
 
 }  // namespace fusenorm::internal

@@ -3,6 +3,7 @@
 #ifndef FUSENORM_DISPATCH_RUNTIME_CPU_H_
 #define FUSENORM_DISPATCH_RUNTIME_CPU_H_
 
+#include <atomic>
 #include <cstdint>
 
 namespace fusenorm::internal {
@@ -39,6 +40,16 @@ inline constexpr CpuFeatures kIceLake = kSkylakeX | kAvx512Icl;
 }  // namespace cpu
 
 CpuFeatures DetectCpuFeatures();
+
+// CPUs that run the same code may still want different help with their caches.
+enum class CpuFamily {
+  kAmd,
+  kSkylakeX,  // with Cascade Lake and Cooper Lake, which have its caches
+  kOther,
+};
+
+// This CPU's. It changes no result, so a test may store another to run that family's code.
+std::atomic<CpuFamily>& TunedFamily();
 
 }  // namespace fusenorm::internal
 

@@ -55,7 +55,7 @@ struct Panel {
   }
 };
 
-// None of these changes a result. dispatch/group_norm/cache_hints.h chooses them.
+// None of these changes a result. dispatch/group_norm/cache_hints.cc chooses them.
 struct CacheHints {
   bool stream = false;         // a map writes around the cache where it can
   bool prefetch_out = false;   // a sum of runs fetches the output, for the map that follows
@@ -66,6 +66,8 @@ struct CacheHints {
   bool descends = false;       // a map of runs goes from high addresses to low ones
   // How many elements further ahead a map of rows and a sum of runs fetch their inputs.
   int64_t lead = 0;
+  // How many elements ahead a map of runs fetches its output, and the inputs of long runs.
+  int64_t map_lead = 0;
 };
 
 struct Job {

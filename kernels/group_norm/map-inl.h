@@ -183,6 +183,7 @@ class Mapper {
   static HWY_NOINLINE void MapShortRuns(const Job& job, const Panel panel, int64_t lines) {
     Mapper self(job, panel);  // it moves to the start of each line
     const int64_t last = HWY_MAX(panel.length - kLanes, 0);
+    const int64_t lead = job.cache.map_lead;
     const Steps each_line(0, lines, 1, job.cache.descends);
     const Steps along(0, DivideUp(last, kLanes), kLanes, job.cache.descends);
     RunColumns columns(job.slab, panel.column + each_line.first * panel.period, panel.period);
@@ -193,7 +194,11 @@ class Mapper {
       // first, since the output may be one of them.
       const Partial part(panel.length, panel.Readable(line, last));
       const VF result = op(part, self.in_.x + last, self.in_.dy + last);
-      for (int64_t i = along.first; i != along.end; i += along.step) self.MapOne(op, Whole(), i);
+      if (lead != 0) Prefetch<kLanes>(self.out_, last + lead);
+      for (int64_t i = along.first; i != along.end; i += along.step) {
+        if (lead != 0) Prefetch<kLanes>(self.out_, i + lead);
+        self.MapOne(op, Whole(), i);
+      }
       part.Store(Round(result), self.out_ + last);
       line += each_line.step;
       if (line == each_line.end) return;  // before the pointers leave the tensor
@@ -204,8 +209,9 @@ class Mapper {
 
   static HWY_NOINLINE void MapRuns(const Job& job, const Panel panel, int64_t first_line) {
     const Mapper self(job, panel);
-    const bool prefetch = job.cache.prefetch_slab;
-    const int64_t slab_elements = job.slab.channels * job.slab.problem.spatial;
+    const int64_t out_lead = job.cache.map_lead;
+    const int64_t in_lead =
+        job.cache.prefetch_slab ? job.slab.channels * job.slab.problem.spatial : out_lead;
     const Steps each_line(first_line, panel.lines - first_line, 1, job.cache.descends);
     RunColumns columns(job.slab, panel.column, panel.period);
     for (int64_t line = each_line.first; line != each_line.end; line += each_line.step) {
@@ -223,9 +229,10 @@ class Mapper {
       const int64_t tail = padding != 0 ? head : head + ((panel.length - head) & -kWidth);
       const Steps pairs(start + head, (tail - head) / kWidth, kWidth, job.cache.descends);
       for (int64_t i = pairs.first; i != pairs.end; i += pairs.step) {
-        if (prefetch) {
-          Prefetch<kWidth>(self.in_.x, i + slab_elements);
-          if constexpr (Op::kReadsDy) Prefetch<kWidth>(self.in_.dy, i + slab_elements);
+        if (in_lead != 0) {
+          Prefetch<kWidth>(self.in_.x, i + in_lead);
+          if constexpr (Op::kReadsDy) Prefetch<kWidth>(self.in_.dy, i + in_lead);
+          if (out_lead != 0) Prefetch<kWidth>(self.out_, i + out_lead);
         }
         self.MapTwo(op, op, i, stream);
       }

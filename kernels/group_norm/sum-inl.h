@@ -149,7 +149,8 @@ class Summer {
         const int64_t start = line * panel.stride;
         LaneSums sums = Zeros();
         for (int64_t i = start; i < start + whole; i += kLanes) {
-          Prefetch<kLanes>(self.to_prefetch_, i);
+          Prefetch<kLanes>(self.to_prefetch_, i + self.lead_);
+          if constexpr (Op::kReadsDy) Prefetch<kLanes>(self.in_.dy, i + self.lead_);
           self.Add(op, Whole(), i, sums);
         }
         if (whole != panel.length) {

@@ -8,6 +8,7 @@
 #include "tests/support/backward_executor.h"
 #include "tests/support/float_modes.h"
 #include "tests/support/target_test.h"
+#include "tests/support/tuned_for.h"
 
 namespace fusenorm::test {
 namespace {
@@ -71,6 +72,7 @@ TEST_P(GroupNormRepeats, OnAnyNumberOfThreads) {
 
 // The map then goes downwards through memory.
 TEST_P(GroupNormRepeats, WithTheOutputJustAfterTheInputsPlaceInAPage) {
+  const TunedFor descending(CpuFamily::kAmd);
   std::vector<Way> ways(2);
   ways[0].at_page_start = ways[1].at_page_start = true;
   ways[0].output_offset = 4;
@@ -87,6 +89,28 @@ TEST_P(GroupNormRepeats, WithTheOutputJustAfterTheInputsPlaceInAPage) {
   GroupNormSpec streamed = SpecOf({1, 27, 20011, 9});
   streamed.output_is_cold = true;
   ExpectSameBits(MixedExample(streamed, random), ways);
+}
+
+// The sizes are those at which a cold output is prefetched, in short runs and in long ones.
+TEST_P(GroupNormRepeats, WithTheHintsForAnyCpuFamily) {
+  if (GetParam() == "scalar") GTEST_SKIP() << "the reference takes no hints";
+  Random random(10);
+  for (const Shape& shape : {Shape{3, 900, 49, 30}, Shape{2, 33, 2003, 11}}) {
+    for (const Layout layout : kLayouts) {
+      if (ShortRun() && layout != Layout::kNCHW) continue;
+      GroupNormSpec spec = SpecOf(shape, random.OneOf(kDTypes), layout, random.OneOf(kActivations));
+      spec.output_is_cold = true;
+      const Example example = MixedExample(spec, random);
+      const TunedFor usual(CpuFamily::kOther);
+      const Values y = Forward(example).y;
+      const Gradients gradients = Backward(example);
+      for (const CpuFamily family : {CpuFamily::kAmd, CpuFamily::kSkylakeX}) {
+        const TunedFor other(family);
+        EXPECT_TRUE(SameBits(Forward(example).y, y)) << example;
+        EXPECT_TRUE(SameBits(Backward(example), gradients)) << example;
+      }
+    }
+  }
 }
 
 TEST_P(GroupNormRepeats, SharesOneGroupOfOneSampleAmongThreads) {
