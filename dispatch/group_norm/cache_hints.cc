@@ -105,9 +105,7 @@ CacheHints SkylakeXHints(const Plan& plan, const Sizes& sizes) {
 
 CacheHints ChooseCacheHints(const Plan& plan, const void* x, const void* dy, const void* out) {
   const Sizes sizes(plan);
-  const CpuFamily family = TunedFamily().load(std::memory_order_relaxed);
-  // Many cores may use up the memory's bandwidth, of which streaming saves up to a third.
-  CacheHints hints = family == CpuFamily::kSkylakeX && plan.workers < 8
+  CacheHints hints = StreamsSlowly(plan.workers)
                          ? SkylakeXHints(plan, sizes)
                          : UsualHints(plan, sizes, out != nullptr && out != x && out != dy);
   // A pass of its own for the reach would read this slab from main memory once more, and the larger
@@ -115,7 +113,7 @@ CacheHints ChooseCacheHints(const Plan& plan, const void* x, const void* dy, con
   // costs a slab that needs no reach about 6% (Zen 4). The 16-bit types seldom need it.
   hints.early_reach = plan.problem.dtype == DType::kF32 && sizes.slab >= kBeyondCache;
   // Skylake-X would gain 5 to 10% on some calls, but lose 20% on 14x14 maps.
-  hints.descends = family == CpuFamily::kAmd && ShouldDescend(x, dy, out);
+  hints.descends = TunedFamily() == CpuFamily::kAmd && ShouldDescend(x, dy, out);
   return hints;
 }
 

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cstdint>
 
+#include "dispatch/runtime/cpu.h"
 #include "dispatch/runtime/parallel.h"
 #include "kernels/image/normalize/normalize.h"
 
@@ -20,8 +21,8 @@ class Schedule {
       : executor_(executor),
         size_(size),
         count_(static_cast<int64_t>(count)),
-        stream_(stores == Stores::kAuto ? format.Bytes(size) * count_ >= kLeastStreamedBytes
-                                        : stores == Stores::kStreaming) {
+        is_large_(stores == Stores::kAuto ? format.Bytes(size) * count_ >= kLeastStreamedBytes
+                                          : stores == Stores::kStreaming) {
     if (executor == nullptr) return;
     const auto worthwhile =
         std::min(work / kLeastUnitWork, count_ * (cuts_images ? size.height : 1));
@@ -37,7 +38,7 @@ class Schedule {
   }
 
   int64_t workers() const { return workers_; }
-  bool stream() const { return stream_; }
+  bool stream() const { return is_large_ && !StreamsSlowly(workers_); }
 
   // Calls body(worker, image, rows) until every row of every image has been given once.
   template <typename Body>
@@ -49,7 +50,7 @@ class Schedule {
                                image == end.image ? end.row : size_.height};
         if (rows.size() > 0) body(worker, static_cast<size_t>(image), rows);
       }
-      if (stream_) FinishStreaming();
+      if (stream()) FinishStreaming();
     });
   }
 
@@ -76,7 +77,7 @@ class Schedule {
   Executor* executor_;
   Size size_;
   int64_t count_;
-  bool stream_;
+  bool is_large_;  // or part of a large batch, as Stores::kStreaming says
   int64_t workers_ = 1;
   int64_t units_ = 1;
   bool cuts_images_ = false;

@@ -51,6 +51,13 @@ enum class CpuFamily {
 // This CPU's. It changes no result, so a test may store another to run that family's code.
 std::atomic<CpuFamily>& TunedFamily();
 
+// Whether this many threads write a large output sooner through the cache than around it. A
+// Skylake-X core does, by 5 to 40% for images. Many cores may use up the memory's bandwidth,
+// though, and streaming saves some of that.
+inline bool StreamsSlowly(int64_t workers) {
+  return TunedFamily() == CpuFamily::kSkylakeX && workers < 8;
+}
+
 }  // namespace fusenorm::internal
 
 #endif  // FUSENORM_DISPATCH_RUNTIME_CPU_H_

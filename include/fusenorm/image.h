@@ -100,7 +100,8 @@ struct EraseFill {
   bool noise = false;         // standard normal noise, in place of values
 };
 
-// Non-temporal stores write around the cache, which is faster for outputs that outgrow it.
+// Non-temporal stores write around the cache, which is faster for outputs that outgrow it. They are
+// left out where they would be slower; docs/images.md says where.
 enum class Stores {
   kAuto,       // by the size of the call's output
   kStreaming,  // for a large batch that is filled image by image

@@ -72,7 +72,6 @@ TEST_P(GroupNormRepeats, OnAnyNumberOfThreads) {
 
 // The map then goes downwards through memory.
 TEST_P(GroupNormRepeats, WithTheOutputJustAfterTheInputsPlaceInAPage) {
-  const TunedFor descending(CpuFamily::kAmd);
   std::vector<Way> ways(2);
   ways[0].at_page_start = ways[1].at_page_start = true;
   ways[0].output_offset = 4;

@@ -7,7 +7,6 @@
 #include "tests/group_norm/calls.h"
 #include "tests/support/guarded_buffer.h"
 #include "tests/support/target_test.h"
-#include "tests/support/tuned_for.h"
 
 namespace fusenorm::test {
 namespace {
@@ -47,7 +46,6 @@ void RunBoth(const GroupNormSpec& spec, ConstBuffer x, ConstBuffer dy, Buffer y,
 
 TEST_P(GroupNormSize, StreamedOutputHasTheBitsOfCachedOutput) {
   if (GetParam() == "scalar") GTEST_SKIP() << "the reference does not stream";
-  const TunedFor streaming(CpuFamily::kAmd);
   constexpr size_t kBytes = 34 << 20;
   const GuardedBuffer memory[4] = {GuardedBuffer(kBytes), GuardedBuffer(kBytes),
                                    GuardedBuffer(kBytes), GuardedBuffer(kBytes)};
@@ -80,7 +78,6 @@ TEST_P(GroupNormSize, StreamedOutputHasTheBitsOfCachedOutput) {
 // alone is too small to be streamed.
 TEST_P(GroupNormSize, StreamedOutputHasTheSameBitsOnThreads) {
   if (GetParam() == "scalar") GTEST_SKIP() << "the reference does not stream";
-  const TunedFor streaming(CpuFamily::kAmd);
   ThreadPool pool(3);
   Random random(2);
   for (GroupNormSpec spec : EachTypeAndLayout({1, 32, 1})) {
@@ -113,7 +110,6 @@ TEST_P(GroupNormSize, StreamedOutputHasTheSameBitsOnThreads) {
 // The sizes are those at which a cold output is prefetched, and then streamed.
 TEST_P(GroupNormSize, ColdOutputHasTheSameBits) {
   if (GetParam() == "scalar") GTEST_SKIP() << "the reference takes no hints";
-  const TunedFor streaming(CpuFamily::kAmd);
   Random random(3);
   for (GroupNormSpec spec : EachTypeAndLayout({1, 32, 1, 8})) {
     if (ShortRun() && spec.dtype != DType::kF32) continue;

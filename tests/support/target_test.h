@@ -10,6 +10,8 @@
 #include <string>
 #include <vector>
 
+#include "tests/support/tuned_for.h"
+
 namespace fusenorm::test {
 
 // Makes the parameter the active target, or skips if the CPU lacks it.
@@ -20,6 +22,8 @@ class TargetTest : public testing::TestWithParam<std::string> {
 
  private:
   std::string before_;
+  // So that every CPU runs the loops that stream, and those that go downwards through memory.
+  const TunedFor family_{CpuFamily::kAmd};
 };
 
 std::vector<std::string> TargetNames();
