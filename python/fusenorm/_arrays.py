@@ -58,9 +58,15 @@ def export_tensor(tensor: object, name: str, is_output: bool) -> Any:
         capsule = torch.utils.dlpack.to_dlpack(tensor)
     except (RuntimeError, BufferError) as error:
         raise TypeError(f"{name} must be an ordinary dense tensor: {error}") from None
-    if is_output and not tensor.is_inference():
-        torch.autograd.graph.increment_version(tensor)
+    if is_output:
+        mark_written(tensor)
     return capsule
+
+
+def mark_written(tensor: "torch.Tensor") -> None:
+    """Lets autograd notice if it still needs the values that the tensor had."""
+    if not tensor.is_inference():
+        _introduced_torch().autograd.graph.increment_version(tensor)
 
 
 def empty_like(array: Any, channels_last: bool) -> Any:

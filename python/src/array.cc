@@ -21,6 +21,7 @@ constexpr int64_t kMaxElements = std::min<uint64_t>(uint64_t{1} << 48, SIZE_MAX 
 nb::handle numpy_array_type;
 nb::handle array_struct_name;
 nb::handle export_tensor;
+nb::handle mark_written;
 
 // NumPy's PyArrayInterface, which an array's __array_struct__ points to.
 struct ArrayInterface {
@@ -162,9 +163,10 @@ Array::Array(nb::handle object, const char* argument, Use use) : name(argument) 
     ViewNumpyArray(object, *this);
   } else if (PyCapsule_CheckExact(object.ptr())) {
     ViewTensor(TensorIn(object), object, *this);
-  } else if (const auto tensor = use == Use::kRead ? DescribeOrdinaryTensor(object) : std::nullopt;
+  } else if (const auto tensor = DescribeOrdinaryTensor(object);
              tensor && ElementIn(tensor->dtype) != Element::kOther) {
     ViewTensor(*tensor, object, *this);
+    if (use == Use::kWrite) CallPython(mark_written, object);
   } else {
     const nb::handle is_output = use == Use::kWrite ? Py_True : Py_False;
     const nb::object capsule = CallPython(export_tensor, object, nb::str(name), is_output);
@@ -262,7 +264,9 @@ std::optional<Array> OptionalArray(nb::handle object, const char* name, Use use)
 void PrepareArrays() {
   numpy_array_type = nb::getattr(nb::module_::import_("numpy"), "ndarray").release();
   array_struct_name = PyUnicode_InternFromString("__array_struct__");
-  export_tensor = nb::getattr(nb::module_::import_("fusenorm._arrays"), "export_tensor").release();
+  const nb::module_ arrays = nb::module_::import_("fusenorm._arrays");
+  export_tensor = nb::getattr(arrays, "export_tensor").release();
+  mark_written = nb::getattr(arrays, "mark_written").release();
 }
 
 }  // namespace fusenorm::python

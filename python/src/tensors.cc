@@ -22,7 +22,7 @@ struct ExchangeApi {
 struct Torch {
   const ExchangeApi* api = nullptr;
   nb::handle tensor_type, parameter_type, is_grad_enabled;
-  nb::handle requires_grad, is_neg, untyped_storage, data_ptr;  // names of attributes
+  nb::handle requires_grad, is_neg, storage_offset;  // names of attributes
 } torch;
 
 void UseTorch(nb::handle tensor_type, nb::handle parameter_type, nb::handle is_grad_enabled) {
@@ -37,8 +37,7 @@ void UseTorch(nb::handle tensor_type, nb::handle parameter_type, nb::handle is_g
            is_grad_enabled.inc_ref(),
            PyUnicode_InternFromString("requires_grad"),
            PyUnicode_InternFromString("is_neg"),
-           PyUnicode_InternFromString("untyped_storage"),
-           PyUnicode_InternFromString("data_ptr")};
+           PyUnicode_InternFromString("storage_offset")};
 }
 
 // These two give null if Python raises.
@@ -56,12 +55,20 @@ bool NeedsNoGrad(nb::handle tensor) {
          Attribute(tensor, torch.requires_grad).is(Py_False);
 }
 
-bool HasValuesInMemory(nb::handle tensor) {
-  if (!CallMethod(tensor, torch.is_neg).is(Py_False)) return false;
-  // A lazy tensor of zeros has no memory, nor has a parameter that sharding has freed.
-  const nb::object storage = CallMethod(tensor, torch.untyped_storage);
-  const nb::object address = storage ? CallMethod(storage, torch.data_ptr) : nb::object();
-  return address && PyObject_IsTrue(address.ptr()) == 1;
+bool Describe(nb::handle object, nb::dlpack::dltensor& tensor) {
+  return torch.api->describe(object.ptr(), &tensor) == 0 && tensor.data != nullptr &&
+         tensor.device.device_type == nb::device::cpu::value;
+}
+
+bool DescribeIfInMemory(nb::handle object, nb::dlpack::dltensor& tensor) {
+  if (!CallMethod(object, torch.is_neg).is(Py_False)) return false;
+  // A lazy tensor of zeros has no memory, nor has a parameter that sharding has freed. The address
+  // of a view of one is its offset from null. Asking the storage itself would take far longer.
+  const nb::object offset = CallMethod(object, torch.storage_offset);
+  if (!offset || !Describe(object, tensor)) return false;
+  const size_t elements = PyLong_AsSize_t(offset.ptr());
+  const uint64_t address = reinterpret_cast<uintptr_t>(tensor.data) + tensor.byte_offset;
+  return elements != SIZE_MAX && address != uint64_t{elements} * tensor.dtype.bits / 8;
 }
 
 }  // namespace
@@ -71,9 +78,7 @@ std::optional<nb::dlpack::dltensor> DescribeOrdinaryTensor(nb::handle object, Kn
   if (!type.is(torch.tensor_type) && !type.is(torch.parameter_type)) return std::nullopt;
   nb::dlpack::dltensor tensor;
   if ((known != Known::kNothing || NeedsNoGrad(object)) &&
-      (known == Known::kIsNew || HasValuesInMemory(object)) &&
-      torch.api->describe(object.ptr(), &tensor) == 0 && tensor.data != nullptr &&
-      tensor.device.device_type == nb::device::cpu::value) {
+      (known == Known::kIsNew ? Describe(object, tensor) : DescribeIfInMemory(object, tensor))) {
     return tensor;
   }
   // export_tensor will meet the same error, and explain it. Ctrl-C must not be lost, though.

@@ -66,6 +66,22 @@ def test_bad_strides_are_refused(strides, words, image):
     assert not memory.any()
 
 
+def test_autograd_notices_that_a_tensor_was_overwritten(image):
+    for _ in range(2):  # the first tensor that a process gives is read in a slower way
+        out = torch.zeros(3, *image.shape[:2])
+        loss = (out * torch.ones(1, requires_grad=True)).sum()
+        fn.Pipeline()(image, out=out)
+        with pytest.raises(RuntimeError, match="modified by an inplace operation"):
+            loss.backward()
+
+
+def test_out_may_be_an_inference_tensor_or_a_lazy_copy(image):
+    expected, zeros = fn.Pipeline(output="torch")(image), torch.zeros(3, *image.shape[:2])
+    for make in [torch.inference_mode()(torch.clone), torch._lazy_clone] * 2:
+        assert torch.equal(fn.Pipeline()(image, out=make(zeros)), expected)
+        assert not zeros.any()
+
+
 def test_a_slice_may_not_overlap_its_image():
     canvas = np.ones((3, 8, 20), np.uint8)
     with pytest.raises(ValueError, match="overlap"):

@@ -66,14 +66,18 @@ def fake(*shape, dtype):
         return torch.zeros(shape, dtype=dtype)
 
 
-def freed(*shape, dtype):
+def freed(*shape, dtype, part=slice(None)):
     tensor = torch.zeros(shape, dtype=dtype)
-    view = tensor[:]
+    view = tensor[part]
     tensor.untyped_storage().resize_(0)
     return view
 
 
-@pytest.mark.parametrize("make", [fake, freed])
+def later_part_of_freed(*shape, dtype):
+    return freed(2, *shape, dtype=dtype, part=1)
+
+
+@pytest.mark.parametrize("make", [fake, freed, later_part_of_freed])
 def test_tensors_without_memory(image, make):
     pixels, x = make(3, 37, 50, dtype=torch.uint8), make(3, 37, 50, dtype=torch.float32)
     real = torch.zeros(3, 37, 50)
