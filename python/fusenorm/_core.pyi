@@ -125,16 +125,16 @@ class GroupNormInputs:
         part: tuple[int, int] | None = None,
     ) -> None: ...
 
-def usual_layer_forward(
-    input: object,
-    weight: object,
-    bias: object,
-    options: tuple[object, ...],
-    wants_moments: bool,
+def prepare_usual_layer(
     empty_like: Callable[[Any], object],
     empty_contiguous_like: Callable[[Any], object],
-    executor: Executor | None,
+    get_num_threads: Callable[[], int],
+    torch_team: Callable[[int], Executor | None],
+    executor: Callable[[int], Executor | None],
     /,
+) -> None: ...
+def usual_layer_forward(
+    input: object, weight: object, bias: object, options: tuple[object, ...], wants_moments: bool, /
 ) -> Any: ...
 def usual_layer_backward(
     grad_output: object,
@@ -144,10 +144,8 @@ def usual_layer_backward(
     options: tuple[object, ...],
     moments: bytearray,
     wanted: tuple[bool, ...],
-    empty_like: Callable[[Any], object],
-    executor: Executor | None,
     /,
-) -> tuple[Any, Any, Any] | None: ...
+) -> tuple[Any, Any, Any, None] | None: ...
 def group_norm(
     inputs: GroupNormInputs,
     moments: object,

@@ -19,6 +19,24 @@ namespace {
 
 using Tensor = nb::dlpack::dltensor;
 
+// The Python functions that this route calls. They are set once, and never released.
+struct Helpers {
+  nb::handle empty_like, empty_contiguous_like;
+  nb::handle get_num_threads, torch_team, executor;
+} helpers;
+
+void Prepare(nb::handle empty_like, nb::handle empty_contiguous_like, nb::handle get_num_threads,
+             nb::handle torch_team, nb::handle executor) {
+  helpers = {empty_like.inc_ref(), empty_contiguous_like.inc_ref(), get_num_threads.inc_ref(),
+             torch_team.inc_ref(), executor.inc_ref()};
+}
+
+// As torch_executor in python/fusenorm/torch/_threads.py, but usually with no Python code to run.
+nb::object TorchExecutor(nb::handle threads) {
+  if (!threads.is_none()) return CallPython(helpers.executor, threads);
+  return CallPython(helpers.torch_team, CallPython(helpers.get_num_threads));
+}
+
 std::optional<DType> FloatTypeOf(const Tensor& tensor) {
   const auto code = static_cast<nb::dlpack::dtype_code>(tensor.dtype.code);
   if (code == nb::dlpack::dtype_code::Float && tensor.dtype.bits == 32) return DType::kF32;
@@ -117,6 +135,8 @@ struct Call {
   bool Read(nb::handle input, nb::handle weight, nb::handle bias, const nb::tuple& options,
             std::vector<Axis>* transposed = nullptr) {
     spec.output_is_cold = true;
+    executor_owner = TorchExecutor(options[4]);
+    executor = nb::cast<Executor*>(executor_owner);
     return ReadInput(input, Known::kGradIsOff, spec, x, transposed) &&
            ReadWeights(weight, Known::kGradIsOff, spec, gamma) &&
            ReadWeights(bias, Known::kGradIsOff, spec, beta) &&
@@ -135,6 +155,8 @@ struct Call {
 
   GroupNormSpec spec;
   Buffer x, gamma, beta;
+  nb::object executor_owner;
+  Executor* executor = nullptr;
 };
 
 template <typename Function>
@@ -147,11 +169,10 @@ bool Succeeds(const Function& function) {
   return is_ok;
 }
 
-// `options` begin with the number of groups, epsilon and the activation. Gives the output or, if
-// moments are wanted, the output and a bytearray of them.
+// `options` are the _Options of python/fusenorm/torch/_autograd.py. Gives the output or, if moments
+// are wanted, the output and a bytearray of them.
 nb::object Forward(nb::handle input, nb::handle weight, nb::handle bias, const nb::tuple& options,
-                   bool wants_moments, nb::handle empty_like, nb::handle empty_contiguous_like,
-                   Executor* executor) {
+                   bool wants_moments) {
   Call call;
   std::vector<Axis> transposed;
   if (!call.Read(input, weight, bias, options, &transposed)) return nb::none();
@@ -159,7 +180,8 @@ nb::object Forward(nb::handle input, nb::handle weight, nb::handle bias, const n
   tensors.x = call.x;
   tensors.gamma = call.gamma;
   tensors.beta = call.beta;
-  nb::object result = CallPython(transposed.empty() ? empty_like : empty_contiguous_like, input);
+  nb::object result =
+      CallPython(transposed.empty() ? helpers.empty_like : helpers.empty_contiguous_like, input);
   if (!call.ReadAnother(result, Known::kIsNew, tensors.y)) return nb::none();
   if (wants_moments) {
     nb::bytearray moments;
@@ -170,18 +192,19 @@ nb::object Forward(nb::handle input, nb::handle weight, nb::handle bias, const n
   const bool is_done = Succeeds([&] {
     if (!transposed.empty()) {  // it is copied to the output, and normalized in place
       CopyDensely(static_cast<const std::byte*>(call.x.data), transposed,
-                  call.spec.dtype == DType::kF32 ? 4 : 2, tensors.y.data, executor);
+                  call.spec.dtype == DType::kF32 ? 4 : 2, tensors.y.data, call.executor);
       tensors.x = tensors.y;
     }
-    return GroupNorm(call.spec, tensors, executor);
+    return GroupNorm(call.spec, tensors, call.executor);
   });
   return is_done ? result : nb::none();
 }
 
-// Gives the gradients for the input, the weight and the bias, with None for each not `wanted`.
+// Gives the gradients for the input, the weight, the bias and the options, as autograd takes them:
+// with None for each that is not `wanted`.
 nb::object Backward(nb::handle grad_output, nb::handle input, nb::handle weight, nb::handle bias,
-                    const nb::tuple& options, const nb::bytearray& moments, const nb::tuple& wanted,
-                    nb::handle empty_like, Executor* executor) {
+                    const nb::tuple& options, const nb::bytearray& moments,
+                    const nb::tuple& wanted) {
   Call call;
   Buffer dy;
   if (!call.Read(input, weight, bias, options) ||
@@ -197,19 +220,21 @@ nb::object Backward(nb::handle grad_output, nb::handle input, nb::handle weight,
   gradients.dy = dy;
   const auto empty_if = [&](size_t place, nb::handle like) {
     const nb::handle is_wanted = wanted[place];
-    return is_wanted.is(Py_True) ? CallPython(empty_like, like) : nb::none();
+    return is_wanted.is(Py_True) ? CallPython(helpers.empty_like, like) : nb::none();
   };
   const nb::object dx = empty_if(0, input), dgamma = empty_if(1, weight), dbeta = empty_if(2, bias);
-  const bool is_done = (dx.is_none() || call.ReadAnother(dx, Known::kIsNew, gradients.dx)) &&
-                       ReadWeights(dgamma, Known::kIsNew, call.spec, gradients.dgamma) &&
-                       ReadWeights(dbeta, Known::kIsNew, call.spec, gradients.dbeta) &&
-                       Succeeds([&] { return GroupNormBackward(call.spec, gradients, executor); });
-  return is_done ? nb::object(nb::make_tuple(dx, dgamma, dbeta)) : nb::none();
+  const bool is_done =
+      (dx.is_none() || call.ReadAnother(dx, Known::kIsNew, gradients.dx)) &&
+      ReadWeights(dgamma, Known::kIsNew, call.spec, gradients.dgamma) &&
+      ReadWeights(dbeta, Known::kIsNew, call.spec, gradients.dbeta) &&
+      Succeeds([&] { return GroupNormBackward(call.spec, gradients, call.executor); });
+  return is_done ? nb::object(nb::make_tuple(dx, dgamma, dbeta, nb::none())) : nb::none();
 }
 
 }  // namespace
 
 void BindLayer(nb::module_& module) {
+  Define(module, "prepare_usual_layer", &Prepare);
   Define(module, "usual_layer_forward", &Forward);
   Define(module, "usual_layer_backward", &Backward);
 }

@@ -13,11 +13,12 @@ from typing import Any
 
 import numpy as np
 import torch
-from torch import Tensor, empty_like, is_grad_enabled
+from torch import Tensor, is_grad_enabled
 from torch.nn import functional
 
 from .. import _core
 from .._arrays import wrong_type
+from .._threads import executor
 from . import _operators
 from ._routes import (
     is_traced,
@@ -26,12 +27,18 @@ from ._routes import (
     suggests_channels_last,
     suits_kernel,
 )
-from ._threads import torch_executor
+from ._threads import torch_team
 
 # num_groups, eps, activation, channels_last (None to follow the input's strides) and threads
 _Options = tuple[Any, float, str | None, bool | None, int | None]
 
-_empty_contiguous_like = functools.partial(empty_like, memory_format=torch.contiguous_format)
+_core.prepare_usual_layer(
+    torch.empty_like,
+    functools.partial(torch.empty_like, memory_format=torch.contiguous_format),
+    torch.get_num_threads,
+    torch_team,
+    executor,
+)
 
 
 def unfused_group_norm(
@@ -68,10 +75,7 @@ def tensor_group_norm(
         options: _Options = num_groups, eps, activation, None, threads
         output: Tensor | None = None
         if not is_grad_enabled():
-            executor = torch_executor(threads)
-            output = _core.usual_layer_forward(
-                input, weight, bias, options, False, empty_like, _empty_contiguous_like, executor
-            )
+            output = _core.usual_layer_forward(input, weight, bias, options, False)
         elif type(input) is Tensor and input.is_cpu:
             output = _apply_usual(input, weight, bias, options)
         if output is not None:
@@ -187,10 +191,7 @@ class _UsualGroupNorm(torch.autograd.Function):
 
     @staticmethod
     def forward(context: Any, input: Tensor, weight: Any, bias: Any, options: _Options) -> Any:
-        executor = torch_executor(options[4])
-        result = _core.usual_layer_forward(
-            input, weight, bias, options, True, empty_like, _empty_contiguous_like, executor
-        )
+        result = _core.usual_layer_forward(input, weight, bias, options, True)
         if result is None:
             return None
         output, context.moments = result
@@ -201,18 +202,21 @@ class _UsualGroupNorm(torch.autograd.Function):
     @staticmethod
     def backward(context: Any, grad_output: Tensor) -> tuple[Any, ...]:
         input, weight, bias = sources = context.saved_tensors
-        gradients: Sequence[Any] | None = None
         if not (is_grad_enabled() or is_traced()):
             options, moments, wanted = context.options, context.moments, context.needs_input_grad
-            executor = torch_executor(options[4])
             gradients = _core.usual_layer_backward(
-                grad_output, input, weight, bias, options, moments, wanted, empty_like, executor
+                grad_output, input, weight, bias, options, moments, wanted
             )
-        return *(gradients or _eager_gradients(context, grad_output, sources)), None
+            if gradients is not None:
+                return gradients
+        return *_eager_gradients(context, grad_output, sources), None
 
 
 # Function.apply first prepares for torch.func's transforms, and none is active on this route.
 _apply_usual = super(torch.autograd.Function, _UsualGroupNorm).apply  # type: ignore[misc, unused-ignore]
+# Autograd calls this method, whose only work is to find `backward` and call it. That takes 3% of a
+# small training step.
+_UsualGroupNorm._backward_cls.apply = _UsualGroupNorm.backward  # type: ignore[attr-defined, unused-ignore]
 
 
 def _eager_gradients(context: Any, grad_output: Tensor, sources: Sequence[Any]) -> list[Any]:

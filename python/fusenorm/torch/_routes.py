@@ -7,7 +7,7 @@ from typing import Any
 import torch
 from torch import Tensor
 from torch.autograd import forward_ad
-from torch.compiler import is_compiling
+from torch.compiler import is_compiling, is_dynamo_compiling
 
 _TENSOR_TYPES = (Tensor, torch.nn.Parameter)
 _WEIGHT_TYPES = (torch.nn.Parameter, Tensor, type(None))
@@ -28,7 +28,7 @@ def runs_eagerly(input: Any, weight: Any, bias: Any) -> bool:
 
 def is_unwatched() -> bool:
     return not (
-        is_compiling()
+        is_dynamo_compiling()
         or _count_dispatch_modes()
         or _are_transforms_active()
         or forward_ad._current_level >= 0
@@ -84,4 +84,5 @@ def needs_pytorchs_operators() -> bool:
 
 
 def is_traced() -> bool:
-    return is_compiling() or _count_dispatch_modes() > 0
+    """Every tracer but torch.compile's front end watches through a dispatch mode."""
+    return is_dynamo_compiling() or _count_dispatch_modes() > 0
