@@ -80,12 +80,11 @@ HWY_INLINE VW PackInBlocks(VI first, VI second) {
 
 // The same, with the upper half of each lane.
 HWY_INLINE VW PackUpperHalvesInBlocks(VI first, VI second) {
-#if FUSENORM_HAS_WORD_PERMUTES
-  constexpr int64_t kOdd = 0x0007'0005'0003'0001, kEight = 0x0008'0008'0008'0008;
-  const __m512i words =
-      _mm512_setr_epi64(kOdd, kOdd + 4 * kEight, kOdd + kEight, kOdd + 5 * kEight,
-                        kOdd + 2 * kEight, kOdd + 6 * kEight, kOdd + 3 * kEight, kOdd + 7 * kEight);
-  return VW{_mm512_permutex2var_epi16(first.raw, words, second.raw)};
+#if HWY_ARCH_X86 && FUSENORM_VECTOR_BYTES == 64
+  // One permute of words would do, but Skylake-X takes as long for it as for three shuffles.
+  const __m512i upper = _mm512_set1_epi64(0x0F0E'0B0A'0706'0302);
+  return VW{_mm512_mask_shuffle_epi8(_mm512_shuffle_epi8(first.raw, upper), 0xFF00'FF00'FF00'FF00,
+                                     second.raw, upper)};
 #elif HWY_ARCH_X86
   return PackInBlocks(hn::ShiftRight<16>(first), hn::ShiftRight<16>(second));
 #else

@@ -47,7 +47,7 @@ class TransposingPass {
   static HWY_INLINE void FilterPixels(const TransposedBand<kChannels>& band, Entry first,
                                       Total* totals) {
     const int32_t* pixels[kPixels];
-    int64_t bundles = 0;
+    int64_t bundles = first.count();
     FUSENORM_UNROLL
     for (int i = 0; i < kPixels; ++i) {
       pixels[i] = band.At(first.Later(i).first());
@@ -65,8 +65,11 @@ class TransposingPass {
         }
       }
     };
+    // Many pixels have no more than three bundles, and gain 2% from not entering a loop.
     add(0);
-    for (int64_t bundle = 1; bundle < bundles; ++bundle) add(bundle);
+    if (bundles > 1) add(1);
+    if (bundles > 2) add(2);
+    for (int64_t bundle = 3; bundle < bundles; ++bundle) add(bundle);
     FUSENORM_UNROLL
     for (int i = 0; i < kPixels * kChannels; ++i) totals[i] = sums[i].total();
   }
@@ -112,6 +115,7 @@ class TransposingPass {
       transposed.Cover(group.first(), last.first() + last.count());
 
       VW values[kChannels * kLanes / 2];
+      VW* next = values;
 #pragma GCC unroll 1
       for (int64_t pixel = 0; pixel < kLanes; pixel += kTurnPixels) {
         Total totals[kTurnPixels * kChannels];
@@ -122,7 +126,7 @@ class TransposingPass {
           // Each pair goes as soon as it can, to free its registers.
           FUSENORM_UNROLL
           for (int i = done * kChannels / 2; i < (done + kTogether) * kChannels / 2; ++i) {
-            values[pixel / 2 * kChannels + i] = RoundToPixels(totals[2 * i], totals[2 * i + 1]);
+            *next++ = RoundToPixels(totals[2 * i], totals[2 * i + 1]);
           }
         }
       }
