@@ -3,7 +3,8 @@
 // A vector loads the stretch of the source row that lies under it, and a shuffle picks a bundle of
 // taps for each lane. Loads, shuffles and weights are the same for every row, so they are worked
 // out once, as a list of picks. Where the stretch is too long for one load, several picks share the
-// lanes out: each has zero weights for the lanes that the others serve.
+// lanes out: each has zero weights for the lanes that the others serve. Where
+// it is short enough, one load has all the taps, and serves every pick.
 
 #if defined(FUSENORM_KERNELS_IMAGE_RESIZE_PICKING_INL_H_) == defined(HWY_TARGET_TOGGLE)
 #ifdef FUSENORM_KERNELS_IMAGE_RESIZE_PICKING_INL_H_
@@ -28,6 +29,9 @@ class PickingPass {
   // How far a shuffle reaches: over the whole vector, or else each block has a load of its own.
   static constexpr int kLoadBytes = FUSENORM_HAS_BYTE_DOTS ? FUSENORM_VECTOR_BYTES : 16;
   static constexpr int kLoadLanes = kLoadBytes / 4;
+  // Where a vector is put together from several loads, loading it once for all its picks takes up
+  // to 20% off a resize of planes (Skylake-X). Where it is one load, that gains nothing.
+  static constexpr bool kLoadsAreCostly = kLoadLanes < kLanes;
 
   struct Pick {
     uint8_t shuffle[4 * kLanes];
@@ -39,19 +43,13 @@ class PickingPass {
 
  public:
   static HorizontalPlan Plan(const HorizontalJob& job) {
-    // Rounding can put two outputs' taps a pixel further apart than their scale says, unless the
-    // scale has so few bits that nothing is rounded.
-    const double scale = job.Spacing(), in_256ths = scale * 256;
-    const bool is_exact = in_256ths == static_cast<double>(static_cast<int64_t>(in_256ths));
-    const int64_t loaded_pixels = kLoadBytes / job.pixel_bytes;
-    const auto spare_pixels = static_cast<double>(loaded_pixels - BundlePixels(job));
-    const double served = 1 + std::min(spare_pixels / (is_exact ? scale : scale + 1e-6), 16.0);
-    // How many loads it takes to serve every lane. They may begin and end within a colour pixel.
-    const int64_t shares =
-        DivideUp(DivideUp(kLoadLanes, job.channels), static_cast<int64_t>(served));
-    const int64_t picks = shares * DivideUp(job.axis.MostTaps(), kBundleTaps);
+    // The lanes of a load may begin and end within a colour pixel.
+    const int64_t outputs = DivideUp(kLoadLanes, job.channels), taps = job.axis.MostTaps();
+    const int64_t shares = DivideUp(outputs, OutputsInReach(job, BundlePixels(job)));
+    const int64_t picks = shares * DivideUp(taps, kBundleTaps);
     return {Bundling::kOwn, kBandRows,
-            Vectors(job) * picks * int64_t{sizeof(Pick) + sizeof(Offsets)}, picks};
+            Vectors(job) * picks * int64_t{sizeof(Pick) + sizeof(Offsets)}, picks,
+            kLoadsAreCostly && OutputsInReach(job, taps) >= outputs};
   }
 
   static void Start(const HorizontalPass& pass) {
@@ -81,7 +79,7 @@ class PickingPass {
           const int32_t* parts = group + WeightTable::kWeightFields * kLanes;
           for (int64_t bundle = 0; bundle < bundles; ++bundle, ++pick, ++offsets) {
             const VI further = Splat(bundle * kBundleTaps * pixel_bytes);
-            const VI offset = hn::Min(least + further, last_offset);
+            const VI offset = hn::Min(pass.plan.loads_once ? least : least + further, last_offset);
             StoreOffsets(offset, *offsets);
             hn::Store(ShuffleFor(start + further + channel - offset, pixel_bytes), DB(),
                       pick->shuffle);
@@ -100,11 +98,9 @@ class PickingPass {
   }
 
   static void Run(const HorizontalPass& pass, const Band& band, Interval columns) {
-    if (pass.plan.picks == 1) return RunWith<1>(pass, band, columns);
-    if (pass.plan.picks == 2) return RunWith<2>(pass, band, columns);
-    if (pass.plan.picks == 3) return RunWith<3>(pass, band, columns);
-    if (pass.plan.picks == 4) return RunWith<4>(pass, band, columns);
-    RunWith<kAnyNumber>(pass, band, columns);
+    if (pass.plan.picks == 1) return RunWith<1, false>(pass, band, columns);
+    if (pass.plan.loads_once) return RunSeveralPicks<kLoadsAreCostly>(pass, band, columns);
+    RunSeveralPicks<false>(pass, band, columns);
   }
 
  private:
@@ -118,6 +114,18 @@ class PickingPass {
   // How many pixels of a bundle can have a weight.
   static int64_t BundlePixels(const HorizontalJob& job) {
     return std::min<int64_t>(job.axis.MostTaps(), kBundleTaps);
+  }
+
+  // How many neighbouring outputs can each find `taps` of their taps in one load.
+  static int64_t OutputsInReach(const HorizontalJob& job, int64_t taps) {
+    // Rounding can put two outputs' taps a pixel further apart than their scale says, unless the
+    // scale has so few bits that nothing is rounded.
+    const double scale = job.Spacing(), in_256ths = scale * 256;
+    const bool is_exact = in_256ths == static_cast<double>(static_cast<int64_t>(in_256ths));
+    const int64_t spare_pixels = kLoadBytes / job.pixel_bytes - taps;
+    if (spare_pixels < 0) return 0;
+    const double steps = static_cast<double>(spare_pixels) / (is_exact ? scale : scale + 1e-6);
+    return 1 + static_cast<int64_t>(std::min(steps, 16.0));
   }
 
   static HWY_INLINE VI Splat(int64_t value) { return hn::Set(DI(), static_cast<int32_t>(value)); }
@@ -184,7 +192,7 @@ class PickingPass {
   }
 
   // One vector of each of kRows rows.
-  template <int kPicks, int kRows>
+  template <int kPicks, bool kLoadsOnce, int kRows>
   static HWY_INLINE void SumRows(const Pick* picks, const Offsets* offsets, int64_t count,
                                  const uint8_t* const* rows, Total (&totals)[kRows]) {
     if constexpr (kPicks == 1) {
@@ -199,16 +207,25 @@ class PickingPass {
       for (int64_t i = 0; i < (kPicks == kAnyNumber ? count : kPicks); ++i) {
         const VB shuffle = hn::Load(DB(), picks[i].shuffle);
         const Weights weights = WeightsOf(picks[i]);
+        const Offsets& from = offsets[kLoadsOnce ? 0 : i];  // the compiler merges equal loads
         FUSENORM_UNROLL
         for (int row = 0; row < kRows; ++row)
-          sums[row].Add(Picked(rows[row], offsets[i], shuffle), weights);
+          sums[row].Add(Picked(rows[row], from, shuffle), weights);
       }
       FUSENORM_UNROLL
       for (int row = 0; row < kRows; ++row) totals[row] = sums[row].total();
     }
   }
 
-  template <int kPicks>
+  template <bool kLoadsOnce>
+  static void RunSeveralPicks(const HorizontalPass& pass, const Band& band, Interval columns) {
+    if (pass.plan.picks == 2) return RunWith<2, kLoadsOnce>(pass, band, columns);
+    if (pass.plan.picks == 3) return RunWith<3, kLoadsOnce>(pass, band, columns);
+    if (pass.plan.picks == 4) return RunWith<4, kLoadsOnce>(pass, band, columns);
+    RunWith<kAnyNumber, kLoadsOnce>(pass, band, columns);
+  }
+
+  template <int kPicks, bool kLoadsOnce>
   static HWY_NOINLINE void RunWith(const HorizontalPass& pass, const Band& band, Interval columns) {
     const LoadableRows<kLoadBytes> loadable(band, kBandRows, pass.row_bytes);
     const bool clamps = pass.job.axis.filter != Filter::kBilinear;
@@ -227,7 +244,7 @@ class PickingPass {
         for (int row = 0; row < kBandRows; ++row) Prefetch(loadable.rows[row], ahead);
       }
       Total totals[kBandRows];
-      SumRows<kPicks>(pick, offsets, picks, loadable.rows, totals);
+      SumRows<kPicks, kLoadsOnce>(pick, offsets, picks, loadable.rows, totals);
       FUSENORM_UNROLL
       for (int bundle = 0; bundle < kBandRows / kBundleTaps; ++bundle) {
         hn::Store(Bundled(totals + bundle * kBundleTaps, clamps), DI(), band.slots[bundle] + i);

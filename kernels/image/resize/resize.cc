@@ -34,8 +34,9 @@ bool PickingIsQuicker(const HorizontalJob& job, const HorizontalPlan& picking) {
   if (job.axis.stretch == 1 && static_cast<double>(picking.picks) * 1.5 <= job.Spacing())
     return true;
   if (picking.picks > DivideUp(job.axis.MostTaps(), kBundleTaps)) return false;
-  // A pick takes a load for each block, unless it can permute bytes. Grey transposes least well.
-  if (FUSENORM_HAS_BYTE_DOTS || kBlocks == 1 || job.channels == 1) return picking.picks <= 8;
+  if (FUSENORM_HAS_BYTE_DOTS || kBlocks == 1) return picking.picks <= 8;
+  // Here a pick takes a load for each block. Grey transposes least well.
+  if (job.channels == 1) return picking.picks <= (picking.loads_once ? 8 : 16 / kBlocks);
   return picking.picks <= 4 / kBlocks;
 }
 

@@ -34,10 +34,11 @@ struct HorizontalJob {
 
 // How a target will do a job.
 struct HorizontalPlan {
-  Bundling bundling;   // of the weights that it needs
-  int64_t band_rows;   // a whole number of bundles
-  int64_t work_bytes;  // of memory for its own use
-  int64_t picks;       // see picking-inl.h; 0 for the other ways
+  Bundling bundling;        // of the weights that it needs
+  int64_t band_rows;        // a whole number of bundles
+  int64_t work_bytes;       // of memory for its own use
+  int64_t picks;            // see picking-inl.h; 0 for the other ways
+  bool loads_once = false;  // whether a vector's picks all come from one load
 };
 
 struct HorizontalPass {
