@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _core
-from ._arrays import Array, converted_like, wrong_type
+from ._arrays import Array, converted_like, is_tensor, wrong_type
 from ._batch import run_batch, run_files
 from ._choices import Choices, key_error
 from ._draw import Draw, checked_draw, from_fields
@@ -262,7 +262,7 @@ class Pipeline:
         allocate: Any,
         pool: _core.Executor | None,
     ) -> Any:
-        if type(image) is not np.ndarray or orientation != 1:
+        if orientation != 1 or not (type(image) is np.ndarray or is_tensor(image)):
             if is_file(image):
                 indices, draws = ([one] if one is not None else None for one in (index, draw))
                 choices = Choices(indices, epoch, [view], draws, [orientation])
