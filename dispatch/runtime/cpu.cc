@@ -15,9 +15,17 @@
 namespace fusenorm::internal {
 namespace {
 
+#if defined(__x86_64__)
+// It is asked once, since each CPUID instruction is slow in a virtual machine.
+const cpu_features::X86Info& X86Info() {
+  static const cpu_features::X86Info info = cpu_features::GetX86Info();
+  return info;
+}
+#endif
+
 CpuFamily DetectFamily() {
 #if defined(__x86_64__)
-  const cpu_features::X86Info info = cpu_features::GetX86Info();
+  const cpu_features::X86Info& info = X86Info();
   const std::string_view vendor = info.vendor;
   if (vendor == "AuthenticAMD") return CpuFamily::kAmd;
   if (vendor == "GenuineIntel" && info.family == 6 && info.model == 85) return CpuFamily::kSkylakeX;
@@ -33,7 +41,7 @@ CpuFeatures DetectCpuFeatures() {
     if (present) found |= feature;
   };
 #if defined(__x86_64__)
-  const cpu_features::X86Features x86 = cpu_features::GetX86Info().features;
+  const cpu_features::X86Features& x86 = X86Info().features;
   // Without XSAVE, cpu_features takes the SSE flags from /proc/cpuinfo, which under an emulator
   // describes the host. CPUID confirms them.
   unsigned eax = 0, ebx = 0, ecx = 0, edx = 0;
