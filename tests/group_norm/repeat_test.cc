@@ -7,8 +7,8 @@
 #include "tests/group_norm/calls.h"
 #include "tests/support/backward_executor.h"
 #include "tests/support/float_modes.h"
+#include "tests/support/scoped_cpu_family.h"
 #include "tests/support/target_test.h"
-#include "tests/support/tuned_for.h"
 
 namespace fusenorm::test {
 namespace {
@@ -100,11 +100,11 @@ TEST_P(GroupNormRepeats, WithTheHintsForAnyCpuFamily) {
       GroupNormSpec spec = SpecOf(shape, random.OneOf(kDTypes), layout, random.OneOf(kActivations));
       spec.output_is_cold = true;
       const Example example = MixedExample(spec, random);
-      const TunedFor usual(CpuFamily::kOther);
+      const ScopedCpuFamily usual(CpuFamily::kOther);
       const Values y = Forward(example).y;
       const Gradients gradients = Backward(example);
       for (const CpuFamily family : {CpuFamily::kAmd, CpuFamily::kSkylakeX}) {
-        const TunedFor other(family);
+        const ScopedCpuFamily other(family);
         EXPECT_TRUE(SameBits(Forward(example).y, y)) << example;
         EXPECT_TRUE(SameBits(Backward(example), gradients)) << example;
       }

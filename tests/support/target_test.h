@@ -10,7 +10,7 @@
 #include <string>
 #include <vector>
 
-#include "tests/support/tuned_for.h"
+#include "tests/support/scoped_cpu_family.h"
 
 namespace fusenorm::test {
 
@@ -23,7 +23,7 @@ class TargetTest : public testing::TestWithParam<std::string> {
  private:
   std::string before_;
   // So that every CPU runs the loops that stream, and those that go downwards through memory.
-  const TunedFor family_{CpuFamily::kAmd};
+  const ScopedCpuFamily family_{CpuFamily::kAmd};
 };
 
 std::vector<std::string> TargetNames();
