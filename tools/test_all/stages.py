@@ -178,8 +178,9 @@ def by_name(*stages: Stage) -> dict[str, Stage]:
     return {stage.__name__.replace("_", "-"): stage for stage in stages}
 
 
-DEFAULT = by_name(native, avx512, neon, old_cpus, disassembly, address, fuzz)
+DEFAULT = by_name(avx512, neon, old_cpus, disassembly, address, fuzz)
 SLOW = by_name(
+    native,
     unoptimized,
     thread,
     bochs,
