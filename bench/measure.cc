@@ -89,6 +89,7 @@ Result<Measured> Measure(const Row& row, const Method& method, Arena& arena) {
     floors.emplace_back(row.Name() + "/floor", std::move(call));
   }
   std::vector<Cell> cells;
+  cells.reserve(method.targets.size());
   for (const TargetInfo& target : method.targets) {
     cells.emplace_back(
         row.Name() + '/' + target.name, [&] { check(work->run(method.executor)); }, work->period);

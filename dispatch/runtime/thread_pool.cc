@@ -108,7 +108,7 @@ class ThreadPool::Workers {
       if (self.moves_away_) internal::LeaveCpu(self.callers_cpu_);
       if (!self.Enter()) continue;
       self.RunTasks();
-      if ((self.gate_ -= kInside) == 0) self.left_.Wake();
+      if (self.gate_.fetch_sub(kInside) == kInside) self.left_.Wake();
     }
   }
 

@@ -22,6 +22,7 @@ class SharedState {
   // Takes a new object over.
   explicit SharedState(Base* state) noexcept : state_(state) {}
   SharedState(const SharedState& other) noexcept : state_(other.state_) { ++state_->owners; }
+  // NOLINTNEXTLINE(performance-unnecessary-value-param): the copy lets go of the old state
   SharedState& operator=(SharedState other) noexcept {
     std::swap(state_, other.state_);
     return *this;

@@ -44,6 +44,7 @@ class Span {
 
   template <typename Container,
             typename = std::enable_if_t<std::is_convertible_v<ElementOf<Container> (*)[], T (*)[]>>>
+  // NOLINTNEXTLINE(bugprone-forwarding-reference-overload): it copies a Span correctly too
   constexpr Span(Container&& container) noexcept
       : Span(std::data(container), std::size(container)) {}
 

@@ -15,6 +15,7 @@ constexpr Size kSize = {60, 80};
 std::vector<Draw> DrawsOf(const std::vector<Step>& steps, uint64_t count) {
   const Pipeline pipeline = PipelineOf(steps);
   std::vector<Draw> draws;
+  draws.reserve(count);
   for (uint64_t index = 0; index < count; ++index) {
     draws.push_back(Must(pipeline.Sample(kSize.height, kSize.width, {1, 2, index})));
   }

@@ -36,6 +36,7 @@ class JpegBatch : public testing::Test {
 
 TEST_F(JpegBatch, IsItsFilesOnAnyExecutor) {
   std::vector<Draw> draws;
+  draws.reserve(kCount);
   for (size_t i = 0; i < kCount; ++i)
     draws.push_back(Must(train_.Sample(20 + static_cast<int64_t>(i), 30, keys_[i])));
   ThreadPool pool(3);

@@ -77,7 +77,7 @@ def tidy_windows_files(prefix: Path) -> None:
     flags = ["-std=c++17", f"--target={MINGW[:-1]}", f"-I{ROOT}", f"-I{ROOT}/include"]
     flags += [f"-isystem{folder}" for folder in (cxx_headers, cxx_headers / MINGW[:-1])]
     files = [*ROOT.glob("dispatch/*/*_windows.cc"), *ROOT.glob("tests/*/*_windows.cc")]
-    check(["clang-tidy", "--quiet", *files, "--", *flags, f"-isystem{prefix}/include"])
+    check(["clang-tidy-22", "--quiet", *files, "--", *flags, f"-isystem{prefix}/include"])
 
 
 def windows() -> Iterator[Row]:
