@@ -3,8 +3,8 @@
 // A vector loads the stretch of the source row that lies under it, and a shuffle picks a bundle of
 // taps for each lane. Loads, shuffles and weights are the same for every row, so they are worked
 // out once, as a list of picks. Where the stretch is too long for one load, several picks share the
-// lanes out: each has zero weights for the lanes that the others serve. Where
-// it is short enough, one load has all the taps, and serves every pick.
+// lanes out: each has zero weights for the lanes that the others serve. Where it is short enough,
+// one load has all the taps, and serves every pick.
 
 #if defined(FUSENORM_KERNELS_IMAGE_RESIZE_PICKING_INL_H_) == defined(HWY_TARGET_TOGGLE)
 #ifdef FUSENORM_KERNELS_IMAGE_RESIZE_PICKING_INL_H_
