@@ -174,25 +174,42 @@ class Mapper {
   static void MapAnyRuns(const Job& job, const Panel& panel) {
     const int64_t unpadded_lines = panel.lines - (panel.padding_channels != 0 ? 1 : 0);
     const int64_t short_lines = panel.length < kLeastAlignedRun ? unpadded_lines : 0;
-    if (short_lines != 0) MapShortRuns(job, panel, short_lines);
+    if (short_lines != 0) {
+      const bool usual = panel.period == 1 && panel.length >= kLanes;
+      (usual ? MapShortRuns<Op::kInFloats> : MapShortRuns<false>)(job, panel, short_lines);
+    }
     if (short_lines != panel.lines) MapRuns(job, panel, short_lines);
+  }
+
+  template <bool kWhole>
+  static HWY_INLINE auto AccessToLast(const Panel& panel, int64_t line, int64_t last) {
+    if constexpr (kWhole) {
+      return Whole();
+    } else {
+      return Partial(panel.length, panel.Readable(line, last));
+    }
   }
 
   // Spends less on each line than MapRuns. On Zen 5, 7x7 maps are 1.3 to 1.5 times as fast for it
   // with AVX-512, and up to 1.15 times with AVX2.
+  //
+  // A usual run is one channel, and at least a vector long. The loops in floats are compiled apart
+  // for those, which saves up to 6% with AVX-512 and 22% with AVX2 (Zen 4).
+  template <bool kUsual>
   static HWY_NOINLINE void MapShortRuns(const Job& job, const Panel panel, int64_t lines) {
+    const int64_t period = kUsual ? 1 : panel.period;
     Mapper self(job, panel);  // it moves to the start of each line
     const int64_t last = HWY_MAX(panel.length - kLanes, 0);
     const int64_t lead = job.cache.map_lead;
     const Steps each_line(0, lines, 1, job.cache.descends);
     const Steps along(0, DivideUp(last, kLanes), kLanes, job.cache.descends);
-    RunColumns columns(job.slab, panel.column + each_line.first * panel.period, panel.period);
+    RunColumns columns(job.slab, panel.column + each_line.first * period, period);
     self.Advance(each_line.first * panel.stride);
     for (int64_t line = each_line.first;;) {
       const auto op = OpFor(job, columns);
       // The last vector ends with the line, and may overlap the one before. Its inputs are read
       // first, since the output may be one of them.
-      const Partial part(panel.length, panel.Readable(line, last));
+      const auto part = AccessToLast<kUsual>(panel, line, last);
       const VF result = op(part, self.in_.x + last, self.in_.dy + last);
       if (lead != 0) Prefetch<kLanes>(self.out_, last + lead);
       for (int64_t i = along.first; i != along.end; i += along.step) {
@@ -202,7 +219,7 @@ class Mapper {
       part.Store(Round(result), self.out_ + last);
       line += each_line.step;
       if (line == each_line.end) return;  // before the pointers leave the tensor
-      columns.column += each_line.step * panel.period;
+      columns.column += each_line.step * period;
       self.Advance(each_line.step * panel.stride);
     }
   }

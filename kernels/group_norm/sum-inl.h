@@ -28,7 +28,8 @@ class Summer {
  public:
   static void Run(const Job& job, const Panel& panel) {
     if (panel.period == Panel::kRows) return SumRows(job, panel);
-    OnRuns(Op::kTakes, panel.length <= 16 * kLanes ? &SumShortRuns : &SumRuns, job, panel);
+    const Pass on_short = panel.period == 1 ? &SumShortRuns<1> : &SumShortRuns<kBlockChannels>;
+    OnRuns(Op::kTakes, panel.length <= 16 * kLanes ? on_short : &SumRuns, job, panel);
   }
 
   static void RunSingleRow(const Job& job, const Panel& panel) {
@@ -136,15 +137,16 @@ class Summer {
 
   // Adding up a short line's lanes would take longer than the line, so that is done for many lines
   // at once. On Zen 5 it makes the backward call on 7x7 or 8x8 maps 1.1 to 1.5 times as fast.
+  template <int64_t kPeriod>
   static HWY_NOINLINE void SumShortRuns(const Job& job, const Panel& runs) {
     const Panel panel = runs;
     const Summer self(job, panel);
     const int64_t whole = panel.length & -kLanes;
     Sums<ManyTotals<Sum>, ManyTotals<VF>, ManyTotals<VF, Larger>> totals;
-    RunColumns columns(job.slab, panel.column, panel.period);
+    RunColumns columns(job.slab, panel.column, kPeriod);
     for (int64_t top = 0; top < panel.lines; top += kLanes) {
       const int64_t bottom = HWY_MIN(top + kLanes, panel.lines);
-      for (int64_t line = top; line < bottom; ++line, columns.column += panel.period) {
+      for (int64_t line = top; line < bottom; ++line, columns.column += kPeriod) {
         const Op op(columns);
         const int64_t start = line * panel.stride;
         LaneSums sums = Zeros();
@@ -157,16 +159,16 @@ class Summer {
           self.Add(op, Partial(panel.length - whole, panel.Readable(line, whole)), start + whole,
                    sums);
         }
-        if (panel.period == 1) {
+        if constexpr (kPeriod == 1) {
           totals.plain.Set(line - top, sums.plain);
           totals.times_x.Set(line - top, sums.times_x);
           if constexpr (kHasSquares) totals.squared.Set(line - top, sums.squared);
           if constexpr (kHasReach) totals.reach.Set(line - top, sums.reach);
         } else {
-          self.Store(TotalsOf(sums), panel.period, line * panel.period);
+          self.Store(TotalsOf(sums), kPeriod, line * kPeriod);
         }
       }
-      if (panel.period == 1) self.Store(totals, bottom - top, top);
+      if constexpr (kPeriod == 1) self.Store(totals, bottom - top, top);
     }
   }
 

@@ -135,14 +135,18 @@ HWY_INLINE VB InOrderAfterPacking(VB packed) {
       DB(), hn::TableLookupLanes(hn::BitCast(DI(), packed), hn::IndicesFromVec(DI(), from)));
 }
 
-#if FUSENORM_VECTOR_BYTES == 64
 // Leaves the even blocks of both vectors in the first, and the odd ones in the second.
-HWY_INLINE void SplitEvenAndOddBlocks(VI& first, VI& second) {
+HWY_INLINE void SplitEvenAndOddBlocks([[maybe_unused]] VI& first, [[maybe_unused]] VI& second) {
+#if FUSENORM_VECTOR_BYTES == 64
   const __m512i even = _mm512_shuffle_i32x4(first.raw, second.raw, 0x88);
   second.raw = _mm512_shuffle_i32x4(first.raw, second.raw, 0xDD);
   first.raw = even;
-}
+#elif FUSENORM_VECTOR_BYTES == 32
+  const VI even = hn::ConcatLowerLower(DI(), second, first);
+  second = hn::ConcatUpperUpper(DI(), second, first);
+  first = even;
 #endif
+}
 
 // Transposes the square matrix of blocks that these vectors make.
 HWY_INLINE void TransposeBlocks([[maybe_unused]] VI (&v)[kBlocks]) {
@@ -152,9 +156,7 @@ HWY_INLINE void TransposeBlocks([[maybe_unused]] VI (&v)[kBlocks]) {
   SplitEvenAndOddBlocks(v[0], v[2]);
   SplitEvenAndOddBlocks(v[1], v[3]);
 #elif FUSENORM_VECTOR_BYTES == 32
-  const VI lower = hn::ConcatLowerLower(DI(), v[1], v[0]);
-  v[1] = hn::ConcatUpperUpper(DI(), v[1], v[0]);
-  v[0] = lower;
+  SplitEvenAndOddBlocks(v[0], v[1]);
 #endif
 }
 

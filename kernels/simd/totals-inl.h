@@ -102,7 +102,7 @@ HWY_INLINE V AddNeighbours(V low, V high) {
 }
 
 // Takes as many vectors as one has lanes. Lane i of the result is the total of vector i. Values
-// stay within their blocks for as long as they can, since AVX2 is slow to move them across.
+// stay within their blocks for as long as they can, since moving them across is slower.
 template <class Total = Plus, class V, size_t kCount = hn::MaxLanes(hn::DFromV<V>())>
 HWY_INLINE V TotalOfEach(const V* vectors) {
   if constexpr (kCount == 1) {
@@ -111,15 +111,17 @@ HWY_INLINE V TotalOfEach(const V* vectors) {
     const hn::DFromV<V> d;
     const V low = TotalOfEach<Total, V, kCount / 2>(vectors);
     const V high = TotalOfEach<Total, V, kCount / 2>(vectors + kCount / 2);
-    if constexpr (kBlocks != 2) {
+    if constexpr (kBlocks == 1) {
       return AddNeighbours<Total>(low, high);
-    } else if constexpr (kCount == hn::MaxLanes(d)) {
-      return Total::Of(hn::ConcatLowerLower(d, high, low), hn::ConcatUpperUpper(d, high, low));
-    } else if constexpr (std::is_same_v<V, VD>) {
+    } else if constexpr (std::is_same_v<V, VD> && kCount == 2) {
       return Total::Of(hn::InterleaveLower(d, low, high), hn::InterleaveUpper(d, low, high));
     } else {
       VI even = hn::BitCast(DI(), low), odd = hn::BitCast(DI(), high);
-      SplitEvenAndOddInBlocks(even, odd);
+      if constexpr (kCount <= hn::MaxLanes(d) / kBlocks) {
+        SplitEvenAndOddInBlocks(even, odd);
+      } else {
+        SplitEvenAndOddBlocks(even, odd);
+      }
       return Total::Of(hn::BitCast(d, even), hn::BitCast(d, odd));
     }
   }
