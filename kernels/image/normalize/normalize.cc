@@ -46,6 +46,11 @@ void RunSweep(const NormalizeJob& job, Sweep& sweep) {
           chunk.Queue(stretch.TakeChunk(), to, stream);
           to += Writer::kOutputBytes;
         } while ((position += kChunkPixels) <= last);
+        // Erased chunks skip the queue. If they overtook it, they would leave streamed cache lines
+        // part written, which costs a large 16-bit batch 15 to 25% more time on Zen 4.
+        if constexpr (Writer::kOutputBytes % 64 != 0) {
+          if (stream && position + kChunkPixels > erased.begin()) chunk.Flush(/*stream=*/true);
+        }
       } else if (position >= erased.begin() && position + kChunkPixels < erased.end()) {
         const int64_t last = std::min(stretch.stop, erased.end() - 1) - kChunkPixels;
         do {
