@@ -66,6 +66,12 @@ inline int64_t BytesFrom(const uint8_t* from, const uint8_t* to) {
   return static_cast<intptr_t>(reinterpret_cast<uintptr_t>(to) - reinterpret_cast<uintptr_t>(from));
 }
 
+// The address need not be valid.
+[[gnu::always_inline]] inline void Prefetch(const uint8_t* row, int64_t offset) {
+  __builtin_prefetch(reinterpret_cast<const uint8_t*>(reinterpret_cast<uintptr_t>(row) +
+                                                      static_cast<uintptr_t>(offset)));
+}
+
 }  // namespace fusenorm::internal::image
 
 #endif  // FUSENORM_KERNELS_IMAGE_PIXELS_H_

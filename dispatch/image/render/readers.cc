@@ -158,6 +158,10 @@ ImageView YuvConverter::Fetch(Interval rows, int64_t place) {
     const uint8_t* u = frame_.u->Fetch({chroma_row, chroma_row + 1}, 0).pixels;
     const uint8_t* v = has_pairs ? u + (1 - frame_.u_place)
                                  : frame_.v->Fetch({chroma_row, chroma_row + 1}, 0).pixels;
+    if (last_y_ == nullptr) {
+      last_y_ = y.pixels;
+      last_u_ = u;
+    }
     const YuvRows from = {y.height,
                           {y.pixels, y.pixels + (y.height - 1) * y.row_stride},
                           u + frame_.u_place,
@@ -165,7 +169,11 @@ ImageView YuvConverter::Fetch(Interval rows, int64_t place) {
                           has_pairs ? 2 : 1,
                           frame_.column_phase ? 2 : 1,
                           frame_.column_phase.value_or(0),
-                          frame_.width};
+                          frame_.width,
+                          BytesFrom(last_y_, y.pixels),
+                          BytesFrom(last_u_, u)};
+    last_y_ = y.pixels;
+    last_u_ = u;
     const PlanesOut to = {buffer_.Row(place + row - rows.begin), buffer_.stride(),
                           held_rows_ * buffer_.stride()};
     frame_.tapped ? kernels_.pick_yuv_to_rgb(formula_, from, picks_, to)

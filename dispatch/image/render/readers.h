@@ -164,6 +164,9 @@ class YuvConverter final : public RowSource {
   RowBuffer buffer_;
   int32_t* columns_ = nullptr;
   YuvPicks picks_ = {};
+  // The rows that were converted last. The next step is guessed to be as long as the last one.
+  const uint8_t* last_y_ = nullptr;
+  const uint8_t* last_u_ = nullptr;
 };
 
 }  // namespace fusenorm::internal::image

@@ -10,6 +10,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "kernels/image/pixels.h"
 #include "kernels/image/resize/resize.h"
 #include "kernels/simd/vectors-inl.h"
 
@@ -40,12 +41,6 @@ class PrefetchLead {
   int64_t turn_;
   int64_t to_next_band_;
 };
-
-// The address need not be valid.
-HWY_INLINE void Prefetch(const uint8_t* row, int64_t offset) {
-  __builtin_prefetch(reinterpret_cast<const uint8_t*>(reinterpret_cast<uintptr_t>(row) +
-                                                      static_cast<uintptr_t>(offset)));
-}
 
 // For loads of kLoadBytes. Rows that are shorter are copied.
 template <int kLoadBytes>

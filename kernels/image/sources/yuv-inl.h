@@ -35,6 +35,7 @@ class YuvConversion {
     for (int64_t next = 0; next < rows.width; next += kPixels) {
       // The last vector overlaps the one before.
       const int64_t x = std::min(next, rows.width - kPixels);
+      rows.PrefetchNext<kRows, kChromaStride>(x, x * kChromaStride / 2);
       const VB u = kChromaStride == 2 ? hn::LoadU(DB(), pairs + x) : LoadAsWords(rows.u + x / 2);
       const VB v = kChromaStride == 2 ? u : LoadAsWords(rows.v + x / 2);
       const Colours both = self.FromChroma(u, u_picks, v, v_picks);
@@ -141,7 +142,9 @@ inline void YuvToRgb(const YuvFormula& formula, const YuvRows& rows, PlanesOut t
               rows.chroma_stride,
               2,
               0,
-              width},
+              width,
+              rows.y_ahead,
+              rows.chroma_ahead},
              {to.first + first, to.row_stride, to.plane_stride});
   };
   static constexpr decltype(&YuvConversion::RunUnshared) kRuns[2][2] = {

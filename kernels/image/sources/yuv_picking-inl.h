@@ -140,6 +140,9 @@ class YuvPicking {
       VI levels[kRows][3][4];
       FUSENORM_UNROLL
       for (int quarter = 0; quarter < 4; ++quarter) {
+        const int block = quarter * kBlocks / 4;  // this spreads the four along the vector
+        rows.PrefetchNext<kRows, kChromaStride>(next_picks->luma.offsets[block],
+                                                next_picks->chroma.offsets[block]);
         Values<kRows> values = Picked<kRows, kChromaStride>(rows, *next_picks++);
         for (int64_t load = 1; load < picks.loads; ++load) {
           const Values<kRows> more = Picked<kRows, kChromaStride>(rows, *next_picks++);
