@@ -66,10 +66,12 @@ inline int64_t BytesFrom(const uint8_t* from, const uint8_t* to) {
   return static_cast<intptr_t>(reinterpret_cast<uintptr_t>(to) - reinterpret_cast<uintptr_t>(from));
 }
 
-// The address need not be valid.
+// To the first-level cache or the second. The address need not be valid.
+template <int kCacheLevel = 1>
 [[gnu::always_inline]] inline void Prefetch(const uint8_t* row, int64_t offset) {
-  __builtin_prefetch(reinterpret_cast<const uint8_t*>(reinterpret_cast<uintptr_t>(row) +
-                                                      static_cast<uintptr_t>(offset)));
+  const uintptr_t address = reinterpret_cast<uintptr_t>(row) + static_cast<uintptr_t>(offset);
+  __builtin_prefetch(reinterpret_cast<const uint8_t*>(address), /*rw=*/0,
+                     /*locality=*/4 - kCacheLevel);
 }
 
 }  // namespace fusenorm::internal::image

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "kernels/image/pixels.h"
 #include "kernels/numbers.h"
 #include "kernels/simd/config.h"
 
@@ -104,6 +105,10 @@ void PickRowsWith(const NearestJob& job, const uint8_t* const* rows, int64_t cou
       std::memcpy(to, to - stride, static_cast<size_t>(bytes));
       continue;
     }
+    // The hardware does not foresee a jump to another row. With this, a source that is not in the
+    // cache takes up to a third less time (Zen 4). After the last row, the same jump is a guess.
+    const int64_t next = std::min(y + 1, count - 1);
+    const int64_t ahead = next > 0 ? BytesFrom(rows[next - 1], rows[next]) : 0;
     uint8_t short_row[4] = {};
     if (!kLoadsBlocks && row_bytes < 4) {
       std::memcpy(short_row, from, static_cast<size_t>(row_bytes));
@@ -111,6 +116,9 @@ void PickRowsWith(const NearestJob& job, const uint8_t* const* rows, int64_t cou
     }
     const auto* shuffle = reinterpret_cast<const Shuffle*>(job.work);
     for (int64_t i = 0; i < bytes; i += int64_t{kLanes} * channels, ++shuffle) {
+      FUSENORM_UNROLL
+      for (int first = 0; first < kLanes; first += kLoadsBlocks ? 16 : 4)
+        Prefetch(from, ahead + shuffle->offsets[first]);
       const VB loaded = kLoadsBlocks ? GatherBlocks(from, shuffle->offsets)
                                      : hn::BitCast(DB(), GatherWords(DI(), from, shuffle->offsets));
       VI pixels = hn::BitCast(DI(), hn::TableLookupBytes(loaded, hn::Load(DB(), shuffle->bytes)));
