@@ -37,10 +37,15 @@ class ChunkWriter {
   using Stored = std::conditional_t<sizeof(T) == 2, uint16_t, T>;
   // One part's bytes would fill little of a store, so they wait in lanes for the other parts'.
   static constexpr bool kInBytes = sizeof(T) == 1;
-  static constexpr int kJoinedParts = kInBytes ? kParts : 1;
+  // AVX2 narrows two vectors of bfloat16 together too, which takes 7% less time (Zen 3).
+  static constexpr bool kInPairs = std::is_same_v<T, BF16> && kParts == 2;
+  static constexpr int kJoinedParts = kInBytes ? kParts : kInPairs ? 2 : 1;
+  // Planes wait for all parts, so that the stores to one cache line follow each other. Where the
+  // planes compete for a place in the cache, that takes up to 30% less time (Zen 3).
+  static constexpr int kHeldParts = Shape::kByChannel && !Shape::kZips ? kParts : kJoinedParts;
   using DS = hn::FixedTag<Stored, kJoinedParts * kLanes>;
   using VS = hn::Vec<DS>;
-  using Rounded = std::conditional_t<kInBytes, VI, VS>;
+  using Rounded = std::conditional_t<kInBytes || kInPairs, VI, VS>;
 
   static constexpr int kValues = Shape::kValues;
   // With four values a pixel, every vector has the same terms, unless Gather scales them apart.
@@ -81,10 +86,10 @@ class ChunkWriter {
   HWY_INLINE void Convert(const uint8_t* from, int32_t erased, uint8_t* to, bool stream) const {
     const auto loaded = gather_.Load(from);
     FUSENORM_UNROLL
-    for (int first = 0; first < kParts; first += kJoinedParts) {
-      Rounded values[kJoinedParts][kValues];
+    for (int first = 0; first < kParts; first += kHeldParts) {
+      Rounded values[kHeldParts][kValues];
       FUSENORM_UNROLL
-      for (int i = 0; i < kJoinedParts; ++i) {
+      for (int i = 0; i < kHeldParts; ++i) {
         VF begun[kValues];
         Begin(loaded, first + i, begun);
         Finish<kErases>(begun, first + i, erased, values[i]);
@@ -116,14 +121,14 @@ class ChunkWriter {
 #endif
 
   HWY_INLINE void Erase(uint8_t* to, bool stream) const {
-    Rounded values[kJoinedParts][kValues];
+    Rounded values[kHeldParts][kValues];
     FUSENORM_UNROLL
     for (int v = 0; v < kValues; ++v) {
       FUSENORM_UNROLL
       for (auto& part : values) part[v] = Round(terms_[v % kTermSets][Arithmetic::kErasedTerm]);
     }
     FUSENORM_UNROLL
-    for (int first = 0; first < kParts; first += kJoinedParts) Store(values, first, to, stream);
+    for (int first = 0; first < kParts; first += kHeldParts) Store(values, first, to, stream);
   }
 
  private:
@@ -246,6 +251,10 @@ class ChunkWriter {
           DS(), hn::DemoteTo(hn::Rebind<int16_t, DI>(), hn::RearrangeToOddPlusEven(sum, other)));
     } else if constexpr (std::is_same_v<T, F16>) {
       return Narrow(DF(), F16{}, value);
+    } else if constexpr (kInPairs && kFormula == Formula::kAffine) {
+      return hn::BitCast(DI(), hn::BitCast(du, value) + hn::Set(du, 0x8000));
+    } else if constexpr (kInPairs) {
+      return hn::BitCast(DI(), RoundToUpperHalf(DF(), value));
     } else if constexpr (kFormula == Formula::kAffine) {
       return RoundedUpperHalves(hn::BitCast(du, value));
     } else {
@@ -269,37 +278,42 @@ class ChunkWriter {
     hn::StoreU(v, d, lanes);
   }
 
-  // Vector v of what is stored for these parts.
-  HWY_INLINE VS Joined(const Rounded (&parts)[kJoinedParts][kValues], int v) const {
-    if constexpr (!kInBytes) {
-      return parts[0][v];
+  // Vector v of what is stored for the next kJoinedParts of `parts`.
+  HWY_INLINE VS Joined(const Rounded (*parts)[kValues], int v) const {
+    Rounded pieces[kJoinedParts];
+    FUSENORM_UNROLL
+    for (int i = 0; i < kJoinedParts; ++i) {
+      const int place = v * kJoinedParts + i;
+      pieces[i] = Shape::kByChannel ? parts[i][v] : parts[place / kValues][place % kValues];
+    }
+    if constexpr (kInPairs) {
+      return hn::ConcatOdd(DS(), hn::BitCast(DS(), pieces[1]), hn::BitCast(DS(), pieces[0]));
+    } else if constexpr (!kInBytes) {
+      return pieces[0];
     } else if constexpr (kFormula == Formula::kIdentity && FUSENORM_HAS_WORD_PERMUTES) {
-      return hn::TruncateTo(DS(), hn::BitCast(DU(), parts[0][v]));
+      return hn::TruncateTo(DS(), hn::BitCast(DU(), pieces[0]));
     } else {
-      VI levels[kParts];
-      FUSENORM_UNROLL
-      for (int i = 0; i < kParts; ++i) {
-        const int place = v * kParts + i;
-        levels[i] = Shape::kByChannel ? parts[i][v] : parts[place / kValues][place % kValues];
-      }
-      const VS bytes = ClampSixteenToBytes(levels);
+      const VS bytes = ClampSixteenToBytes(pieces);
       return kFormula == Formula::kIdentity ? bytes : bytes ^ top_bit_;
     }
   }
 
-  HWY_INLINE void Store(const Rounded (&parts)[kJoinedParts][kValues], int first, uint8_t* to,
+  HWY_INLINE void Store(const Rounded (&parts)[kHeldParts][kValues], int first, uint8_t* to,
                         bool stream) const {
-    constexpr int64_t kVectorBytes = kJoinedParts * kLanes * sizeof(T);
-    to += first * Shape::kStoredValues * kVectorBytes;
-    VS values[kValues];
-    FUSENORM_UNROLL
-    for (int v = 0; v < kValues; ++v) values[v] = Joined(parts, v);
+    constexpr int64_t kPartBytes = kLanes * sizeof(T);
+    to += first * Shape::kStoredValues * kPartBytes;
     if constexpr (Shape::kZips) {
+      VS values[kValues];
+      FUSENORM_UNROLL
+      for (int v = 0; v < kValues; ++v) values[v] = Joined(parts, v);
       Zip(values, to, stream);
     } else {
+      const int64_t step = Shape::kByChannel ? plane_bytes_ : kJoinedParts * kPartBytes;
       FUSENORM_UNROLL
       for (int v = 0; v < kValues; ++v) {
-        Put(values[v], DS(), to + v * (Shape::kByChannel ? plane_bytes_ : kVectorBytes), stream);
+        FUSENORM_UNROLL
+        for (int i = 0; i < kHeldParts; i += kJoinedParts)
+          Put(Joined(parts + i, v), DS(), to + v * step + i * kPartBytes, stream);
       }
     }
   }
