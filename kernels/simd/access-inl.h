@@ -46,24 +46,6 @@ HWY_INLINE void Prefetch(const T* array, int64_t index) {
   }
 }
 
-// Half a vector of floats. With AVX-512, one shuffle takes the place of bfloat16's extension and
-// shift, which speeds GroupNorm's forward call up by 3 to 12% (Zen 5).
-template <typename T>
-HWY_INLINE hn::Vec<DHalf> LoadHalf(const T* from) {
-  if constexpr (std::is_same_v<T, BF16> && kLanes == 16) {
-    // Each value's two bytes go to the top of a lane. An index of 0x80 gives a zero.
-    alignas(32) static constexpr uint32_t kBytes[] = {0x01008080, 0x03028080, 0x05048080,
-                                                      0x07068080, 0x09088080, 0x0B0A8080,
-                                                      0x0D0C8080, 0x0F0E8080};
-    const auto twice =
-        hn::LoadDup128(hn::Repartition<uint16_t, DHalf>(), reinterpret_cast<const uint16_t*>(from));
-    const auto bytes = hn::Load(hn::RebindToUnsigned<DHalf>(), kBytes);
-    return hn::BitCast(DHalf(), hn::TableLookupBytesOr0(twice, bytes));
-  } else {
-    return LoadFloats(DHalf(), from);
-  }
-}
-
 // Access to all of a vector's lanes.
 struct Whole {
   template <typename T>
@@ -75,8 +57,8 @@ struct Whole {
   HWY_INLINE Wide Doubles(const T* from) const {
     // Beyond 128 bits, loading the halves apart is quicker than splitting a vector.
     if constexpr (kLanes == 4) return Promote(Floats(from));
-    return {hn::PromoteTo(DD(), LoadHalf(from)),
-            hn::PromoteTo(DD(), LoadHalf(from + kDoubleLanes))};
+    return {hn::PromoteTo(DD(), LoadFloats(DHalf(), from)),
+            hn::PromoteTo(DD(), LoadFloats(DHalf(), from + kDoubleLanes))};
   }
 
   HWY_INLINE VF ZeroTheRest(VF v) const { return v; }
