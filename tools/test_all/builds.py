@@ -68,6 +68,11 @@ class Build:
         fuzzers = [t for t in self.introspect("targets") if t["name"].startswith("fuzz_")]
         return self.compile([Path(fuzzer["filename"][0]) for fuzzer in fuzzers])
 
+    def installed_libraries(self) -> list[Path]:
+        """Builds all that `meson install` copies."""
+        libraries = [t for t in self.introspect("targets") if t["installed"]]
+        return self.compile([Path(library["filename"][0]) for library in libraries])
+
     def library(self) -> Path:
         self.configure()
         return self.compile([self.directory / "libfusenorm.a"])[0]

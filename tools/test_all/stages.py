@@ -122,6 +122,7 @@ def thread() -> Iterator[Row]:
 def newest_highway() -> Iterator[Row]:
     """the newest Highway"""
     yield run_suite(builds.NEWEST_HIGHWAY, cpus.HOST)
+    builds.NEWEST_HIGHWAY.installed_libraries()
     check([ROOT / "tests/consumers/installed.sh", builds.NEWEST_HIGHWAY.directory, "own-highway"])
     yield passed(builds.NEWEST_HIGHWAY.name, "beside another Highway")
 
