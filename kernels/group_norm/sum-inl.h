@@ -60,6 +60,12 @@ class Summer {
   // Rounding errors grow with the length of a sum, so a run is added up in chains of this many
   // elements, whose results go to float64 totals.
   static constexpr int64_t kChain = (kInFloats ? 32 : 128) * kWidth;
+  // AVX2 turns floats into doubles twice as fast from memory as from a register. So 16-bit values
+  // are first widened into a buffer, this many pairs of vectors at a time. That takes 10 to 20% off
+  // the forward call (Zen 3); with one pair at a time, the loads would wait for the stores.
+  static constexpr int64_t kBufferedPairs = 8;
+  static constexpr bool kBuffers =
+      FUSENORM_VECTOR_BYTES == 32 && sizeof(T) == 2 && !kInFloats && !Op::kReadsDy;
 
   HWY_INLINE Summer(const Job& job, const Panel& panel)
       : in_(job, panel),
@@ -80,6 +86,26 @@ class Summer {
   template <class Access>
   HWY_INLINE void Add(const Op& op, const Access& access, int64_t at, LaneSums& sums) const {
     op.Add(access, in_.x + at, in_.dy + at, sums);
+  }
+
+  // Adds kBufferedPairs pairs of vectors, from `at` on and `step` apart.
+  HWY_INLINE void AddBuffered(const Op& left_op, const Op& right_op, int64_t at, int64_t step,
+                              LaneSums& left, LaneSums& right) const {
+    static_assert(Op::kUnroll == 2);
+    HWY_ALIGN float floats[kBufferedPairs][2][kLanes];
+    const T* x = in_.x + at;
+    FUSENORM_UNROLL
+    for (auto& pair : floats) {
+      hn::Store(Whole().Floats(x), DF(), pair[0]);
+      hn::Store(Whole().Floats(x + kLanes), DF(), pair[1]);
+      x += step;
+    }
+    KeepInMemory(floats);
+    FUSENORM_UNROLL
+    for (const auto& pair : floats) {
+      left_op.Add(Whole(), pair[0], /*dy=*/pair[0], left);
+      right_op.Add(Whole(), pair[1], /*dy=*/pair[1], right);
+    }
   }
 
   // `totals` are FourTotals of one line, or ManyTotals of `count` lines.
@@ -104,6 +130,12 @@ class Summer {
     const int64_t end = HWY_MIN(i + kChain, panel.length);
     LaneSums even = Zeros();
     LaneSums odd = Zeros();
+    if constexpr (kBuffers) {
+      for (; i + kBufferedPairs * kWidth <= end; i += kBufferedPairs * kWidth) {
+        Prefetch<kBufferedPairs * kWidth>(to_prefetch_, start + i + lead_);
+        AddBuffered(op, op, start + i, kWidth, even, odd);
+      }
+    }
     for (; i + kWidth <= end; i += kWidth) {
       Prefetch<kWidth>(to_prefetch_, start + i + lead_);
       if constexpr (Op::kReadsDy) Prefetch<kWidth>(in_.dy, start + i + lead_);
@@ -205,7 +237,17 @@ class Summer {
         LaneSums left = Zeros();
         LaneSums right = Zeros();
         Upcoming<kWidth> next(panel, job.cache, skips.Most(), top, bottom, column);
-        for (int64_t row = top; row < bottom; ++row, next.index += next.per_row) {
+        int64_t row = top;
+        if constexpr (kBuffers) {
+          for (; row + kBufferedPairs <= bottom; row += kBufferedPairs) {
+            FUSENORM_UNROLL
+            for (int i = 0; i < kBufferedPairs; ++i, next.index += next.per_row)
+              Prefetch<kWidth>(self.in_.x, next.index);
+            self.AddBuffered(left_op, right_op, row * panel.stride + column, panel.stride, left,
+                             right);
+          }
+        }
+        for (; row < bottom; ++row, next.index += next.per_row) {
           const int64_t at = row * panel.stride + column;
           Prefetch<kWidth>(self.in_.x, next.index);
           if constexpr (Op::kReadsDy) Prefetch<kWidth>(self.in_.dy, next.index);

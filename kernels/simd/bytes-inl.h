@@ -31,11 +31,7 @@ HWY_INLINE VB JoinBytes(VUW even, VUW odd) {
 // additions.
 template <class D>
 HWY_INLINE hn::Vec<D> Constant(D d, hn::TFromD<D> value) {
-  hn::Vec<D> v = hn::Set(d, value);
-#if HWY_ARCH_X86
-  asm("" : "+v"(v.raw));
-#endif
-  return v;
+  return InRegister(hn::Set(d, value));
 }
 
 // An object, so that its mask is made once for a loop.

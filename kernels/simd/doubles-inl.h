@@ -44,8 +44,7 @@ HWY_INLINE Wide MulAdd(const Wide& a, const Wide& b, const Wide& c) {
 // forward call up by 6 to 9% with AVX-512, and by 0 to 8% with AVX2.
 HWY_INLINE Wide AddOnMultiplier(const Wide& sum, const Wide& term) {
 #if HWY_ARCH_X86 && FUSENORM_HAS_FMA
-  VD one = hn::Set(DD(), 1);
-  asm("" : "+v"(one.raw));  // or the compiler would drop the multiplication
+  const VD one = InRegister(hn::Set(DD(), 1));  // or the compiler would drop the multiplication
   return MulAdd(term, {one, one}, sum);
 #else
   return sum + term;

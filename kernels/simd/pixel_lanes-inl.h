@@ -21,13 +21,6 @@ HWY_INLINE void StorePixelLanes(VI pixels, uint8_t* to) {
   hn::StoreU(hn::BitCast(DB(), pixels), DB(), to);
 }
 
-// Makes the compiler read an array back from memory. It would otherwise take each value out of the
-// vector that was stored there, which is slower.
-template <class Array>
-HWY_INLINE void KeepInMemory(Array& array) {
-  asm("" : "+m"(array));
-}
-
 // A constant with these four lanes in each block, for a loop that has no register to keep it in.
 // On x86 it is hidden from the compiler, so that the instruction that uses it reads it from memory.
 // GCC would otherwise spend two more on building it, in each round.

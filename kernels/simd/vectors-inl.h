@@ -40,6 +40,23 @@ inline constexpr int kLanes = FUSENORM_VECTOR_BYTES / 4;
 // How many blocks of 16 bytes. Most shuffles work within each block.
 inline constexpr int kBlocks = FUSENORM_VECTOR_BYTES / 16;
 
+// Makes the compiler read an array back from memory. It would otherwise take each value out of the
+// vector that was stored there, which is slower.
+template <class Array>
+HWY_INLINE void KeepInMemory(Array& array) {
+  asm("" : "+m"(array));
+}
+
+// The same vector, but on x86 the compiler no longer knows where it came from. So it cannot load it
+// anew for each use, build it anew in a loop, or simplify arithmetic with it.
+template <class V>
+HWY_INLINE V InRegister(V v) {
+#if HWY_ARCH_X86
+  asm("" : "+v"(v.raw));
+#endif
+  return v;
+}
+
 }  // namespace fusenorm::internal::simd::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 #endif  // FUSENORM_VECTOR_TARGET
