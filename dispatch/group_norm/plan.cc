@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include "dispatch/runtime/parallel.h"
+
 namespace fusenorm::internal::group_norm {
 namespace {
 
@@ -55,7 +57,8 @@ Plan::Plan(const Problem& checked, Direction call_direction, int64_t samples, Pa
            const Executor* executor)
     : problem(checked), direction(call_direction), period(PeriodOf(problem)) {
   const int64_t elements = problem.batch * problem.SampleElements();
-  workers = WorkerCount(executor, elements / kElementsPerWorker / part.count);
+  workers =
+      WorkerCount(executor, std::min(elements / kElementsPerWorker / part.count, kMostWorkers));
   // That needs groups that are contiguous and not tiny. The backward call needs each channel's
   // sums.
   sums_by_groups = direction == Direction::kForward &&

@@ -6,6 +6,7 @@ test_sources += files(
   'forward_test.cc',
   'repeat_test.cc',
   'rounding_test.cc',
+  'shares_test.cc',
   'size_test.cc',
   'standard.cc',
   'sweep_test.cc',

@@ -123,6 +123,16 @@ TEST_P(GroupNormRepeats, SharesOneGroupOfOneSampleAmongThreads) {
   }
 }
 
+TEST_P(GroupNormRepeats, WithMoreThreadsThanItCanUse) {
+  if (GetParam() == "scalar" || ShortRun()) GTEST_SKIP() << "a vector target's limit, and slow";
+  BackwardExecutor executor(1000);
+  Way way;
+  way.executor = &executor;
+  const Example example = Random(11).ExampleOf(SpecOf({256, 8, 1100}));
+  EXPECT_TRUE(SameBits(Forward(example, way).y, Forward(example).y));
+  EXPECT_EQ(executor.tasks(), 128);
+}
+
 TEST_P(GroupNormRepeats, WholeAndInParts) {
   ThreadPool pool(3);
   std::vector<Way> ways(3);

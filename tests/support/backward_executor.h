@@ -10,7 +10,8 @@
 namespace fusenorm::test {
 
 // Claims any concurrency, and runs the tasks on the calling thread, last first. The library then
-// runs its units in falling order, and gives each worker some.
+// runs its units in falling order, apart from the last worker's own in GroupNorm, and gives each
+// worker some.
 class BackwardExecutor final : public Executor {
  public:
   explicit BackwardExecutor(int concurrency) : concurrency_(concurrency) {}
