@@ -177,17 +177,13 @@ HWY_INLINE VI AddByteDots(VI sums, VI unsigned_bytes, VI signed_bytes) {
 // The upper 16 bits of each lane.
 HWY_INLINE hn::Vec<hn::Rebind<uint16_t, DU>> UpperHalves(VU v) {
   const hn::Rebind<uint16_t, DU> d16;
-#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3
-  const hn::Twice<decltype(d16)> d;
-  return hn::LowerHalf(d16, hn::ConcatOdd(d, hn::BitCast(d, v), hn::BitCast(d, v)));
-#elif HWY_ARCH_X86
+#if FUSENORM_HAS_WORD_PERMUTES
+  // ConcatOdd would overwrite one of its two inputs, and so need a copy.
+  const VU odd = hn::Iota(DU(), 0) * hn::Set(DU(), 0x0004'0004) + hn::Set(DU(), 0x0003'0001);
+  return hn::BitCast(d16, hn::LowerHalf(VU{_mm512_permutexvar_epi16(odd.raw, v.raw)}));
+#elif HWY_ARCH_X86 && FUSENORM_VECTOR_BYTES == 16
   const VB odd = hn::BitCast(DB(), hn::Set(hn::ScalableTag<uint64_t>(), 0x0F0E0B0A07060302));
-  const VB packed = hn::TableLookupBytes(hn::BitCast(DB(), v), odd);
-#if HWY_TARGET == HWY_AVX2
-  return hn::Vec<decltype(d16)>{_mm256_castsi256_si128(_mm256_permute4x64_epi64(packed.raw, 8))};
-#else
-  return hn::BitCast(d16, hn::LowerHalf(packed));
-#endif
+  return hn::BitCast(d16, hn::LowerHalf(hn::TableLookupBytes(hn::BitCast(DB(), v), odd)));
 #else
   return hn::TruncateTo(d16, hn::ShiftRight<16>(v));
 #endif

@@ -172,6 +172,24 @@ TEST_P(ImageSweep, LargerShapes) {
   }
 }
 
+// Sixteen 16-bit values fill half a cache line. A plane may begin or end with such a half, and if
+// it has an odd number of them, the next plane does the opposite.
+TEST_P(ImageSweep, StreamedPlanesOfHalfCacheLines) {
+  GuardedCall guarded(1 << 14);
+  Dice dice(8);
+  for (const Variant& variant : NormalizerVariants()) {
+    if (variant.layout != Layout::kNCHW || BytesOf(variant.dtype) != 2) continue;
+    const Pair pair(WithStores(dice.AnyOptions(variant), Stores::kStreaming));
+    for (const Size size : {Size{1, 16}, Size{2, 16}, Size{3, 80}, Size{4, 72}}) {
+      for (const size_t inset : {0, 2, 32, 62}) {
+        const ImageView image =
+            guarded.PlaceAnyhow(dice.AnyPicture(size, variant.format), Edge::kFirstByte, dice);
+        ASSERT_TRUE(pair.Agree(guarded, image, dice.AnyAugment(size), Edge::kFirstByte, inset));
+      }
+    }
+  }
+}
+
 // Planes of an odd size begin at different alignments, so they cannot be streamed in step.
 TEST_P(ImageSweep, StreamedPlanesOfAnOddSize) {
   GuardedCall guarded(1 << 20);

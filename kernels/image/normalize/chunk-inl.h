@@ -10,6 +10,7 @@
 #include <type_traits>
 
 #include "kernels/image/normalize/gather-inl.h"
+#include "kernels/image/normalize/half_lines-inl.h"
 #include "kernels/simd/convert-inl.h"
 #include "kernels/simd/truncate-inl.h"
 
@@ -31,14 +32,22 @@ struct PixelBits {
 template <int kPixelValues>
 inline constexpr PixelBits<kPixelValues> kPixelBits;
 
+// AVX2 narrows two vectors of bfloat16 together, which takes 7% less time (Zen 3).
+template <typename T>
+inline constexpr bool kNarrowsInPairs = kParts == 2 && std::is_same_v<T, BF16>;
+
+// Taking turns saves such a pair a shuffle, and another 5% (Zen 4).
+template <typename T, int kPlanes>
+using PlanesOf =
+    std::conditional_t<kNarrowsInPairs<T>, TakingTurns<Planar<kPlanes>>, Planar<kPlanes>>;
+
 // Holds the shuffles and the terms, so that they stay in registers from chunk to chunk.
 template <typename T, Formula kFormula, typename Shape>
 class ChunkWriter {
   using Stored = std::conditional_t<sizeof(T) == 2, uint16_t, T>;
   // One part's bytes would fill little of a store, so they wait in lanes for the other parts'.
   static constexpr bool kInBytes = sizeof(T) == 1;
-  // AVX2 narrows two vectors of bfloat16 together too, which takes 7% less time (Zen 3).
-  static constexpr bool kInPairs = std::is_same_v<T, BF16> && kParts == 2;
+  static constexpr bool kInPairs = kNarrowsInPairs<T>;
   static constexpr int kJoinedParts = kInBytes ? kParts : kInPairs ? 2 : 1;
   // Planes wait for all parts, so that the stores to one cache line follow each other. Where the
   // planes compete for a place in the cache, that takes up to 30% less time (Zen 3).
@@ -57,8 +66,11 @@ class ChunkWriter {
   // Non-temporal stores take 16 bytes or more.
   static constexpr bool kCanStream = FUSENORM_HAS_STREAMING_STORES && kLanes * sizeof(T) >= 16;
 
-  HWY_INLINE ChunkWriter(const NormalizeJob& job, const Arithmetic& arithmetic, int64_t plane_bytes)
+  // The chunks must come in order, from `begin` on in the first plane.
+  HWY_INLINE ChunkWriter(const NormalizeJob& job, const Arithmetic& arithmetic,
+                         const uint8_t* begin, int64_t plane_bytes)
       : gather_(job),
+        begin_(begin),
         plane_bytes_(plane_bytes),
         scale_(hn::Set(DF(), arithmetic.scale)),
         scale_reciprocal_{hn::Set(DF(), arithmetic.scale_reciprocal[0]),
@@ -83,7 +95,7 @@ class ChunkWriter {
 
   // `erased` has a bit for each pixel, and counts only if kErases.
   template <bool kErases>
-  HWY_INLINE void Convert(const uint8_t* from, int32_t erased, uint8_t* to, bool stream) const {
+  HWY_INLINE void Convert(const uint8_t* from, int32_t erased, uint8_t* to, bool stream) {
     const auto loaded = gather_.Load(from);
     FUSENORM_UNROLL
     for (int first = 0; first < kParts; first += kHeldParts) {
@@ -113,14 +125,14 @@ class ChunkWriter {
     for (int stage = 0; stage < 3; ++stage) Advance(stream);
   }
 #else
-  HWY_INLINE void Queue(const uint8_t* from, uint8_t* to, bool stream) const {
+  HWY_INLINE void Queue(const uint8_t* from, uint8_t* to, bool stream) {
     Convert<false>(from, 0, to, stream);
   }
 
   HWY_INLINE void Flush(bool /*stream*/) const {}
 #endif
 
-  HWY_INLINE void Erase(uint8_t* to, bool stream) const {
+  HWY_INLINE void Erase(uint8_t* to, bool stream) {
     Rounded values[kHeldParts][kValues];
     FUSENORM_UNROLL
     for (int v = 0; v < kValues; ++v) {
@@ -131,7 +143,23 @@ class ChunkWriter {
     for (int first = 0; first < kParts; first += kHeldParts) Store(values, first, to, stream);
   }
 
+  // Stores all that still waits. `end` follows the last chunk.
+  HWY_INLINE void Close([[maybe_unused]] uint8_t* end, bool stream) {
+    Flush(stream);
+    if constexpr (kJoinsHalfLines) {
+      if (!stream) return;
+      FUSENORM_UNROLL
+      for (int v = 0; v < kValues; ++v) half_lines_.Finish(v, end + v * plane_bytes_);
+    }
+  }
+
  private:
+  // No CPU with AVX-512 is known to need this, and Zen 4 would lose up to 7%.
+  static constexpr bool kJoinsHalfLines =
+      kCanStream && (kValues > 1) && (kOutputBytes == kHalfLineBytes) &&
+      (FUSENORM_VECTOR_BYTES == kHalfLineBytes);
+  static constexpr int kHeldVectors = kHeldParts / kJoinedParts;  // of each value
+
   // With word permutes, a lane that repeats its pixel is also the quickest way to the pixel itself.
   using ChunkGather = Gather<Shape, kFormula == Formula::kIdentity ? FUSENORM_HAS_WORD_PERMUTES
                                                                    : kFormula != Formula::kAffine>;
@@ -263,10 +291,10 @@ class ChunkWriter {
   }
 
   static HWY_INLINE hn::Mask<DF> IsErased(int32_t erased, int part, int v) {
-    const int32_t* bits = Shape::kByChannel
-                              ? kPixelBits<1>.bits + part * kLanes
-                              : kPixelBits<kValues>.bits + (part * kValues + v) * kLanes;
-    return hn::RebindMask(DF(), hn::TestBit(hn::Set(DI(), erased), hn::LoadU(DI(), bits)));
+    const VI bits = Shape::kByChannel
+                        ? hn::BitCast(DI(), LoadPart<Shape>(kPixelBits<1>.bits, part))
+                        : hn::LoadU(DI(), kPixelBits<kValues>.bits + (part * kValues + v) * kLanes);
+    return hn::RebindMask(DF(), hn::TestBit(hn::Set(DI(), erased), bits));
   }
 
   template <class D>
@@ -286,7 +314,9 @@ class ChunkWriter {
       const int place = v * kJoinedParts + i;
       pieces[i] = Shape::kByChannel ? parts[i][v] : parts[place / kValues][place % kValues];
     }
-    if constexpr (kInPairs) {
+    if constexpr (Shape::kTakesTurns) {
+      return hn::BitCast(DS(), PackUpperHalvesInBlocks(pieces[0], pieces[1]));
+    } else if constexpr (kInPairs) {
       return hn::ConcatOdd(DS(), hn::BitCast(DS(), pieces[1]), hn::BitCast(DS(), pieces[0]));
     } else if constexpr (!kInBytes) {
       return pieces[0];
@@ -298,8 +328,16 @@ class ChunkWriter {
     }
   }
 
+  static HWY_INLINE VB AsBytes(const VS (&held)[kHeldVectors]) {
+    if constexpr (kHeldVectors == 1) {
+      return hn::BitCast(DB(), held[0]);
+    } else {
+      return hn::BitCast(DB(), hn::Combine(hn::Twice<DS>(), held[1], held[0]));
+    }
+  }
+
   HWY_INLINE void Store(const Rounded (&parts)[kHeldParts][kValues], int first, uint8_t* to,
-                        bool stream) const {
+                        bool stream) {
     constexpr int64_t kPartBytes = kLanes * sizeof(T);
     to += first * Shape::kStoredValues * kPartBytes;
     if constexpr (Shape::kZips) {
@@ -311,9 +349,18 @@ class ChunkWriter {
       const int64_t step = Shape::kByChannel ? plane_bytes_ : kJoinedParts * kPartBytes;
       FUSENORM_UNROLL
       for (int v = 0; v < kValues; ++v) {
+        VS held[kHeldVectors];
         FUSENORM_UNROLL
-        for (int i = 0; i < kHeldParts; i += kJoinedParts)
-          Put(Joined(parts + i, v), DS(), to + v * step + i * kPartBytes, stream);
+        for (int i = 0; i < kHeldVectors; ++i) held[i] = Joined(parts + i * kJoinedParts, v);
+        if constexpr (kJoinsHalfLines) {
+          if (stream) {
+            half_lines_.Add(v, AsBytes(held), to + v * step, to == begin_);
+            continue;
+          }
+        }
+        FUSENORM_UNROLL
+        for (int i = 0; i < kHeldVectors; ++i)
+          Put(held[i], DS(), to + v * step + i * kJoinedParts * kPartBytes, stream);
       }
     }
   }
@@ -341,7 +388,9 @@ class ChunkWriter {
 
   ChunkGather gather_;
   VF terms_[kTermSets][Arithmetic::kTerms];
+  const uint8_t* begin_;
   int64_t plane_bytes_;
+  HalfLines<kValues> half_lines_;
   // For quantized values.
   VF scale_, scale_reciprocal_[2], zero_level_;
   VS top_bit_;

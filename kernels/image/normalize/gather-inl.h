@@ -28,7 +28,32 @@ struct ChunkShape {
   static constexpr int kStoredValues = kStoredCount;
   static constexpr bool kByChannel = kOneChannelEach;
   static constexpr bool kZips = kByChannel && kStoredValues > 1;  // interleaves as it stores
+  static constexpr bool kTakesTurns = false;
 };
+
+// Planes whose parts take turns at the chunk's pixels, a block of four each. Packing two such parts
+// in blocks leaves the pixels in order.
+template <class Shape>
+struct TakingTurns : Shape {
+  static constexpr bool kTakesTurns = true;
+};
+
+// Which of the chunk's blocks is block i of a part, if each vector holds one channel.
+template <class Shape>
+constexpr int BlockOfChunk(int part, int i) {
+  return Shape::kTakesTurns ? i * kParts + part : part * kBlocks + i;
+}
+
+// A part's lanes, from a table with four bytes for each of the chunk's pixels.
+template <class Shape>
+HWY_INLINE VB LoadPart(const void* table, int part) {
+  const auto* bytes = static_cast<const uint8_t*>(table);
+  if constexpr (!Shape::kTakesTurns) return hn::LoadU(DB(), bytes + 4 * part * kLanes);
+  const uint8_t* blocks[kBlocks];
+  FUSENORM_UNROLL
+  for (int i = 0; i < kBlocks; ++i) blocks[i] = bytes + 16 * BlockOfChunk<Shape>(part, i);
+  return LoadBlocks(blocks, 0);
+}
 
 template <int kPlanes>
 using Planar = ChunkShape<kPlanes, 1, true>;
@@ -37,10 +62,10 @@ using Interleaved = ChunkShape<kPixelValues, kPixelValues, false>;
 template <int kChannels, int kPixelValues>
 using Zipped = ChunkShape<kChannels, kPixelValues, true>;
 
-// A table's shuffle for 257 * pixel, or if not kRepeats, for the pixel itself.
+// A table's shuffle gives 257 * pixel. If not kRepeats, this makes it give the pixel itself.
 template <bool kRepeats>
-HWY_INLINE VB LoadShuffle(const uint8_t* from) {
-  return hn::LoadU(DB(), from) | hn::BitCast(DB(), hn::Set(DU(), kRepeats ? 0 : 0x8000));
+HWY_INLINE VB FitShuffle(VB shuffle) {
+  return shuffle | hn::BitCast(DB(), hn::Set(DU(), kRepeats ? 0 : 0x8000));
 }
 
 // Gather<Shape, kRepeats> has a form for each way in which targets shuffle. Load(from) reads a
@@ -60,7 +85,7 @@ class Gather {
     const ShuffleTable& grey = job.plan->planar[static_cast<int>(PixelFormat::kGray)][job.flip];
     FUSENORM_UNROLL
     for (int part = 0; part < kParts; ++part) {
-      shuffles_[part] = LoadShuffle<kRepeats>(grey.shuffles + 16 * part);
+      shuffles_[part] = FitShuffle<kRepeats>(LoadPart<Shape>(grey.shuffles, part));
     }
   }
 
@@ -189,7 +214,8 @@ class Gather {
     const ShuffleTable& table = tables[static_cast<int>(job.rows.format)][job.flip];
     FUSENORM_UNROLL
     for (int i = 0; i < kVectors; ++i) {
-      shuffles_[i] = LoadShuffle<kRepeats>(table.shuffles + 4 * i * kLanes);
+      shuffles_[i] = FitShuffle<kRepeats>(
+          LoadPart<Shape>(table.shuffles + i / kParts * 4 * kChunkPixels, i % kParts));
     }
     FUSENORM_UNROLL
     for (int i = 0; i < kLoads; ++i) loads_[i] = table.loads[Shape::kByChannel ? i : 2 * i];
@@ -203,7 +229,7 @@ class Gather {
     if constexpr (Shape::kByChannel) {
       const uint8_t* blocks[kBlocks];
       FUSENORM_UNROLL
-      for (int i = 0; i < kBlocks; ++i) blocks[i] = from + loads_[part * kBlocks + i];
+      for (int i = 0; i < kBlocks; ++i) blocks[i] = from + loads_[BlockOfChunk<Shape>(part, i)];
       bytes = LoadBlocks(blocks, 0);
     } else {
       bytes = hn::LoadDup128(DB(), from + loads_[vector * kBlocks / 2]);

@@ -28,12 +28,20 @@ const Arithmetic& ArithmeticOf(const NormalizePlan& plan) {
   return FUSENORM_HAS_FMA ? plan.modern : plan.basic;
 }
 
+// Moves on by a chunk, in a way that the compiler cannot follow. GCC would otherwise work out anew
+// where a loop has left each pointer, which takes 40 instructions a row, and up to 6% of the time.
+HWY_INLINE int64_t Step(int64_t& position) {
+  position += kChunkPixels;
+  asm("" : "+r"(position));
+  return position;
+}
+
 // The sweep's state is left in the caller's memory. Copied here, it would outnumber the integer
 // registers and be kept in vector ones, and reading those back stalls the start of every row.
 template <typename T, Formula kFormula, typename Shape>
 void RunSweep(const NormalizeJob& job, Sweep& sweep) {
   using Writer = ChunkWriter<T, kFormula, Shape>;
-  Writer chunk(job, ArithmeticOf(*job.plan), sweep.plane_bytes);
+  Writer chunk(job, ArithmeticOf(*job.plan), sweep.to, sweep.plane_bytes);
   ErasedRuns& erased = sweep.erased;
   uint8_t* to = sweep.to;
   for (int64_t position = sweep.begin; position < sweep.end;) {
@@ -45,7 +53,7 @@ void RunSweep(const NormalizeJob& job, Sweep& sweep) {
         do {
           chunk.Queue(stretch.TakeChunk(), to, stream);
           to += Writer::kOutputBytes;
-        } while ((position += kChunkPixels) <= last);
+        } while (Step(position) <= last);
         // Erased chunks skip the queue. If they overtook it, they would leave streamed cache lines
         // part written, which costs a large 16-bit batch 15 to 25% more time on Zen 4.
         if constexpr (Writer::kOutputBytes % 64 != 0) {
@@ -57,7 +65,7 @@ void RunSweep(const NormalizeJob& job, Sweep& sweep) {
           stretch.TakeChunk();
           chunk.Erase(to, stream);
           to += Writer::kOutputBytes;
-        } while ((position += kChunkPixels) <= last);
+        } while (Step(position) <= last);
       } else {
         chunk.template Convert<true>(stretch.TakeChunk(), erased.TakeChunk(position), to, stream);
         to += Writer::kOutputBytes;
@@ -65,15 +73,15 @@ void RunSweep(const NormalizeJob& job, Sweep& sweep) {
       }
     } while (position < stretch.stop);
   }
-  chunk.Flush(Writer::kCanStream && sweep.stream);
+  chunk.Close(to, Writer::kCanStream && sweep.stream);
 }
 
 template <typename T, Formula kFormula>
 SweepFunction ForShape(const TensorFormat& format) {
-  if (format.values_per_pixel == 1) return &RunSweep<T, kFormula, Planar<1>>;
+  if (format.values_per_pixel == 1) return &RunSweep<T, kFormula, PlanesOf<T, 1>>;
   const bool three = format.channel_count == 3;
   if (format.planar) {
-    return three ? &RunSweep<T, kFormula, Planar<3>> : &RunSweep<T, kFormula, Planar<4>>;
+    return three ? &RunSweep<T, kFormula, PlanesOf<T, 3>> : &RunSweep<T, kFormula, PlanesOf<T, 4>>;
   }
 #if FUSENORM_HAS_INTERLEAVING
   if (format.channel_count == 1) return &RunSweep<T, kFormula, Zipped<1, 4>>;
@@ -115,20 +123,8 @@ SweepFunction Choose(const TensorFormat& format, Formula formula) {
   FUSENORM_UNREACHABLE();
 }
 
-void StreamBytes(const uint8_t* from, int64_t bytes, uint8_t* to) {
-  for (int64_t i = 0; i < bytes; i += FUSENORM_VECTOR_BYTES)
-    hn::Stream(hn::Load(DB(), from + i), DB(), to + i);
-}
-
 void Normalize(const NormalizeJob& job, int64_t begin, int64_t end) {
-  // Streamed directly, narrow vectors leave a cache line of each plane part written while the next
-  // pixels load. On Zen 3 a large batch is 1.5 to 2.5 times as fast if its planes are staged.
-  // Values that fill less than a block are best not streamed at all.
-  const TensorFormat& format = job.plan->format;
-  const bool stages = FUSENORM_HAS_STREAMING_STORES && FUSENORM_VECTOR_BYTES < 64 &&
-                      kLanes * ElementBytes(format.dtype) >= 16;
-  RunSweeps(job, begin, end, Choose(format, ArithmeticOf(*job.plan).formula),
-            stages ? &StreamBytes : nullptr);
+  RunSweeps(job, begin, end, Choose(job.plan->format, ArithmeticOf(*job.plan).formula));
 }
 
 constexpr NormalizeKernels kKernels = {&Normalize};

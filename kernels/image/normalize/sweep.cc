@@ -18,10 +18,9 @@ constexpr int64_t kStreamedLeadPixels = 1024;
 class Sweeper {
  public:
   // `output` is where pixel 0 would be, if the pixels before those to be written left no gaps.
-  Sweeper(const NormalizeJob& job, uint8_t* output, SweepFunction function, StreamFunction stream)
+  Sweeper(const NormalizeJob& job, uint8_t* output, SweepFunction function)
       : job_(job),
         function_(function),
-        stream_(stream),
         planes_(job.plan->format.planes()),
         source_bytes_(PixelBytes(job.rows.format)),
         output_bytes_(job.plan->format.pixel_bytes()),
@@ -77,32 +76,7 @@ class Sweeper {
     return MakeSweep({source, 1, pixels.size(), job_.rows.format, 0}, pixels.begin, pixels, stream);
   }
 
-  void Run(Sweep&& sweep) const {
-    if (sweep.stream && stream_ != nullptr && planes_ > 1) return RunStaged(sweep);
-    function_(job_, sweep);
-  }
-
-  // Makes a piece of each plane in the first-level cache, and then streams one after the other.
-  void RunStaged(Sweep& sweep) const {
-    constexpr int64_t kStagedBytes = 2048;
-    alignas(64) uint8_t staged[4][kStagedBytes];
-    uint8_t* to = sweep.to;
-    const int64_t end = sweep.end;
-    sweep.to = staged[0];
-    sweep.plane_bytes = kStagedBytes;
-    sweep.stream = false;
-    for (; sweep.begin < end; sweep.begin = sweep.end) {
-      // Each piece but the last ends with a cache line.
-      const int64_t room =
-          kStagedBytes - static_cast<int64_t>(reinterpret_cast<uintptr_t>(to) % 64);
-      const int64_t bytes = std::min(room, (end - sweep.begin) * output_bytes_);
-      sweep.end = sweep.begin + bytes / output_bytes_;
-      function_(job_, sweep);
-      for (int plane = 0; plane < planes_; ++plane)
-        stream_(staged[plane], bytes, to + plane * plane_bytes_);
-      to += bytes;
-    }
-  }
+  void Run(Sweep&& sweep) const { function_(job_, sweep); }
 
   // Which of the job's rows holds a pixel. Most calls start in the first, and need no division.
   int64_t RowOf(int64_t position) const {
@@ -166,7 +140,6 @@ class Sweeper {
 
   const NormalizeJob& job_;
   SweepFunction function_;
-  StreamFunction stream_;
   int planes_;
   int64_t source_bytes_;  // of a pixel
   int64_t output_bytes_;  // of a pixel, in one plane
@@ -215,22 +188,21 @@ SourceWalk::SourceWalk(const ImageView& rows, int64_t first_pixel, bool flip, in
   for (int64_t pixels = width_; stride_ != 0 && pixels < lead_pixels; pixels *= 2) lead_ *= 2;
 }
 
-void RunSweeps(const NormalizeJob& job, int64_t begin, int64_t end, SweepFunction function,
-               StreamFunction stream) {
+void RunSweeps(const NormalizeJob& job, int64_t begin, int64_t end, SweepFunction function) {
   const Tensor& tensor = job.tensor;
   const int64_t width = tensor.size.width;
   // Padding repeats one row. Copying its values makes a letterbox up to a tenth quicker.
   const bool repeats = job.rows.row_stride == 0 && job.erase.height == 0 && !job.stream;
   if (repeats && width >= kLeastUnpackedWidth && job.rows.height > 1 &&
       end - begin == job.rows.height * width) {
-    RunSweeps(job, begin, begin + width, function, stream);
+    RunSweeps(job, begin, begin + width, function);
     return RepeatRow(job.plan->format, tensor, {job.top, job.top + job.rows.height});
   }
   const int64_t gap = tensor.row_stride - width * job.plan->format.pixel_bytes();
-  if (gap == 0) return Sweeper(job, tensor.data, function, stream).Run(begin, end);
+  if (gap == 0) return Sweeper(job, tensor.data, function).Run(begin, end);
   // No chunk may straddle a gap, so each row is swept by itself.
   for (int64_t row = begin / width; row * width < end; ++row) {
-    Sweeper(job, tensor.data + row * gap, function, stream)
+    Sweeper(job, tensor.data + row * gap, function)
         .Run(std::max(begin, row * width), std::min(end, (row + 1) * width));
   }
 }

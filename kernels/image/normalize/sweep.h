@@ -133,12 +133,7 @@ struct Sweep {
 
 using SweepFunction = void (*)(const NormalizeJob& job, Sweep& sweep);
 
-// Copies around the cache. `bytes` and both addresses are multiples of the target's vector size.
-using StreamFunction = void (*)(const uint8_t* from, int64_t bytes, uint8_t* to);
-
-// Unless `stream` is null, several planes are streamed through it, and not by `function` itself.
-void RunSweeps(const NormalizeJob& job, int64_t begin, int64_t end, SweepFunction function,
-               StreamFunction stream);
+void RunSweeps(const NormalizeJob& job, int64_t begin, int64_t end, SweepFunction function);
 
 }  // namespace fusenorm::internal::image
 
