@@ -68,20 +68,21 @@ CacheHints UsualHints(const Plan& plan, const Sizes& sizes, bool writes_apart) {
   const bool runs_stream = hints.stream && problem.spatial * plan.period >= kLeastAlignedRun;
   const bool has_small_slabs = sizes.slab <= (256 << 10);
   hints.prefetch_out = is_large && !runs_stream && has_small_slabs;
-  if (sizes.call < kBeyondCache) return hints;
+  if (!hints.stream) return hints;
 
-  // The inputs come from main memory now. A map's own have just been summed and are in the cache,
-  // so the next slab can come in meanwhile, if there is room for it. That gains 5 to 18% (Zen 4 and
-  // 5). A 16-bit forward call would lose 8%, since its sum is slow enough to hide the wait.
-  if (plan.direction == Direction::kBackward) {
-    hints.prefetch_slab = has_small_slabs;
-  } else {
-    hints.prefetch_slab = problem.dtype == DType::kF32 && sizes.slab <= kBeyondCache / 3;
-  }
-  // On Zen 4 this gains up to 50% on rows and 35% on the runs of small slabs. It also fills the
-  // gaps where the CPU dropped a prefetch of the next slab, which would cost up to 60%.
-  if (plan.period == Panel::kRows || has_small_slabs || hints.prefetch_slab)
-    hints.lead = 8192 / sizes.element;
+  // A map's own inputs have just been summed and are in the cache. So if the next slab's are in
+  // main memory, they can come in meanwhile, if there is room for them. That gains 5 to 18% (Zen 4
+  // and 5). A 16-bit forward call would lose 8%, since its sum is slow enough to hide the wait.
+  const bool has_room = plan.direction == Direction::kBackward
+                            ? has_small_slabs
+                            : problem.dtype == DType::kF32 && sizes.slab <= kBeyondCache / 3;
+  hints.prefetch_slab = sizes.call >= kBeyondCache && has_room;
+  // On Zen 4 this gains up to 50% on rows and 35% on the runs of small slabs, and 10% on the cold
+  // tensors inside a model. It also fills the gaps where the CPU dropped a prefetch of the next
+  // slab, which would cost up to 60%.
+  const bool leads_far = plan.period == Panel::kRows ? sizes.call >= kBeyondCache
+                                                     : has_small_slabs || hints.prefetch_slab;
+  if (leads_far) hints.lead = 8192 / sizes.element;
   return hints;
 }
 
