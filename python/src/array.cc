@@ -215,10 +215,12 @@ std::string Array::TypeName() const {
 
 bool Array::IsAligned() const { return reinterpret_cast<uintptr_t>(data) % item_bytes == 0; }
 
-bool Array::IsContiguous() const {
+bool Array::IsContiguous() const { return AreDense(axes, item_bytes) || bytes() == 0; }
+
+bool AreDense(const std::vector<Axis>& axes, int64_t item_bytes) {
   int64_t expected = item_bytes;
   for (auto axis = axes.rbegin(); axis != axes.rend(); ++axis) {
-    if (axis->size != 1 && axis->stride != expected) return bytes() == 0;
+    if (axis->size != 1 && axis->stride != expected) return false;
     expected *= axis->size;
   }
   return true;

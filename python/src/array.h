@@ -22,6 +22,9 @@ struct Axis {
   int64_t stride;  // in bytes
 };
 
+// Whether the items lie end to end, in the order of these axes.
+bool AreDense(const std::vector<Axis>& axes, int64_t item_bytes);
+
 using Shape = std::vector<int64_t>;
 
 Element ElementOf(DType type);

@@ -109,11 +109,15 @@ void CopyDensely(const std::byte* from, const std::vector<Axis>& axes, int64_t i
   gather(from, Merged(axes), to, executor);
 }
 
+std::byte* Copies::NewBlock(size_t bytes) {
+  std::unique_ptr<std::byte[]> block(new std::byte[bytes]);  // make_unique would zero it
+  return blocks_.emplace_back(std::move(block)).get();
+}
+
 ConstBuffer Copies::Contiguous(const Array& array) {
   if (array.bytes() == 0) return {};
   if (array.IsAligned() && array.IsContiguous()) return {array.data, array.bytes()};
-  std::unique_ptr<std::byte[]> block(new std::byte[array.bytes()]);  // make_unique would zero it
-  std::byte* copy = blocks_.emplace_back(std::move(block)).get();
+  std::byte* copy = NewBlock(array.bytes());
   CopyDensely(array.data, array.axes, array.item_bytes, copy, executor_);
   return {copy, array.bytes()};
 }

@@ -25,6 +25,9 @@ class Copies {
   ConstBuffer Contiguous(const Array& array);
   ConstBuffer Contiguous(const std::optional<Array>& array);
 
+  // Memory for a copy, which lasts as long as this object.
+  std::byte* NewBlock(size_t bytes);
+
  private:
   Executor* executor_;
   std::vector<std::unique_ptr<std::byte[]>> blocks_;

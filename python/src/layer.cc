@@ -76,6 +76,21 @@ Buffer MemoryOf(const Tensor& tensor, int64_t elements) {
           static_cast<size_t>(elements * tensor.dtype.bits / 8)};
 }
 
+// The tensor's axes, in the order that they have in memory in `layout`. It leaves out those of size
+// 1, whose strides may be any number.
+std::vector<Axis> AxesIn(Layout layout, const Tensor& tensor) {
+  std::vector<Axis> axes;
+  const auto add = [&](int axis) {
+    if (tensor.shape[axis] == 1) return;
+    axes.push_back({tensor.shape[axis], tensor.strides[axis] * tensor.dtype.bits / 8});
+  };
+  for (int axis = 0; axis < tensor.ndim; ++axis) {
+    if (axis != 1 || layout != Layout::kNHWC) add(axis);
+  }
+  if (layout == Layout::kNHWC) add(1);
+  return axes;
+}
+
 // A transposed input is taken only if `transposed` is not null, which then gets its axes.
 bool ReadInput(nb::handle input, Known known, GroupNormSpec& spec, Buffer& x,
                std::vector<Axis>* transposed = nullptr) {
@@ -92,10 +107,7 @@ bool ReadInput(nb::handle input, Known known, GroupNormSpec& spec, Buffer& x,
     if (spec.channels > 1 && spec.spatial > 1) spec.layout = Layout::kNHWC;
   } else if (!HasStridesOf(Layout::kNCHW, *tensor)) {
     if (transposed == nullptr || !IsTransposed(*tensor, spec)) return false;
-    for (int axis = 0; axis < tensor->ndim; ++axis) {
-      if (tensor->shape[axis] == 1) continue;  // its stride may be any number
-      transposed->push_back({tensor->shape[axis], tensor->strides[axis] * tensor->dtype.bits / 8});
-    }
+    *transposed = AxesIn(Layout::kNCHW, *tensor);
   }
   x = MemoryOf(*tensor, spec.batch * spec.channels * spec.spatial);
   return true;
@@ -132,12 +144,11 @@ bool ReadOptions(nb::handle groups, nb::handle epsilon, nb::handle activation,
 
 // What both directions are given. Both are called with grad off, as inside an autograd.Function.
 struct Call {
-  bool Read(nb::handle input, nb::handle weight, nb::handle bias, const nb::tuple& options,
-            std::vector<Axis>* transposed = nullptr) {
+  bool Read(nb::handle input, nb::handle weight, nb::handle bias, const nb::tuple& options) {
     spec.output_is_cold = true;
     executor_owner = TorchExecutor(options[4]);
     executor = nb::cast<Executor*>(executor_owner);
-    return ReadInput(input, Known::kGradIsOff, spec, x, transposed) &&
+    return ReadInput(input, Known::kGradIsOff, spec, x, &transposed) &&
            ReadWeights(weight, Known::kGradIsOff, spec, gamma) &&
            ReadWeights(bias, Known::kGradIsOff, spec, beta) &&
            ReadOptions(options[0], options[1], options[2], spec);
@@ -151,10 +162,34 @@ struct Call {
            its.layout == spec.layout && memory.bytes == x.bytes;
   }
 
+  // Reads the output's gradient. If it is not laid out as the output is, `axes` get its axes.
+  bool ReadGradient(nb::handle gradient, Buffer& memory, std::vector<Axis>& axes) const {
+    const std::optional<Tensor> tensor = DescribeOrdinaryTensor(gradient, Known::kGradIsOff);
+    if (!tensor || FloatTypeOf(*tensor) != spec.dtype || tensor->ndim < 2) return false;
+    axes = AxesIn(spec.layout, *tensor);
+    int64_t elements = 1;
+    for (const Axis& axis : axes) elements *= axis.size;
+    memory = MemoryOf(*tensor, elements);
+    if (AreDense(axes, ItemBytes())) axes.clear();
+    return memory.bytes == x.bytes;
+  }
+
+  nb::object EmptyResult(nb::handle input) const {
+    return CallPython(transposed.empty() ? helpers.empty_like : helpers.empty_contiguous_like,
+                      input);
+  }
+
+  Buffer Copy(Buffer from, const std::vector<Axis>& axes, void* to) const {
+    CopyDensely(static_cast<const std::byte*>(from.data), axes, ItemBytes(), to, executor);
+    return {to, from.bytes};
+  }
+
+  int64_t ItemBytes() const { return spec.dtype == DType::kF32 ? 4 : 2; }
   size_t MomentsCount() const { return static_cast<size_t>(spec.batch * spec.groups); }
 
   GroupNormSpec spec;
   Buffer x, gamma, beta;
+  std::vector<Axis> transposed;  // the input's axes, if it is
   nb::object executor_owner;
   Executor* executor = nullptr;
 };
@@ -174,14 +209,12 @@ bool Succeeds(const Function& function) {
 nb::object Forward(nb::handle input, nb::handle weight, nb::handle bias, const nb::tuple& options,
                    bool wants_moments) {
   Call call;
-  std::vector<Axis> transposed;
-  if (!call.Read(input, weight, bias, options, &transposed)) return nb::none();
+  if (!call.Read(input, weight, bias, options)) return nb::none();
   GroupNormTensors tensors;
   tensors.x = call.x;
   tensors.gamma = call.gamma;
   tensors.beta = call.beta;
-  nb::object result =
-      CallPython(transposed.empty() ? helpers.empty_like : helpers.empty_contiguous_like, input);
+  nb::object result = call.EmptyResult(input);
   if (!call.ReadAnother(result, Known::kIsNew, tensors.y)) return nb::none();
   if (wants_moments) {
     nb::bytearray moments;
@@ -190,11 +223,8 @@ nb::object Forward(nb::handle input, nb::handle weight, nb::handle bias, const n
     result = nb::make_tuple(result, moments);
   }
   const bool is_done = Succeeds([&] {
-    if (!transposed.empty()) {  // it is copied to the output, and normalized in place
-      CopyDensely(static_cast<const std::byte*>(call.x.data), transposed,
-                  call.spec.dtype == DType::kF32 ? 4 : 2, tensors.y.data, call.executor);
-      tensors.x = tensors.y;
-    }
+    // A transposed input is copied to the output, and normalized in place.
+    if (!call.transposed.empty()) tensors.x = call.Copy(call.x, call.transposed, tensors.y.data);
     return GroupNorm(call.spec, tensors, call.executor);
   });
   return is_done ? result : nb::none();
@@ -207,8 +237,8 @@ nb::object Backward(nb::handle grad_output, nb::handle input, nb::handle weight,
                     const nb::tuple& wanted) {
   Call call;
   Buffer dy;
-  if (!call.Read(input, weight, bias, options) ||
-      !call.ReadAnother(grad_output, Known::kGradIsOff, dy)) {
+  std::vector<Axis> dy_axes;
+  if (!call.Read(input, weight, bias, options) || !call.ReadGradient(grad_output, dy, dy_axes)) {
     return nb::none();
   }
   GroupNormGradients gradients;
@@ -218,16 +248,25 @@ nb::object Backward(nb::handle grad_output, nb::handle input, nb::handle weight,
   gradients.moments = {static_cast<const Moments*>(moments.data()),
                        moments.size() / sizeof(Moments)};
   gradients.dy = dy;
-  const auto empty_if = [&](size_t place, nb::handle like) {
-    const nb::handle is_wanted = wanted[place];
-    return is_wanted.is(Py_True) ? CallPython(helpers.empty_like, like) : nb::none();
+  const auto is_wanted = [&](size_t place) { return nb::handle(wanted[place]).is(Py_True); };
+  const nb::object dx = is_wanted(0) ? call.EmptyResult(input) : nb::none();
+  const nb::object dgamma = is_wanted(1) ? CallPython(helpers.empty_like, weight) : nb::none();
+  const nb::object dbeta = is_wanted(2) ? CallPython(helpers.empty_like, bias) : nb::none();
+  const auto run = [&] {
+    Copies copies;
+    if (!call.transposed.empty()) {
+      gradients.x = call.Copy(call.x, call.transposed, copies.NewBlock(call.x.bytes));
+    }
+    if (!dy_axes.empty()) {
+      gradients.dy =
+          call.Copy(dy, dy_axes, dx.is_none() ? copies.NewBlock(dy.bytes) : gradients.dx.data);
+    }
+    return GroupNormBackward(call.spec, gradients, call.executor);
   };
-  const nb::object dx = empty_if(0, input), dgamma = empty_if(1, weight), dbeta = empty_if(2, bias);
-  const bool is_done =
-      (dx.is_none() || call.ReadAnother(dx, Known::kIsNew, gradients.dx)) &&
-      ReadWeights(dgamma, Known::kIsNew, call.spec, gradients.dgamma) &&
-      ReadWeights(dbeta, Known::kIsNew, call.spec, gradients.dbeta) &&
-      Succeeds([&] { return GroupNormBackward(call.spec, gradients, call.executor); });
+  const bool is_done = (dx.is_none() || call.ReadAnother(dx, Known::kIsNew, gradients.dx)) &&
+                       ReadWeights(dgamma, Known::kIsNew, call.spec, gradients.dgamma) &&
+                       ReadWeights(dbeta, Known::kIsNew, call.spec, gradients.dbeta) &&
+                       Succeeds(run);
   return is_done ? nb::object(nb::make_tuple(dx, dgamma, dbeta, nb::none())) : nb::none();
 }
 

@@ -89,12 +89,12 @@ def test_memory_formats_are_those_of_pytorch(make):
     assert ours(x).stride() == theirs(x).stride()
 
 
-def every_order_of_axes(shape):
+def every_order_of_axes(shape, dtype=torch.float32):
     """Dense, with gaps, and with a repeated axis."""
     for order in itertools.permutations(range(len(shape))):
-        dense = torch.empty_permuted(shape, order).normal_()
+        dense = torch.empty_permuted(shape, order, dtype=dtype).normal_()
         yield dense
-        yield torch.empty_permuted([size + 1 for size in shape], order).normal_()[
+        yield torch.empty_permuted([size + 1 for size in shape], order, dtype=dtype).normal_()[
             tuple(map(slice, shape))
         ]
         yield dense.narrow(order[-1], 0, min(1, shape[order[-1]])).expand(shape)
@@ -166,6 +166,25 @@ def test_a_transposed_input_takes_the_usual_route(monkeypatch, dtype, shape):
         with mode():
             assert_close(layer(x), expected, rtol=0, atol=0, check_stride=True)
     assert torch.equal(x, before)
+
+
+@pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])
+@pytest.mark.parametrize("wants_dx", [True, False])
+@pytest.mark.parametrize("name", ["plain", "channels-last", "sequence as an image", "transposed sequence"])
+def test_a_gradient_of_any_strides_takes_the_usual_route(monkeypatch, dtype, wants_dx, name):
+    layer = pair("silu")[0]
+    x = INPUTS.get(name, lambda: torch.randn(2, 6, 5, 7))().to(dtype).requires_grad_(wants_dx)
+    sources = [*layer.parameters(), x] if wants_dx else [*layer.parameters()]
+    for dy in every_order_of_axes(x.shape, dtype):
+        before = dy.clone()
+        with monkeypatch.context() as patch:
+            patch.setattr(fn._core, "usual_layer_backward", lambda *_: None)
+            expected = torch.autograd.grad(layer(x), sources, dy)
+        with monkeypatch.context() as patch:
+            patch.delattr(fn._core, "group_norm_backward")
+            got = torch.autograd.grad(layer(x), sources, dy)
+        assert_close(got, expected, rtol=0, atol=0, check_stride=True)
+        assert torch.equal(dy, before)
 
 
 def test_weights_that_are_not_plain_parameters(x):
