@@ -170,7 +170,9 @@ def test_a_transposed_input_takes_the_usual_route(monkeypatch, dtype, shape):
 
 @pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])
 @pytest.mark.parametrize("wants_dx", [True, False])
-@pytest.mark.parametrize("name", ["plain", "channels-last", "sequence as an image", "transposed sequence"])
+@pytest.mark.parametrize(
+    "name", ["plain", "channels-last", "sequence as an image", "transposed sequence"]
+)
 def test_a_gradient_of_any_strides_takes_the_usual_route(monkeypatch, dtype, wants_dx, name):
     layer = pair("silu")[0]
     x = INPUTS.get(name, lambda: torch.randn(2, 6, 5, 7))().to(dtype).requires_grad_(wants_dx)

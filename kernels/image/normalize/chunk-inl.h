@@ -155,9 +155,9 @@ class ChunkWriter {
 
  private:
   // No CPU with AVX-512 is known to need this, and Zen 4 would lose up to 7%.
-  static constexpr bool kJoinsHalfLines =
-      kCanStream && (kValues > 1) && (kOutputBytes == kHalfLineBytes) &&
-      (FUSENORM_VECTOR_BYTES == kHalfLineBytes);
+  static constexpr bool kJoinsHalfLines = kCanStream && (kValues > 1) &&
+                                          (kOutputBytes == kHalfLineBytes) &&
+                                          (FUSENORM_VECTOR_BYTES == kHalfLineBytes);
   static constexpr int kHeldVectors = kHeldParts / kJoinedParts;  // of each value
 
   // With word permutes, a lane that repeats its pixel is also the quickest way to the pixel itself.
