@@ -241,6 +241,9 @@ nb::object Backward(nb::handle grad_output, nb::handle input, nb::handle weight,
   if (!call.Read(input, weight, bias, options) || !call.ReadGradient(grad_output, dy, dy_axes)) {
     return nb::none();
   }
+  const auto is_wanted = [&](size_t place) { return nb::handle(wanted[place]).is(Py_True); };
+  // With no dx to lay out, the general route reads a transposed input where it lies.
+  if (!call.transposed.empty() && !is_wanted(0)) return nb::none();
   GroupNormGradients gradients;
   gradients.x = call.x;
   gradients.gamma = call.gamma;
@@ -248,7 +251,6 @@ nb::object Backward(nb::handle grad_output, nb::handle input, nb::handle weight,
   gradients.moments = {static_cast<const Moments*>(moments.data()),
                        moments.size() / sizeof(Moments)};
   gradients.dy = dy;
-  const auto is_wanted = [&](size_t place) { return nb::handle(wanted[place]).is(Py_True); };
   const nb::object dx = is_wanted(0) ? call.EmptyResult(input) : nb::none();
   const nb::object dgamma = is_wanted(1) ? CallPython(helpers.empty_like, weight) : nb::none();
   const nb::object dbeta = is_wanted(2) ? CallPython(helpers.empty_like, bias) : nb::none();

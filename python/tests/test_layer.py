@@ -183,7 +183,8 @@ def test_a_gradient_of_any_strides_takes_the_usual_route(monkeypatch, dtype, wan
             patch.setattr(fn._core, "usual_layer_backward", lambda *_: None)
             expected = torch.autograd.grad(layer(x), sources, dy)
         with monkeypatch.context() as patch:
-            patch.delattr(fn._core, "group_norm_backward")
+            if wants_dx or "sequence" not in name:  # else the general route saves a copy
+                patch.delattr(fn._core, "group_norm_backward")
             got = torch.autograd.grad(layer(x), sources, dy)
         assert_close(got, expected, rtol=0, atol=0, check_stride=True)
         assert torch.equal(dy, before)
