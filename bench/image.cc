@@ -203,6 +203,7 @@ std::vector<Row> PipelineRows() {
       PipelineRow("letterbox", {Letterbox{640}}, video_frame),
       PipelineRow("train", train, planes),
       PipelineRow("val", validate, planes),
+      PipelineRow("val", validate, {1, 1080, 1920, PixelFormat::kRGB, Held::kPlanes}),
       PipelineRow("crop", {CenterCrop{224}}, planes),
       // The same work in both orders of the passes.
       PipelineRow("pillow12", {Resize{224, 224}}, {1, 1000, 400}, DType::kF32, Layout::kNCHW, 12),

@@ -83,6 +83,17 @@ TEST_P(Sources, PlanesOfEveryWidth) {
   }
 }
 
+// A large shrink takes three planes at once. Their rows may be shorter than one load.
+TEST_P(Sources, ShrunkPlanesOfEveryWidth) {
+  GuardedSources sources(dice_, 40 * 700);
+  const Variant variant = {PixelFormat::kRGB, 3, DType::kU8, Layout::kNHWC};
+  for (int64_t width = 10; width <= 700; width += ShortRun() ? 99 : width < 150 ? 1 : 11) {
+    const Size size = {dice_.Between(1, 40), width};
+    const Draw draw = WholeDraw(size, {dice_.Between(1, 9), 1 + width / dice_.Between(8, 30)});
+    ASSERT_TRUE(IsExact(sources.Planes(size, variant.format, Strides::kPadded), variant, draw));
+  }
+}
+
 // Without a resize, the fused kernel reads a grey plane or a list of rows where it lies, and has
 // paths of its own for short rows.
 TEST_P(Sources, ShortRowsThatOverlap) {

@@ -12,8 +12,8 @@ HorizontalJob JobOf(const ResizeRequest& request, Filter filter, bool antialias)
   // A YUV frame's pixels no longer share their chroma then, which pays only if half are left out.
   const bool skips =
       request.source_can_skip && across.scale >= 2 * static_cast<double>(across.MostTaps());
-  return {across, request.columns, pixel_bytes, std::min(PixelBytes(request.format), pixel_bytes),
-          skips};
+  const int64_t channels = std::min(PixelBytes(request.format), pixel_bytes);
+  return {across, request.columns, pixel_bytes, channels, request.planes, skips};
 }
 
 HorizontalPass PassOf(const ResizeKernels& kernels, const HorizontalJob& job,
@@ -120,7 +120,8 @@ void Resizer::FilterNextBand(Interval columns) {
 
   const int64_t first = bundles.begin * bundle_taps;
   const int64_t rows_to_next = SourceRun(first + band_rows).begin - SourceRun(first).begin;
-  Band bands[4];
+  const int64_t band_planes = horizontal_.plan.band_planes;
+  Band bands[4];  // each in the place of its first plane
   int64_t to_next_band = 0;
   for (int64_t count = 0; count < band_rows;) {
     Interval run = SourceRun(first + count);
@@ -128,16 +129,21 @@ void Resizer::FilterNextBand(Interval columns) {
     for (int64_t plane = 0; plane < planes_; ++plane) {
       const ImageView rows = sources_[plane]->Fetch(run, count);
       run.end = run.begin + rows.height;
+      const uint8_t** starts =
+          band_planes == 1 ? bands[plane].rows : bands[0].rows + plane * band_rows;
       for (int64_t y = 0; y < rows.height; ++y)
-        bands[plane].rows[count + y] = rows.pixels + y * rows.row_stride;
+        starts[count + y] = rows.pixels + y * rows.row_stride;
       if (plane == 0) to_next_band = rows_to_next * rows.row_stride;
     }
     count += run.size();
   }
-  for (int64_t plane = 0; plane < planes_; ++plane) {
-    for (int64_t i = 0; i < bundles.size(); ++i)
-      bands[plane].slots[i] = ring_.Slot(bundles.begin + i) + plane * plane_values_;
-    const bool is_last = plane + 1 == planes_;
+  for (int64_t plane = 0; plane < planes_; plane += band_planes) {
+    int32_t** slot = bands[plane].slots;
+    for (int64_t each = plane; each < plane + band_planes; ++each) {
+      for (int64_t bundle = bundles.begin; bundle < bundles.end; ++bundle)
+        *slot++ = ring_.Slot(bundle) + each * plane_values_;
+    }
+    const bool is_last = plane + band_planes == planes_;
     bands[plane].ahead = BytesFrom(bands[plane].rows[0], bands[is_last ? 0 : plane + 1].rows[0]) +
                          (is_last ? to_next_band : 0);
     kernels_.filter_horizontally(horizontal_, bands[plane], columns);

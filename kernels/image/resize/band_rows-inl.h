@@ -60,8 +60,8 @@ struct LoadableRows {
   }
 
   const uint8_t* const* rows;
-  const uint8_t* copy_starts[kMostBandRows];
-  uint8_t copies[kMostBandRows][kLoadBytes];
+  const uint8_t* copy_starts[Band::kMostRows];
+  uint8_t copies[Band::kMostRows][kLoadBytes];
 };
 
 }  // namespace fusenorm::internal::image::HWY_NAMESPACE

@@ -17,7 +17,8 @@ namespace fusenorm::internal::image {
 
 // The vertical pass may round its values up to a multiple of this, so it writes past a row's end.
 inline constexpr int64_t kResizeOverrun = 64;
-inline constexpr int kMostBandRows = 16;
+inline constexpr int kMostBandRows = 16;  // of one plane
+inline constexpr int kMostBandPlanes = 3;
 // The horizontal pass starts at a multiple of this many columns, and may fill its slots up to one.
 inline constexpr int64_t kColumnUnit = 16;
 
@@ -29,6 +30,7 @@ struct HorizontalJob {
   Interval columns;     // of the resized image
   int64_t pixel_bytes;  // of the source
   int64_t channels;     // how many of a pixel's bytes are resized, from the first on
+  int64_t planes;       // of the source; if there are several, each is a grey image
   bool skips;           // whether those rows hold only the TappedPixels
 };
 
@@ -39,6 +41,7 @@ struct HorizontalPlan {
   int64_t work_bytes;       // of memory for its own use
   int64_t picks;            // see picking-inl.h; 0 for the other ways
   bool loads_once = false;  // whether a vector's picks all come from one load
+  int64_t band_planes = 1;  // how many planes a band has: one, or all
 };
 
 struct HorizontalPass {
@@ -49,10 +52,13 @@ struct HorizontalPass {
   uint8_t* work;
 };
 
+// If it has several planes, each one's rows and slots follow those of the one before.
 struct Band {
-  const uint8_t* rows[kMostBandRows];  // at the first tap. Past the image's end, any of its rows.
-  int32_t* slots[kMostBandRows];       // for each bundle of them
-  int64_t ahead;                       // about how far on the next band's rows lie, in bytes
+  static constexpr int kMostRows = kMostBandPlanes * kMostBandRows;
+
+  const uint8_t* rows[kMostRows];  // at the first tap. Past the image's end, any of its rows.
+  int32_t* slots[kMostRows];       // for each bundle of them
+  int64_t ahead;                   // about how far on the next band's rows lie, in bytes
 };
 
 struct Ring {

@@ -21,17 +21,19 @@ using namespace simd::HWY_NAMESPACE;
 
 constexpr int64_t SliceBundles(int64_t channels) { return (channels == 1 ? 16 : 4) / kBundleTaps; }
 
-// For each bundle of columns, it has a vector for each channel.
-template <int kChannels>
+// For each bundle of columns, it has a vector for each of a pixel's kChannels, or for each of
+// kPlanes grey planes.
+template <int kChannels, int kPlanes>
 class TransposedBand {
   static constexpr int64_t kSliceBundles = SliceBundles(kChannels);
 
  public:
-  static constexpr int64_t kBundleLanes = int64_t{kChannels} * kLanes;
+  static constexpr int64_t kBundleLanes = int64_t{kChannels} * kPlanes * kLanes;
 
   HWY_INLINE TransposedBand(const HorizontalPass& pass, const uint8_t* const* rows,
                             const Band& band)
-      : lead_(pass, band, kLanes),
+      : lead_(pass, band, int64_t{kPlanes} * kLanes),
+        to_next_band_(band.ahead),
         shuffle_(SliceShuffle(pass.job.pixel_bytes)),
         spread_(Spread(pass.job.pixel_bytes)),
         rows_(rows),
@@ -54,17 +56,20 @@ class TransposedBand {
     int64_t offset = end_ * bundle_bytes_;
     const int64_t slice_bytes = kSliceBundles * bundle_bytes_;
 #if FUSENORM_VECTOR_BYTES == 64
-    for (; end_ < end && offset + 48 <= last_offset_; offset += 4 * slice_bytes)
-      TransposeFourSlices(offset);
+    for (; end_ < end && offset + 48 <= last_offset_; offset += 4 * slice_bytes) {
+      FUSENORM_UNROLL
+      for (int plane = 0; plane < kPlanes; ++plane) TransposeFourSlices(plane, offset);
+      end_ += 4 * kSliceBundles;
+    }
 #endif
     for (; end_ < end && offset <= last_offset_; offset += slice_bytes) {
       PrefetchSomeRows(offset);
-      TransposeSlice(offset, shuffle_);
+      TransposeSlices(offset, shuffle_);
     }
     // Load earlier, to stay within the row. What lies past its end has no weight.
     for (; end_ < end; offset += slice_bytes) {
-      TransposeSlice(last_offset_,
-                     shuffle_ + hn::Set(DB(), static_cast<uint8_t>(offset - last_offset_)));
+      TransposeSlices(last_offset_,
+                      shuffle_ + hn::Set(DB(), static_cast<uint8_t>(offset - last_offset_)));
     }
   }
 
@@ -99,25 +104,34 @@ class TransposedBand {
   HWY_INLINE void PrefetchSomeRows(int64_t offset) {
     turn_ = (turn_ + kBlocks) % kLanes;
     FUSENORM_UNROLL
-    for (int i = 0; i < kBlocks; ++i) Prefetch(rows_[turn_ + i], lead_.From(offset));
+    for (int i = 0; i < kPlanes * kBlocks; ++i)
+      Prefetch(rows_[turn_ * kPlanes + i], lead_.From(offset));
   }
 
-  HWY_INLINE void TransposeSlice(int64_t offset, VB shuffle) {
+  // One from each plane.
+  HWY_INLINE void TransposeSlices(int64_t offset, VB shuffle) {
+    FUSENORM_UNROLL
+    for (int plane = 0; plane < kPlanes; ++plane) TransposeSlice(plane, offset, shuffle);
+    end_ += kSliceBundles;
+  }
+
+  HWY_INLINE void TransposeSlice(int plane, int64_t offset, VB shuffle) const {
     VI quads[4];
     FUSENORM_UNROLL
     for (int i = 0; i < 4; ++i) {
       const uint8_t* blocks[kBlocks];
       FUSENORM_UNROLL
-      for (int block = 0; block < kBlocks; ++block) blocks[block] = rows_[4 * block + i];
+      for (int block = 0; block < kBlocks; ++block)
+        blocks[block] = rows_[plane * kLanes + 4 * block + i];
       quads[i] = hn::BitCast(DI(), hn::TableLookupBytes(LoadBlocks(blocks, offset), shuffle));
     }
     TransposeInBlocks(quads);
-    Append(quads);
+    Keep(quads, end_, plane);
   }
 
 #if FUSENORM_VECTOR_BYTES == 64
   // One load of a whole vector from each row takes half the instructions of four loads of a slice.
-  HWY_INLINE void TransposeFourSlices(int64_t offset) {
+  HWY_INLINE void TransposeFourSlices(int plane, int64_t offset) const {
     VI slices[4][4];  // by slice and quad, once they are transposed
     VI quads[4][4];   // by quad and block of rows
     FUSENORM_UNROLL
@@ -125,8 +139,10 @@ class TransposedBand {
       VI rows[4];
       FUSENORM_UNROLL
       for (int i = 0; i < 4; ++i) {
-        const uint8_t* row = rows_[4 * block + i];
+        const uint8_t* row = rows_[plane * kLanes + 4 * block + i];
         Prefetch(row, lead_.From(offset));
+        // So many rows leave each too short a lead for main memory. This saves 10% there (Zen 5).
+        if constexpr (kPlanes > 1) Prefetch<2>(row, offset + to_next_band_);
         rows[i] = hn::BitCast(DI(), SlicesInBlocks(hn::LoadU(DB(), row + offset)));
       }
       TransposeInBlocks(rows);
@@ -140,7 +156,7 @@ class TransposedBand {
       for (int slice = 0; slice < 4; ++slice) slices[slice][quad] = quads[quad][slice];
     }
     FUSENORM_UNROLL
-    for (const auto& slice : slices) Append(slice);
+    for (int i = 0; i < 4; ++i) Keep(slices[i], end_ + i * kSliceBundles, plane);
   }
 
   // Gives each block one slice, and shuffles it.
@@ -158,24 +174,26 @@ class TransposedBand {
   }
 #endif
 
-  HWY_INLINE void Append(const VI (&quads)[4]) {
+  HWY_INLINE void Keep(const VI (&quads)[4], int64_t bundle, int plane) const {
+    // A grey slice's vectors are different columns, and a colour slice's different channels.
+    constexpr int64_t kStep = kChannels == 1 ? 4 / kBundleTaps * kBundleLanes : kLanes;
     const hn::RebindToUnsigned<DW> d;
-    int32_t* to = At(end_);
+    int32_t* to = At(bundle) + plane * kLanes;
     FUSENORM_UNROLL
     for (int i = 0; i < kSliceVectors; ++i) {
       if constexpr (kBundleTaps == 4) {
-        hn::Store(quads[i], DI(), to + i * kLanes);
+        hn::Store(quads[i], DI(), to + i * kStep);
       } else {
         const auto bytes = hn::BitCast(d, quads[i]);
-        int32_t* first = to + (kChannels == 1 ? 2 * i : i) * kLanes;
+        int32_t* first = to + i * kStep;
         hn::Store(hn::BitCast(DI(), bytes & hn::Set(d, 0xFF)), DI(), first);
         hn::Store(hn::BitCast(DI(), hn::ShiftRight<8>(bytes)), DI(), first + kBundleLanes);
       }
     }
-    end_ += kSliceBundles;
   }
 
   PrefetchLead lead_;
+  int64_t to_next_band_;
   VB shuffle_;
   VB spread_;
   const uint8_t* const* rows_;

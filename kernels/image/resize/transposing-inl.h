@@ -30,11 +30,15 @@ class TransposingPass {
     const int64_t spread = std::min(static_cast<int64_t>(job.Spacing() * kLanes), job.axis.length) +
                            job.axis.MostTaps();
     const int64_t bundles = spread / kBundleTaps + 3 + 5 * SliceBundles(job.channels);
-    return {Bundling::kShared, kBandRows,
-            bundles * job.channels * FUSENORM_VECTOR_BYTES + kCachedBytes, 0};
+    // Three planes at once share each load of a weight, as a colour pixel's channels do. That
+    // takes 10 to 25% less time than one after the other (Zen 5).
+    const int64_t planes = job.planes == 3 ? 3 : 1;
+    const int64_t bytes = bundles * job.channels * planes * FUSENORM_VECTOR_BYTES + kCachedBytes;
+    return {Bundling::kShared, kBandRows, bytes, /*picks=*/0, /*loads_once=*/false, planes};
   }
 
   static void Run(const HorizontalPass& pass, const Band& band, Interval columns) {
+    if (pass.plan.band_planes == 3) return RunWith<1, 3>(pass, band, columns);
     if (pass.job.channels == 1) return RunWith<1>(pass, band, columns);
     pass.job.channels == 3 ? RunWith<3>(pass, band, columns) : RunWith<4>(pass, band, columns);
   }
@@ -43,9 +47,8 @@ class TransposingPass {
   static constexpr int kBandRows = kLanes;
 
   // Filters kPixels neighbours in one loop. Past its own count of bundles, each has zero weights.
-  template <int kChannels, int kPixels>
-  static HWY_INLINE void FilterPixels(const TransposedBand<kChannels>& band, Entry first,
-                                      Total* totals) {
+  template <int kChannels, int kPixels, class Transposed>
+  static HWY_INLINE void FilterPixels(const Transposed& band, Entry first, Total* totals) {
     const int32_t* pixels[kPixels];
     int64_t bundles = first.count();
     FUSENORM_UNROLL
@@ -101,12 +104,13 @@ class TransposingPass {
     }
   }
 
-  template <int kChannels>
+  template <int kRowChannels, int kPlanes = 1>
   static HWY_NOINLINE void RunWith(const HorizontalPass& pass, const Band& band, Interval columns) {
+    constexpr int kChannels = kRowChannels * kPlanes;
     // A grey pixel alone is too little work for a loop.
     constexpr int kTogether = kChannels == 1 ? 4 : 1, kTurnPixels = std::max(kTogether, 2);
-    const LoadableRows<16> loadable(band, kBandRows, pass.row_bytes);
-    TransposedBand<kChannels> transposed(pass, loadable.rows, band);
+    const LoadableRows<16> loadable(band, kPlanes * kBandRows, pass.row_bytes);
+    TransposedBand<kRowChannels, kPlanes> transposed(pass, loadable.rows, band);
     // Enough bilinear weights' roundings could add up to a grey level.
     const bool clamps =
         pass.job.axis.filter != Filter::kBilinear || pass.job.axis.MostTaps() > 8192;
@@ -123,17 +127,29 @@ class TransposingPass {
         for (int done = 0; done < kTurnPixels; done += kTogether) {
           FilterPixels<kChannels, kTogether>(transposed, group.Later(pixel + done),
                                              totals + done * kChannels);
+          if constexpr (kPlanes > 1) continue;  // a pair must come from one plane
           // Each pair goes as soon as it can, to free its registers.
           FUSENORM_UNROLL
           for (int i = done * kChannels / 2; i < (done + kTogether) * kChannels / 2; ++i) {
             *next++ = RoundToPixels(totals[2 * i], totals[2 * i + 1]);
           }
         }
+        if constexpr (kPlanes > 1) {
+          FUSENORM_UNROLL
+          for (int i = 0; i < kPlanes; ++i)
+            next[i * kLanes / 2] = RoundToPixels(totals[i], totals[kPlanes + i]);
+          ++next;
+        }
       }
+      const int64_t offset = (column - columns.begin) * kRowChannels;
 #pragma GCC unroll 1
       for (int64_t i = 0; i < kChannels; ++i) {
-        StoreInSlots(values + i * kLanes / 2, clamps, band.slots,
-                     (column - columns.begin) * kChannels + i * kLanes);
+        const VW* part = values + i * kLanes / 2;
+        if constexpr (kPlanes > 1) {
+          StoreInSlots(part, clamps, band.slots + i * (kBandRows / kBundleTaps), offset);
+        } else {
+          StoreInSlots(part, clamps, band.slots, offset + i * kLanes);
+        }
       }
     }
   }
