@@ -39,6 +39,15 @@ bool ShouldDescend(const void* x, const void* dy, const void* out) {
   return upwards < 512 && upwards < std::min(gap(out, x), gap(out, dy));
 }
 
+// Whether the call's speed depends on main memory. Inside a model, other layers have filled the
+// cache, so that is true of smaller calls too. Threads share the memory's bandwidth, so each must
+// have as much.
+bool WaitsForMemory(const Plan& plan, const Sizes& sizes) {
+  constexpr int64_t kColdPerWorker = 4 << 20;
+  return sizes.call >= kBeyondCache ||
+         (plan.problem.output_is_cold && sizes.call >= kColdPerWorker * plan.workers);
+}
+
 // `writes_apart` is false if there is no output or it is an input, whose lines have just been read.
 CacheHints UsualHints(const Plan& plan, const Sizes& sizes, bool writes_apart) {
   const Problem& problem = plan.problem;
@@ -49,20 +58,16 @@ CacheHints UsualHints(const Plan& plan, const Sizes& sizes, bool writes_apart) {
   hints.prefetch_rows = is_large;
   // Main memory delivers rows up to 25% sooner if they are asked for in the order of their
   // addresses. Rows in a cache take 15% less time if only the next strips are fetched.
-  hints.by_bands = sizes.call >= kBeyondCache;
+  hints.by_bands = WaitsForMemory(plan, sizes);
   // Short runs in the second-level cache gain 3 to 5%.
   if (plan.period != Panel::kRows) hints.lead = 1024 / sizes.element;
   if (!writes_apart) return hints;
 
   // An output that would not stay in the cache anyway gains 20% on average from streaming. A cold
   // one need not be read before it is written, so it gains from a smaller size on: 15 to 30% inside
-  // a model, where a warm one would lose up to 20% (Zen 3 and 4). A SiLU that reads the output next
-  // takes the same time either way. Threads share the memory's bandwidth, so each must have as
-  // much.
-  constexpr int64_t kColdPerWorker = 4 << 20;
-  hints.stream =
-      sizes.call >= (problem.output_is_cold ? std::min(kColdPerWorker * plan.workers, kBeyondCache)
-                                            : kBeyondCache);
+  // a model, where a warm one would lose up to 35% (Zen 3 and 4). A SiLU that reads the output next
+  // takes the same time either way.
+  hints.stream = WaitsForMemory(plan, sizes);
   // Without an activation, this gains 10 to 27% on a large batch. A small call on Zen 3 would lose
   // up to 20%, and a slab whose input and output overflow the second-level cache together 27%.
   const bool runs_stream = hints.stream && problem.spatial * plan.period >= kLeastAlignedRun;
@@ -80,8 +85,7 @@ CacheHints UsualHints(const Plan& plan, const Sizes& sizes, bool writes_apart) {
   // On Zen 4 this gains up to 50% on rows and 35% on the runs of small slabs, and 10% on the cold
   // tensors inside a model. It also fills the gaps where the CPU dropped a prefetch of the next
   // slab, which would cost up to 60%.
-  const bool leads_far = plan.period == Panel::kRows ? sizes.call >= kBeyondCache
-                                                     : has_small_slabs || hints.prefetch_slab;
+  const bool leads_far = plan.period == Panel::kRows || has_small_slabs || hints.prefetch_slab;
   if (leads_far) hints.lead = 8192 / sizes.element;
   return hints;
 }
