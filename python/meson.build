@@ -64,58 +64,12 @@ python.extension_module(
   install: true,
 )
 
-python.install_sources(
-  files(
-    'fusenorm/__init__.py',
-    'fusenorm/_arrays.py',
-    'fusenorm/_batch.py',
-    'fusenorm/_choices.py',
-    'fusenorm/_core.pyi',
-    'fusenorm/_draw.py',
-    'fusenorm/_effect_steps.py',
-    'fusenorm/_files.py',
-    'fusenorm/_group_norm.py',
-    'fusenorm/_huggingface.py',
-    'fusenorm/_images.py',
-    'fusenorm/_kinds.py',
-    'fusenorm/_padding.py',
-    'fusenorm/_pillow.py',
-    'fusenorm/_pipeline.py',
-    'fusenorm/_steps.py',
-    'fusenorm/_threads.py',
-    'fusenorm/_yuv.py',
-    'fusenorm/py.typed',
-  ),
-  subdir: 'fusenorm',
-)
-python.install_sources(
-  files(
-    'fusenorm/torch/__init__.py',
-    'fusenorm/torch/_annotations.py',
-    'fusenorm/torch/_autograd.py',
-    'fusenorm/torch/_dataset.py',
-    'fusenorm/torch/_example_run.py',
-    'fusenorm/torch/_fuse.py',
-    'fusenorm/torch/_fuse_images.py',
-    'fusenorm/torch/_fuse_outline.py',
-    'fusenorm/torch/_fuse_reading.py',
-    'fusenorm/torch/_fuse_runs.py',
-    'fusenorm/torch/_fuse_steps.py',
-    'fusenorm/torch/_fuse_timm.py',
-    'fusenorm/torch/_fuse_torchvision.py',
-    'fusenorm/torch/_layer.py',
-    'fusenorm/torch/_loader.py',
-    'fusenorm/torch/_loader_batch.py',
-    'fusenorm/torch/_loader_memory.py',
-    'fusenorm/torch/_operators.py',
-    'fusenorm/torch/_quantization.py',
-    'fusenorm/torch/_repeats.py',
-    'fusenorm/torch/_routes.py',
-    'fusenorm/torch/_samples.py',
-    'fusenorm/torch/_shared.py',
-    'fusenorm/torch/_stand_in.py',
-    'fusenorm/torch/_threads.py',
-    'fusenorm/torch/_workers.py',
-  ),
-  subdir: 'fusenorm/torch',
-)
+# Not install_subdir, which would take a checkout's __pycache__ folders along.
+modules = run_command(
+  python,
+  '-c',
+  'import glob, sys; print(*glob.glob("fusenorm/**/*.py", root_dir=sys.argv[1], recursive=True))',
+  meson.current_source_dir(),
+  check: true,
+).stdout().split()
+python.install_sources(modules, 'fusenorm/_core.pyi', 'fusenorm/py.typed', preserve_path: true)
