@@ -1,15 +1,23 @@
 """fusenorm for PyTorch: fused transforms, a loader, a dataset for pipelines, and GroupNorm."""
 
-from . import _quantization
+from . import _quantization, _stored  # noqa: F401 (importing _stored lets old pickles open)
 from ._dataset import PipelineDataset
 from ._fuse import FusedTransform, fuse
-from ._layer import GroupNorm, replace_group_norm
 from ._loader import Loader
+from ._norm.layer import FusedGroupNorm, GroupNorm, replace_group_norm
 
-__all__ = ["FusedTransform", "GroupNorm", "Loader", "PipelineDataset", "fuse", "replace_group_norm"]
+__all__ = [
+    "FusedGroupNorm",
+    "FusedTransform",
+    "GroupNorm",
+    "Loader",
+    "PipelineDataset",
+    "fuse",
+    "replace_group_norm",
+]
 
-# Pickled models name a class by its module.
-GroupNorm.__module__ = PipelineDataset.__module__ = __name__
-FusedTransform.__module__ = Loader.__module__ = __name__
+# Pickles name a class by its module, and must outlive any rearranging of the private ones.
+for _class in FusedGroupNorm, FusedTransform, GroupNorm, Loader, PipelineDataset:
+    _class.__module__ = __name__
 
 _quantization.register()

@@ -7,7 +7,7 @@ from typing import Any
 import torch
 from torch import nn
 
-from ._layer import FusedGroupNorm, GroupNorm
+from ._norm.layer import FusedGroupNorm, GroupNorm
 
 
 class _Converter:

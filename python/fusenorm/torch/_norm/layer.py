@@ -9,10 +9,10 @@ from typing import Any, Literal, TypeVar
 import torch
 from torch import Tensor, nn
 
-from .._arrays import wrong_type
-from ._autograd import tensor_group_norm, unfused_group_norm
-from ._example_run import activations_after
-from ._stand_in import group_norm_before_activation
+from ..._arrays import wrong_type
+from .._autograd import tensor_group_norm, unfused_group_norm
+from .._example_run import activations_after
+from .._stand_in import group_norm_before_activation
 
 ModuleT = TypeVar("ModuleT", bound=nn.Module)
 
@@ -81,7 +81,6 @@ class FusedGroupNorm(GroupNorm):
     It computes `activation` in the same pass, but its result acts as the one without, until the
     model applies the activation. Setting `activation` makes it an ordinary layer again.
 
-    Pickled models hold this class's name and module.
     """
 
     def __setattr__(self, name: str, value: Any) -> None:

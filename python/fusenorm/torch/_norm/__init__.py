@@ -1,0 +1,1 @@
+"""GroupNorm as a layer of a model."""
