@@ -2,40 +2,21 @@
 
 #include <jerror.h>
 
-#include "jpeg/errors.h"
+#include <algorithm>
+
+#include "dispatch/runtime/errors.h"
+#include "jpeg/orientation.h"
 
 namespace fusenorm::internal::jpeg {
-namespace {
-
-Status StatusOf(int code, const char* message) {
-  switch (code) {
-    case JERR_OUT_OF_MEMORY:
-      return Error(StatusCode::kOutOfMemory, "cannot allocate the JPEG decoder's memory");
-    case JERR_BAD_PRECISION:
-    case JERR_CONVERSION_NOTIMPL:
-    case JERR_FRACT_SAMPLE_NOTIMPL:
-    case JERR_NOTIMPL:
-    case JERR_NOT_COMPILED:
-    case JERR_SOF_UNSUPPORTED:
-#ifndef D_ARITH_CODING_SUPPORTED
-    case JERR_ARITH_NOTIMPL:
-#endif
-      return Error(StatusCode::kUnsupported, "this kind of JPEG cannot be decoded: %s", message);
-    default:
-      return Error(StatusCode::kInvalidArgument, "the JPEG is damaged: %s", message);
-  }
-}
-
-}  // namespace
 
 Decompressor::~Decompressor() { jpeg_destroy_decompress(&state_); }
 
-Status Decompressor::ReadHeader(ConstBuffer file) {
+Status Decompressor::ReadHeader(ConstBuffer file, OrientationFinder* finder) {
   state_.err = jpeg_std_error(&errors_);
   state_.client_data = this;
   errors_.error_exit = OnError;
-  // Warnings are about faults that libjpeg can read past. Pillow ignores them too.
-  errors_.emit_message = [](j_common_ptr, int) {};
+  errors_.emit_message = OnMessage;
+  finder_ = finder;
 
   source_.next_input_byte = static_cast<const JOCTET*>(file.data);
   source_.bytes_in_buffer = file.bytes;
@@ -43,11 +24,14 @@ Status Decompressor::ReadHeader(ConstBuffer file) {
   source_.fill_input_buffer = OnRunningOut;
   source_.skip_input_data = Skip;
   source_.resync_to_restart = jpeg_resync_to_restart;
-  return Try([&] {
+  const Status status = Try([&] {
     jpeg_create_decompress(&state_);
     state_.src = &source_;
+    if (finder != nullptr) jpeg_set_marker_processor(&state_, JPEG_APP0 + 1, OnApp1);
     jpeg_read_header(&state_, TRUE);
   });
+  if (status.ok() || ran_out_ || errors_.msg_code != JERR_SOF_UNSUPPORTED) return status;
+  return Unsupported("this kind of JPEG cannot be decoded: it is lossless or hierarchical");
 }
 
 Status Decompressor::CutOff() {
@@ -58,8 +42,31 @@ void Decompressor::OnError(j_common_ptr state) {
   auto& self = *static_cast<Decompressor*>(state->client_data);
   char message[JMSG_LENGTH_MAX];
   state->err->format_message(state, message);
-  self.error_ = StatusOf(state->err->msg_code, message);
+  self.error_ = state->err->msg_code == JERR_OUT_OF_MEMORY
+                    ? OutOfMemory("cannot allocate the JPEG decoder's memory")
+                    : Invalid("the JPEG is damaged: %s", message);
   std::longjmp(self.on_error_, 1);
+}
+
+// Warnings are about faults that libjpeg can read past, and Pillow ignores them too. But only in a
+// message does libjpeg tell which marker began the frame.
+void Decompressor::OnMessage(j_common_ptr state, int /*level*/) {
+  if (state->err->msg_code != JTRC_SOF) return;
+  constexpr int kLossless = 0xC3, kArithmeticLossless = 0xCB;
+  const int marker = state->err->msg_parm.i[0];
+  static_cast<Decompressor*>(state->client_data)->is_lossless_ =
+      marker == kLossless || marker == kArithmeticLossless;
+}
+
+// A segment begins with its length, which counts its own two bytes.
+boolean Decompressor::OnApp1(j_decompress_ptr state) {
+  const JOCTET* const start = state->src->next_input_byte;
+  Skip(state, 2);
+  const int bytes = std::max((start[0] << 8 | start[1]) - 2, 0);
+  Skip(state, bytes);
+  static_cast<Decompressor*>(state->client_data)
+      ->finder_->Add({reinterpret_cast<const char*>(start + 2), static_cast<size_t>(bytes)});
+  return TRUE;
 }
 
 boolean Decompressor::OnRunningOut(j_decompress_ptr state) {

@@ -19,6 +19,8 @@
 
 namespace fusenorm::internal::jpeg {
 
+class OrientationFinder;
+
 class Decompressor {
  public:
   Decompressor() = default;
@@ -26,8 +28,8 @@ class Decompressor {
   Decompressor& operator=(const Decompressor&) = delete;
   ~Decompressor();
 
-  // Call it once, before anything else.
-  Status ReadHeader(ConstBuffer file);
+  // Call it once, before anything else. The finder, if there is one, gets the APP1 segments.
+  Status ReadHeader(ConstBuffer file, OrientationFinder* finder = nullptr);
 
   // Every call to libjpeg must be made inside `calls`. libjpeg leaves it by longjmp on an error, so
   // it may hold no object that has a destructor.
@@ -42,12 +44,15 @@ class Decompressor {
   const jpeg_decompress_struct& state() const { return state_; }
   // Whether the error was that libjpeg needed bytes past the file's end.
   bool ran_out() const { return ran_out_; }
+  bool is_lossless() const { return is_lossless_; }
 
   static Status CutOff();
 
  private:
   [[noreturn]] static void OnError(j_common_ptr state);
   [[noreturn]] static boolean OnRunningOut(j_decompress_ptr state);
+  static void OnMessage(j_common_ptr state, int level);
+  static boolean OnApp1(j_decompress_ptr state);
   static void Skip(j_decompress_ptr state, long bytes);
 
   jpeg_decompress_struct state_ = {};
@@ -55,7 +60,9 @@ class Decompressor {
   jpeg_source_mgr source_ = {};
   std::jmp_buf on_error_;
   Status error_;
+  OrientationFinder* finder_ = nullptr;
   bool ran_out_ = false;
+  bool is_lossless_ = false;
 };
 
 }  // namespace fusenorm::internal::jpeg

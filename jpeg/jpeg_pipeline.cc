@@ -3,60 +3,64 @@
 #include <mutex>
 #include <type_traits>
 
+#include "dispatch/image/draw.h"
+#include "dispatch/image/turn.h"
+#include "dispatch/runtime/checks.h"
 #include "fusenorm/jpeg.h"
-#include "jpeg/errors.h"
-#include "jpeg/run_file.h"
+#include "jpeg/file.h"
 
 namespace fusenorm {
 namespace {
 
-using internal::jpeg::Decoder;
-using internal::jpeg::Error;
-using internal::jpeg::RunFile;
+using internal::Invalid;
+using internal::jpeg::File;
 
-constexpr auto kInvalid = StatusCode::kInvalidArgument;
-
-// A Choice is a key or a draw.
-Result<Draw> DrawOf(const Pipeline& /*pipeline*/, const Decoder& /*decoder*/, const Draw& draw) {
-  return draw;
+// Gives the way in which the image is to be turned.
+Result<Orientation> Open(const JpegOptions& options, ConstBuffer bytes, File& file) {
+  const Status status = file.Open(bytes, options.max_pixels);
+  if (status.ok()) return options.exif_orientation ? file.orientation() : Orientation::kNone;
+  // Unlike Python, a program in C++ may have another decoder for such a file.
+  return file.is_too_deep() ? Status(StatusCode::kUnsupported, status.message()) : status;
 }
 
-Result<Draw> DrawOf(const Pipeline& pipeline, const Decoder& decoder, const SampleKey& key) {
-  return pipeline.Sample(decoder.size().height, decoder.size().width, key, decoder.orientation());
-}
-
-// Gives the draw for the file.
+// Gives the draw for the file. A Choice is a key or a draw.
 template <typename Choice>
-Result<Draw> Open(const Pipeline& pipeline, const JpegOptions& options, ConstBuffer file,
-                  const Choice& choice, Decoder& decoder) {
-  const Status status = decoder.Open(file, options);
-  return status.ok() ? DrawOf(pipeline, decoder, choice) : status;
+Result<Draw> Open(const Pipeline& pipeline, const JpegOptions& options, ConstBuffer bytes,
+                  const Choice& choice, File& file) {
+  const Result<Orientation> orientation = Open(options, bytes, file);
+  if (!orientation.ok()) return orientation.status();
+  if constexpr (std::is_same_v<Choice, SampleKey>) {
+    return pipeline.Sample(file.size().height, file.size().width, choice, *orientation);
+  } else {
+    Draw draw = choice;
+    FUSENORM_RETURN_IF_ERROR(internal::image::TakeOrientation(*orientation, draw));
+    return draw;
+  }
+}
+
+Status Fill(const Pipeline& pipeline, const JpegOptions& options, const File& file,
+            const Draw& draw, const OutputView& output, Executor* executor) {
+  internal::jpeg::Slot slot = {&pipeline, &draw, output, options.draft, {}};
+  file.Fill({&slot, 1}, executor);
+  return slot.status;
 }
 
 template <typename Choice>
-Status RunOne(const Pipeline& pipeline, const JpegOptions& options, ConstBuffer file,
+Status RunOne(const Pipeline& pipeline, const JpegOptions& options, ConstBuffer bytes,
               const Choice& choice, const OutputView& output, Executor* executor) {
-  Decoder decoder;
-  const Result<Draw> draw = Open(pipeline, options, file, choice, decoder);
-  return draw.ok() ? RunFile(pipeline, options.draft, decoder, *draw, output, executor)
-                   : draw.status();
+  File file;
+  const Result<Draw> draw = Open(pipeline, options, bytes, choice, file);
+  return draw.ok() ? Fill(pipeline, options, file, *draw, output, executor) : draw.status();
 }
 
 template <typename T>
 Status CheckOneEach(const char* name, Span<T> list, size_t files) {
   if (list.size() != files)
-    return Error(kInvalid, "%s has %zu entries; expected one for each of the %zu files", name,
-                 list.size(), files);
+    return Invalid("%s has %zu entries; expected one for each of the %zu files", name, list.size(),
+                   files);
   if (files > 0 && list.data() == nullptr)
-    return Error(kInvalid, "%s is null; expected %zu entries", name, files);
+    return Invalid("%s is null; expected %zu entries", name, files);
   return {};
-}
-
-bool Overlap(ConstBuffer a, ConstBuffer b) {
-  const auto start_a = reinterpret_cast<uintptr_t>(a.data),
-             start_b = reinterpret_cast<uintptr_t>(b.data);
-  if (a.bytes == 0 || b.bytes == 0) return false;
-  return start_a <= start_b ? start_b - start_a < a.bytes : start_a - start_b < b.bytes;
 }
 
 template <typename Choice>
@@ -71,21 +75,21 @@ class Batch {
   // batch fits. If no file has, each will give its own error.
   Status Plan() {
     for (size_t i = 0; i < files_.size() && slot_bytes_ == 0; ++i) {
-      Decoder decoder;
-      const Result<Draw> draw = Open(pipeline_, options_, files_[i], ChoiceOf(i), decoder);
+      File file;
+      const Result<Draw> draw = Open(pipeline_, options_, files_[i], ChoiceOf(i), file);
       if (!draw.ok()) continue;
       size_ = {draw->window.height, draw->window.width};
       slot_bytes_ = pipeline_.OutputBytes(*draw);
     }
     if (slot_bytes_ == 0) return {};
-    if (output_.data == nullptr) return {kInvalid, "output is null; expected memory for the batch"};
+    if (output_.data == nullptr) return Invalid("output is null; expected memory for the batch");
     if (output_.bytes / slot_bytes_ < files_.size()) {
-      return Error(kInvalid, "output has %zu bytes; expected %zu for each of the %zu files",
-                   output_.bytes, slot_bytes_, files_.size());
+      return Invalid("output has %zu bytes; expected %zu for each of the %zu files", output_.bytes,
+                     slot_bytes_, files_.size());
     }
     for (size_t i = 0; i < files_.size(); ++i) {
-      if (Overlap({output_.data, slot_bytes_ * files_.size()}, files_[i]))
-        return Error(kInvalid, "output overlaps file %zu; expected separate memory", i);
+      if (internal::Overlap({output_.data, slot_bytes_ * files_.size()}, files_[i]))
+        return Invalid("output overlaps file %zu; expected separate memory", i);
     }
     return {};
   }
@@ -104,7 +108,7 @@ class Batch {
         const std::lock_guard<std::mutex> lock(mutex);
         if (i > first_bad) continue;
         first_bad = i;
-        error = Error(status.code(), "file %zu: %s", i, status.message());
+        error = internal::At(status, "file %zu", i);
       }
     };
     const int64_t workers = std::min<int64_t>(executor ? executor->Concurrency() : 1,
@@ -117,18 +121,17 @@ class Batch {
   Choice ChoiceOf(size_t i) const { return choices_.empty() ? Choice() : choices_[i]; }
 
   Status RunSlot(size_t i) const {
-    Decoder decoder;
-    const Result<Draw> draw = Open(pipeline_, options_, files_[i], ChoiceOf(i), decoder);
+    File file;
+    const Result<Draw> draw = Open(pipeline_, options_, files_[i], ChoiceOf(i), file);
     if (!draw.ok()) return draw.status();
     const Rect& window = draw->window;
     if (slot_bytes_ != 0 && (window.height != size_.height || window.width != size_.width)) {
-      return Error(kInvalid,
-                   "its output has height %" PRId64 " and width %" PRId64
-                   "; expected the batch's height %" PRId64 " and width %" PRId64,
-                   window.height, window.width, size_.height, size_.width);
+      return Invalid("its output has height %" PRId64 " and width %" PRId64
+                     "; expected the batch's height %" PRId64 " and width %" PRId64,
+                     window.height, window.width, size_.height, size_.width);
     }
     const Buffer slot = {static_cast<uint8_t*>(output_.data) + i * slot_bytes_, slot_bytes_};
-    return RunFile(pipeline_, options_.draft, decoder, *draw, slot, nullptr);
+    return Fill(pipeline_, options_, file, *draw, slot, nullptr);
   }
 
   const Pipeline& pipeline_;
@@ -162,11 +165,10 @@ Status RunMany(const Pipeline& pipeline, const JpegOptions& options, Span<const 
 }  // namespace
 
 Result<Size> JpegPipeline::ImageSize(ConstBuffer file) const noexcept {
-  Decoder decoder;
-  const Status status = decoder.Open(file, options_);
-  if (!status.ok()) return status;
-  const auto [height, width] = decoder.size();
-  return decoder.orientation() >= Orientation::kTranspose ? Size{width, height} : decoder.size();
+  File opened;
+  const Result<Orientation> orientation = Open(options_, file, opened);
+  if (!orientation.ok()) return orientation.status();
+  return internal::image::Turn(*orientation).Swapped(opened.size());
 }
 
 Status JpegPipeline::Run(ConstBuffer file, const SampleKey& key, const OutputView& output,
@@ -182,7 +184,7 @@ Status JpegPipeline::Run(ConstBuffer file, const Draw& draw, const OutputView& o
 Status JpegPipeline::Run(ConstBuffer file, const OutputView& output,
                          Executor* executor) const noexcept {
   if (pipeline_.IsRandom())
-    return {kInvalid, "this pipeline has random steps; expected a key or a draw"};
+    return Invalid("this pipeline has random steps; expected a key or a draw");
   return Run(file, SampleKey(), output, executor);
 }
 

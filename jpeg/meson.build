@@ -2,7 +2,16 @@ jpeg_includes = include_directories('include')
 
 jpeg_library = static_library(
   'fusenorm-jpeg',
-  files('decoder.cc', 'decompressor.cc', 'exif.cc', 'jpeg_pipeline.cc', 'run_file.cc', 'scans.cc'),
+  files(
+    'decompressor.cc',
+    'draft.cc',
+    'file.cc',
+    'header.cc',
+    'jpeg_pipeline.cc',
+    'libjpeg_decoder.cc',
+    'orientation.cc',
+    'scans.cc',
+  ),
   cpp_args: '-fno-lto',
   include_directories: [jpeg_includes, private_includes],
   dependencies: [fusenorm_dep, libjpeg_dep],

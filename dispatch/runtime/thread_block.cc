@@ -7,10 +7,16 @@
 namespace fusenorm::internal {
 namespace {
 
-// Where one thread keeps its block. The slots lie in one table, and not in the threads' own
+// Where one thread keeps its blocks. The slots lie in one table, and not in the threads' own
 // storage, so that unloading the library can free the blocks of threads that live on.
 struct alignas(64) Slot {
-  std::atomic<void*> block;
+  void Free() {
+    FreeBlock(newer.exchange(nullptr));
+    FreeBlock(older.exchange(nullptr));
+  }
+
+  std::atomic<void*> newer;
+  std::atomic<void*> older;
   std::atomic<bool> is_claimed;
 };
 
@@ -23,7 +29,7 @@ std::atomic<bool> has_pointer;
 
 void ReleaseSlot(void* erased) {
   Slot& slot = *static_cast<Slot*>(erased);
-  FreeBlock(slot.block.exchange(nullptr));
+  slot.Free();
   slot.is_claimed = false;
 }
 
@@ -32,7 +38,7 @@ struct PointerOwner {
   PointerOwner() { has_pointer = thread_pointer::Create(ReleaseSlot); }
   ~PointerOwner() {
     if (has_pointer.exchange(false)) thread_pointer::Destroy();
-    for (int i = 0; i < slots_used; ++i) FreeBlock(slots[i].block.exchange(nullptr));
+    for (int i = 0; i < slots_used; ++i) slots[i].Free();
   }
 };
 
@@ -57,12 +63,12 @@ Slot* OwnSlot() {
 
 void* TakeThreadBlock() {
   Slot* slot = OwnSlot();
-  return slot == nullptr ? nullptr : slot->block.exchange(nullptr);
+  return slot == nullptr ? nullptr : slot->newer.exchange(slot->older.exchange(nullptr));
 }
 
 void KeepThreadBlock(void* block) {
   Slot* slot = OwnSlot();
-  FreeBlock(slot == nullptr ? block : slot->block.exchange(block));
+  FreeBlock(slot == nullptr ? block : slot->older.exchange(slot->newer.exchange(block)));
 }
 
 }  // namespace fusenorm::internal

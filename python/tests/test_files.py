@@ -131,7 +131,7 @@ def test_a_batch_may_mix_files_and_images(small, jpeg, threads, turn):
 
 
 def test_draft_is_pillows(photo):
-    data = encoded(photo.resize((1001, 707)))
+    data = encoded(photo.resize((1007, 711)))
     for size in (80, 100), (100, 200), (300, 400), (600, 400):
         image = PIL.Image.open(io.BytesIO(data))
         image.draft("RGB", size[::-1])

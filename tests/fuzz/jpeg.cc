@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "jpeg/draft.h"
 #include "tests/fuzz/fuzz.h"
 #include "tests/jpeg/files.h"
 
@@ -103,8 +104,7 @@ void Fuzz(Input& input) {
   FUZZ_CHECK(status.ok() == whole.has_value());
   if (!whole) return FUZZ_CHECK(status.message()[0] != '\0' && output.Untouched());
 
-  draw.source = {whole->height, whole->width};
-  draw.crop = {0, 0, whole->height, whole->width};
+  draw = internal::jpeg::Shrunk(draw, shrink);
   const Block expected(output.size());
   FUZZ_CHECK(pipeline->Run(*whole, draw, expected.buffer()).ok());
   FUZZ_CHECK(output == expected);

@@ -97,9 +97,8 @@ TEST(JpegFile, TakesAKeyOrNone) {
   EXPECT_EQ(
       Written(bytes, [&](Buffer to) { return JpegPipeline(train).Run(BufferOf(file), key, to); }),
       Apply(train, Whole(file), key));
-  EXPECT_EQ(
-      Written(bytes, [&](Buffer to) { return JpegPipeline(val).Run(BufferOf(file), {}, to); }),
-      Apply(val, Whole(file)));
+  EXPECT_EQ(Written(bytes, [&](Buffer to) { return JpegPipeline(val).Run(BufferOf(file), to); }),
+            Apply(val, Whole(file)));
   EXPECT_EQ(test::Text(Must(JpegPipeline(val).ImageSize(BufferOf(file)))),
             test::Text(Size{40, 50}));
 }
@@ -117,7 +116,7 @@ TEST(JpegDraft, ShrinksAsFarAsTheResizeAllows) {
   const Pipeline pipeline = PipelineOf({}, PixelOptions());
   const Size size = {163, 201};
   const std::pair<Size, int> shrinks[] = {{{82, 20}, 1}, {{81, 20}, 2}, {{20, 51}, 2},
-                                          {{40, 50}, 4}, {{20, 25}, 8}, {{2, 2}, 8}};
+                                          {{30, 30}, 4}, {{15, 13}, 8}, {{2, 2}, 8}};
   for (const Size subsampling : kSubsamplings) {
     const Bytes file = Encode(size, {Colours::kYCbCr, subsampling});
     for (const auto& [resized, shrink] : shrinks) {

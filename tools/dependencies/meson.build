@@ -43,6 +43,13 @@ if get_option('jpeg').enabled() and not libjpeg_dep.found()
   assert(not must_be_installed, '-Djpeg=enabled needs libjpeg-turbo 2.1 or newer')
   libjpeg_dep = subproject('libjpeg-turbo').get_variable('libjpeg_dep')
 endif
+if get_option('python') and get_option('jpeg').auto() and not libjpeg_dep.found()
+  error(
+    'The Python package needs libjpeg-turbo 2.1 or newer. Install libjpeg-dev (Debian) or',
+    'libjpeg-turbo-devel (Fedora). Or give pip -Csetup-args=-Djpeg=enabled to download it, or',
+    '-Csetup-args=-Djpeg=disabled to leave JPEG files to Pillow.',
+  )
+endif
 
 # Left at `auto`, a feature is built if its dependency is installed and fusenorm is the top project.
 wanted = {}

@@ -19,7 +19,8 @@ struct JpegOptions {
   bool draft = false;
   // A file whose header claims more is refused.
   int64_t max_pixels = int64_t{1} << 28;
-  // Turns each image upright as its EXIF data says, as Pillow's ImageOps.exif_transpose does.
+  // Turns each image upright as its EXIF or XMP data says, as Pillow's ImageOps.exif_transpose
+  // does.
   bool exif_orientation = false;
 };
 
@@ -32,8 +33,6 @@ struct JpegOptions {
 //
 // Immutable: threads may share one, and a copy is cheap. Each call allocates the decoder's memory.
 class JpegPipeline {
-  enum class NoKey {};
-
  public:
   explicit JpegPipeline(const Pipeline& pipeline, const JpegOptions& options = {}) noexcept
       : pipeline_(pipeline), options_(options) {}
@@ -49,10 +48,6 @@ class JpegPipeline {
              Executor* executor = nullptr) const noexcept;
   Status Run(ConstBuffer file, const OutputView& output,
              Executor* executor = nullptr) const noexcept;
-  Status Run(ConstBuffer file, NoKey, const OutputView& output,
-             Executor* executor = nullptr) const noexcept {
-    return Run(file, output, executor);
-  }
 
   // As Pipeline::RunBatch, with each file on one of the executor's threads.
   //
@@ -67,10 +62,6 @@ class JpegPipeline {
   Status RunBatch(Span<const ConstBuffer> files, Buffer output, Executor* executor = nullptr,
                   Span<Status> statuses = {}) const noexcept {
     return RunBatch(files, Span<const SampleKey>(), output, executor, statuses);
-  }
-  Status RunBatch(Span<const ConstBuffer> files, NoKey, Buffer output, Executor* executor = nullptr,
-                  Span<Status> statuses = {}) const noexcept {
-    return RunBatch(files, output, executor, statuses);
   }
 
  private:

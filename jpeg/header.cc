@@ -1,0 +1,52 @@
+#include "jpeg/header.h"
+
+#include <algorithm>
+
+#include "dispatch/runtime/errors.h"
+#include "jpeg/decompressor.h"
+#include "jpeg/orientation.h"
+
+namespace fusenorm::internal::jpeg {
+namespace {
+
+// Why libjpeg cannot give a part of this image in RGB, or null if it can.
+const char* Obstacle(const Decompressor& jpeg) {
+  const jpeg_decompress_struct& state = jpeg.state();
+  if (jpeg.is_lossless()) return "it is lossless";
+#ifndef D_ARITH_CODING_SUPPORTED
+  if (state.arith_code) return "it has arithmetic coding";
+#endif
+  if (state.jpeg_color_space == JCS_UNKNOWN) return "it has neither 1, 3 nor 4 channels";
+  const auto divides = [&](const jpeg_component_info& channel) {
+    return state.max_h_samp_factor % channel.h_samp_factor == 0 &&
+           state.max_v_samp_factor % channel.v_samp_factor == 0;
+  };
+  if (!std::all_of(state.comp_info, state.comp_info + state.num_components, divides))
+    return "a channel is subsampled by a fraction";
+  return nullptr;
+}
+
+}  // namespace
+
+Status ReadHeader(ConstBuffer file, Header& header) {
+  Decompressor jpeg;
+  OrientationFinder finder(file);
+  const Status status = jpeg.ReadHeader(file, &finder);
+  const jpeg_decompress_struct& state = jpeg.state();
+  // Versions of libjpeg differ in whether they have refused such a file by now.
+  header.is_too_deep = state.data_precision == 12 || state.data_precision == 16;
+  if (header.is_too_deep)
+    return Invalid("the JPEG has %d bits a sample; expected 8", state.data_precision);
+  FUSENORM_RETURN_IF_ERROR(status);
+  if (const char* obstacle = Obstacle(jpeg))
+    return Unsupported("this kind of JPEG cannot be decoded: %s", obstacle);
+
+  const Result<Orientation> orientation = finder.Find();
+  if (!orientation.ok()) return orientation.status();
+  header.size = {state.image_height, state.image_width};
+  header.orientation = *orientation;
+  header.is_grey = state.jpeg_color_space == JCS_GRAYSCALE;
+  return {};
+}
+
+}  // namespace fusenorm::internal::jpeg
