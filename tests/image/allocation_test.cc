@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <thread>
 
-#include "tests/image/guarded_sources.h"
+#include "tests/image/sources/guarded_sources.h"
 #include "tests/support/allocations.h"
 
 namespace fusenorm::test {

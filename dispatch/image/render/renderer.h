@@ -7,7 +7,7 @@
 #include <cstdint>
 
 #include "dispatch/image/render/padding.h"
-#include "dispatch/image/render/source_chain.h"
+#include "dispatch/image/render/sources/source_chain.h"
 #include "dispatch/image/render/tensor_writer.h"
 
 namespace fusenorm::internal::image {

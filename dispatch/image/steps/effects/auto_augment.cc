@@ -1,6 +1,6 @@
 // The policies are those of Cubuk et al., "AutoAugment" (2019), as torchvision has them.
 
-#include "dispatch/image/steps/operations.h"
+#include "dispatch/image/steps/effects/operations.h"
 #include "dispatch/image/steps/recipe_builder.h"
 
 namespace fusenorm::internal::image {

@@ -1,6 +1,6 @@
 // A turned source, or one laid over a background, gives the bits of the image that it stands for.
 
-#include "tests/image/guarded_sources.h"
+#include "tests/image/sources/guarded_sources.h"
 #include "tests/support/backward_executor.h"
 
 namespace fusenorm::test {

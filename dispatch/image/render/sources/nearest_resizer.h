@@ -1,11 +1,11 @@
 // The row source that resizes with Filter::kNearest.
 
-#ifndef FUSENORM_DISPATCH_IMAGE_RENDER_NEAREST_RESIZER_H_
-#define FUSENORM_DISPATCH_IMAGE_RENDER_NEAREST_RESIZER_H_
+#ifndef FUSENORM_DISPATCH_IMAGE_RENDER_SOURCES_NEAREST_RESIZER_H_
+#define FUSENORM_DISPATCH_IMAGE_RENDER_SOURCES_NEAREST_RESIZER_H_
 
 #include <cstdint>
 
-#include "dispatch/image/render/row_source.h"
+#include "dispatch/image/render/sources/row_source.h"
 #include "kernels/image/resize/nearest.h"
 
 namespace fusenorm::internal::image {
@@ -38,4 +38,4 @@ class NearestResizer final : public RowSource {
 
 }  // namespace fusenorm::internal::image
 
-#endif  // FUSENORM_DISPATCH_IMAGE_RENDER_NEAREST_RESIZER_H_
+#endif  // FUSENORM_DISPATCH_IMAGE_RENDER_SOURCES_NEAREST_RESIZER_H_

@@ -1,11 +1,11 @@
 // Chooses and links the readers for one Source.
 
-#ifndef FUSENORM_DISPATCH_IMAGE_RENDER_SOURCE_READERS_H_
-#define FUSENORM_DISPATCH_IMAGE_RENDER_SOURCE_READERS_H_
+#ifndef FUSENORM_DISPATCH_IMAGE_RENDER_SOURCES_SOURCE_READERS_H_
+#define FUSENORM_DISPATCH_IMAGE_RENDER_SOURCES_SOURCE_READERS_H_
 
 #include <cstdint>
 
-#include "dispatch/image/render/readers.h"
+#include "dispatch/image/render/sources/readers.h"
 #include "dispatch/image/render/style.h"
 #include "dispatch/image/turn.h"
 #include "fusenorm/source.h"
@@ -91,4 +91,4 @@ class SourceReaders {
 
 }  // namespace fusenorm::internal::image
 
-#endif  // FUSENORM_DISPATCH_IMAGE_RENDER_SOURCE_READERS_H_
+#endif  // FUSENORM_DISPATCH_IMAGE_RENDER_SOURCES_SOURCE_READERS_H_

@@ -16,10 +16,10 @@ struct Stored {
 };
 
 constexpr Stored kPillow12[] = {
-#include "tests/image/pillow_12.inc"
+#include "tests/image/resize/pillow_12.inc"
 };
 constexpr Stored kPillow13[] = {
-#include "tests/image/pillow_13.inc"
+#include "tests/image/resize/pillow_13.inc"
 };
 
 using Resizer = std::function<Bytes(const Picture&, Size, const Style&)>;

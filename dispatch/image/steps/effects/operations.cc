@@ -1,4 +1,4 @@
-#include "dispatch/image/steps/operations.h"
+#include "dispatch/image/steps/effects/operations.h"
 
 #include <cmath>
 

@@ -1,4 +1,4 @@
-#include "dispatch/image/render/readers.h"
+#include "dispatch/image/render/sources/readers.h"
 
 #include <algorithm>
 #include <cstdlib>

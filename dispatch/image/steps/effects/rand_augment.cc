@@ -1,6 +1,6 @@
 // RandAugment, and TrivialAugmentWide, which takes one operation at a random magnitude.
 
-#include "dispatch/image/steps/operations.h"
+#include "dispatch/image/steps/effects/operations.h"
 #include "dispatch/image/steps/recipe_builder.h"
 
 namespace fusenorm::internal::image {

@@ -1,6 +1,6 @@
 // A YUV frame gives the bits of its RGB image.
 
-#include "tests/image/guarded_sources.h"
+#include "tests/image/sources/guarded_sources.h"
 
 namespace fusenorm::test {
 namespace {

@@ -1,7 +1,7 @@
 // Planes and rows of random pixels, laid out in every way, against pages that fault.
 
-#ifndef FUSENORM_TESTS_IMAGE_GUARDED_SOURCES_H_
-#define FUSENORM_TESTS_IMAGE_GUARDED_SOURCES_H_
+#ifndef FUSENORM_TESTS_IMAGE_SOURCES_GUARDED_SOURCES_H_
+#define FUSENORM_TESTS_IMAGE_SOURCES_GUARDED_SOURCES_H_
 
 #include "tests/image/guarded_call.h"
 
@@ -57,4 +57,4 @@ class GuardedSources {
 
 }  // namespace fusenorm::test
 
-#endif  // FUSENORM_TESTS_IMAGE_GUARDED_SOURCES_H_
+#endif  // FUSENORM_TESTS_IMAGE_SOURCES_GUARDED_SOURCES_H_

@@ -1,7 +1,7 @@
 // A rectangle of the caller's memory: its rows, and the elements along each.
 
-#ifndef FUSENORM_DISPATCH_IMAGE_RENDER_GRID_H_
-#define FUSENORM_DISPATCH_IMAGE_RENDER_GRID_H_
+#ifndef FUSENORM_DISPATCH_IMAGE_RENDER_SOURCES_GRID_H_
+#define FUSENORM_DISPATCH_IMAGE_RENDER_SOURCES_GRID_H_
 
 #include <cstdint>
 
@@ -47,4 +47,4 @@ struct Grid {
 
 }  // namespace fusenorm::internal::image
 
-#endif  // FUSENORM_DISPATCH_IMAGE_RENDER_GRID_H_
+#endif  // FUSENORM_DISPATCH_IMAGE_RENDER_SOURCES_GRID_H_

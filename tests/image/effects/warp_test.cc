@@ -4,7 +4,7 @@
 
 #include <cmath>
 
-#include "tests/image/guarded_windows.h"
+#include "tests/image/effects/guarded_windows.h"
 
 namespace fusenorm::test {
 namespace {

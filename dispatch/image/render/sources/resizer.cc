@@ -1,4 +1,4 @@
-#include "dispatch/image/render/resizer.h"
+#include "dispatch/image/render/sources/resizer.h"
 
 #include <algorithm>
 

@@ -1,4 +1,4 @@
-#include "dispatch/image/render/source_readers.h"
+#include "dispatch/image/render/sources/source_readers.h"
 
 #include <cstdlib>
 

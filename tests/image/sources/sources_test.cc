@@ -1,6 +1,6 @@
 // Planes and rows give the bits that the same pixels give as an ImageView.
 
-#include "tests/image/guarded_sources.h"
+#include "tests/image/sources/guarded_sources.h"
 #include "tests/support/backward_executor.h"
 
 namespace fusenorm::test {

@@ -4,13 +4,13 @@
 // It also takes an image as separate planes. They lie side by side in the ring, and are joined only
 // after the vertical pass, when a shrunk image has far fewer pixels.
 
-#ifndef FUSENORM_DISPATCH_IMAGE_RENDER_RESIZER_H_
-#define FUSENORM_DISPATCH_IMAGE_RENDER_RESIZER_H_
+#ifndef FUSENORM_DISPATCH_IMAGE_RENDER_SOURCES_RESIZER_H_
+#define FUSENORM_DISPATCH_IMAGE_RENDER_SOURCES_RESIZER_H_
 
 #include <cstdint>
 #include <optional>
 
-#include "dispatch/image/render/row_source.h"
+#include "dispatch/image/render/sources/row_source.h"
 #include "kernels/image/resize/resize.h"
 #include "kernels/image/sources/sources.h"
 
@@ -63,4 +63,4 @@ class Resizer final : public RowSource {
 
 }  // namespace fusenorm::internal::image
 
-#endif  // FUSENORM_DISPATCH_IMAGE_RENDER_RESIZER_H_
+#endif  // FUSENORM_DISPATCH_IMAGE_RENDER_SOURCES_RESIZER_H_

@@ -1,13 +1,13 @@
 // Builds the chain of row sources that leads from the caller's image to its resized crop.
 
-#ifndef FUSENORM_DISPATCH_IMAGE_RENDER_SOURCE_CHAIN_H_
-#define FUSENORM_DISPATCH_IMAGE_RENDER_SOURCE_CHAIN_H_
+#ifndef FUSENORM_DISPATCH_IMAGE_RENDER_SOURCES_SOURCE_CHAIN_H_
+#define FUSENORM_DISPATCH_IMAGE_RENDER_SOURCES_SOURCE_CHAIN_H_
 
 #include <cstdint>
 
-#include "dispatch/image/render/nearest_resizer.h"
-#include "dispatch/image/render/resizer.h"
-#include "dispatch/image/render/source_readers.h"
+#include "dispatch/image/render/sources/nearest_resizer.h"
+#include "dispatch/image/render/sources/resizer.h"
+#include "dispatch/image/render/sources/source_readers.h"
 #include "dispatch/image/render/style.h"
 #include "fusenorm/pipeline.h"
 
@@ -53,4 +53,4 @@ class SourceChain {
 
 }  // namespace fusenorm::internal::image
 
-#endif  // FUSENORM_DISPATCH_IMAGE_RENDER_SOURCE_CHAIN_H_
+#endif  // FUSENORM_DISPATCH_IMAGE_RENDER_SOURCES_SOURCE_CHAIN_H_

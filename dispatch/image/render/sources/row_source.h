@@ -1,8 +1,8 @@
 // The seam between the stages before the window. Each stage is a RowSource, and most pull their own
 // rows from another.
 
-#ifndef FUSENORM_DISPATCH_IMAGE_RENDER_ROW_SOURCE_H_
-#define FUSENORM_DISPATCH_IMAGE_RENDER_ROW_SOURCE_H_
+#ifndef FUSENORM_DISPATCH_IMAGE_RENDER_SOURCES_ROW_SOURCE_H_
+#define FUSENORM_DISPATCH_IMAGE_RENDER_SOURCES_ROW_SOURCE_H_
 
 #include <cstdint>
 #include <new>
@@ -86,4 +86,4 @@ struct ResizeRequest {
 
 }  // namespace fusenorm::internal::image
 
-#endif  // FUSENORM_DISPATCH_IMAGE_RENDER_ROW_SOURCE_H_
+#endif  // FUSENORM_DISPATCH_IMAGE_RENDER_SOURCES_ROW_SOURCE_H_

@@ -3,15 +3,15 @@
 // Each numbers its rows from a `first_row` on. Those that take a Grid give its elements as grey
 // rows unless they are whole pixels.
 
-#ifndef FUSENORM_DISPATCH_IMAGE_RENDER_READERS_H_
-#define FUSENORM_DISPATCH_IMAGE_RENDER_READERS_H_
+#ifndef FUSENORM_DISPATCH_IMAGE_RENDER_SOURCES_READERS_H_
+#define FUSENORM_DISPATCH_IMAGE_RENDER_SOURCES_READERS_H_
 
 #include <array>
 #include <cstdint>
 #include <optional>
 
-#include "dispatch/image/render/grid.h"
-#include "dispatch/image/render/row_source.h"
+#include "dispatch/image/render/sources/grid.h"
+#include "dispatch/image/render/sources/row_source.h"
 #include "kernels/image/sources/sources.h"
 
 namespace fusenorm::internal::image {
@@ -171,4 +171,4 @@ class YuvConverter final : public RowSource {
 
 }  // namespace fusenorm::internal::image
 
-#endif  // FUSENORM_DISPATCH_IMAGE_RENDER_READERS_H_
+#endif  // FUSENORM_DISPATCH_IMAGE_RENDER_SOURCES_READERS_H_

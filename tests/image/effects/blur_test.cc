@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-#include "tests/image/guarded_windows.h"
+#include "tests/image/effects/guarded_windows.h"
 
 namespace fusenorm::test {
 namespace {

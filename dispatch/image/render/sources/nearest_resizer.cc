@@ -1,4 +1,4 @@
-#include "dispatch/image/render/nearest_resizer.h"
+#include "dispatch/image/render/sources/nearest_resizer.h"
 
 #include <algorithm>
 

@@ -1,8 +1,8 @@
 // The operations that torchvision's AutoAugment, RandAugment and TrivialAugmentWide choose from.
 // The magnitude of each is one of a number of even bins, from none up to its strongest.
 
-#ifndef FUSENORM_DISPATCH_IMAGE_STEPS_OPERATIONS_H_
-#define FUSENORM_DISPATCH_IMAGE_STEPS_OPERATIONS_H_
+#ifndef FUSENORM_DISPATCH_IMAGE_STEPS_EFFECTS_OPERATIONS_H_
+#define FUSENORM_DISPATCH_IMAGE_STEPS_EFFECTS_OPERATIONS_H_
 
 #include <cstdint>
 
@@ -52,4 +52,4 @@ void Apply(Operation operation, Magnitude magnitude, const Strongest& strongest,
 
 }  // namespace fusenorm::internal::image
 
-#endif  // FUSENORM_DISPATCH_IMAGE_STEPS_OPERATIONS_H_
+#endif  // FUSENORM_DISPATCH_IMAGE_STEPS_EFFECTS_OPERATIONS_H_

@@ -1,8 +1,8 @@
 // Runs a kernel that reads one window and writes another, with each of its buffers against a page
 // that faults. Inside a pipeline they are parts of one scratch array, where a stray byte is hidden.
 
-#ifndef FUSENORM_TESTS_IMAGE_GUARDED_WINDOWS_H_
-#define FUSENORM_TESTS_IMAGE_GUARDED_WINDOWS_H_
+#ifndef FUSENORM_TESTS_IMAGE_EFFECTS_GUARDED_WINDOWS_H_
+#define FUSENORM_TESTS_IMAGE_EFFECTS_GUARDED_WINDOWS_H_
 
 #include <functional>
 
@@ -40,4 +40,4 @@ std::string ValuesText(const Effect& effect);
 
 }  // namespace fusenorm::test
 
-#endif  // FUSENORM_TESTS_IMAGE_GUARDED_WINDOWS_H_
+#endif  // FUSENORM_TESTS_IMAGE_EFFECTS_GUARDED_WINDOWS_H_

@@ -1,4 +1,4 @@
-#include "tests/image/guarded_windows.h"
+#include "tests/image/effects/guarded_windows.h"
 
 #include <algorithm>
 

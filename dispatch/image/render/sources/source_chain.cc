@@ -1,4 +1,4 @@
-#include "dispatch/image/render/source_chain.h"
+#include "dispatch/image/render/sources/source_chain.h"
 
 #include "dispatch/image/checks.h"
 

@@ -1,4 +1,4 @@
-#include "tests/image/guarded_sources.h"
+#include "tests/image/sources/guarded_sources.h"
 
 #include <algorithm>
 #include <cstdlib>
