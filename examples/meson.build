@@ -17,5 +17,7 @@ executable(
 )
 
 if add_languages('c', required: false, native: false)
-  executable('letterbox', 'letterbox.c', dependencies: fusenorm_c_dep, override_options: ['c_std=c99'])
+  foreach name : ['letterbox', 'qwen2_vl']
+    executable(name, name + '.c', dependencies: fusenorm_c_dep, override_options: ['c_std=c99'])
+  endforeach
 endif

@@ -22,6 +22,19 @@ struct SineAndCosine {
 // Exact at multiples of 90 degrees.
 SineAndCosine OfDegrees(double degrees);
 
+struct Trigonometry {
+  double sine;
+  double cosine;
+  double tangent;
+};
+
+// Each is the nearest double to the true value, as a good C library's nearly always is. It is slow,
+// and takes angles within 2^30 of 0.
+Trigonometry OfRadians(double angle);
+
+// The nearest number with 15 decimals, as Python's round(x, 15) gives it, for x from -1 to 1.
+double RoundTo15Decimals(double x);
+
 }  // namespace fusenorm::internal
 
 #endif  // FUSENORM_KERNELS_PORTABLE_MATH_H_

@@ -6,6 +6,7 @@
 
 #include <cstddef>
 #include <cstdio>
+#include <cstring>
 #include <exception>
 
 #include "dispatch/runtime/errors.h"
@@ -28,6 +29,8 @@ static_assert(Is(FUSENORM_OUT_OF_MEMORY, StatusCode::kOutOfMemory) && Is(FUSENOR
               Is(FUSENORM_ROUND_AS_HUGGING_FACE, Rounding::kHuggingFace) &&
               Is(FUSENORM_PAD_SYMMETRIC, PaddingMode::kSymmetric) &&
               Is(FUSENORM_BGRA, PixelFormat::kBGRA) && Is(FUSENORM_BT709, YuvMatrix::kBt709) &&
+              Is(FUSENORM_NO_SCALING, Scaling::kNone) &&
+              Is(FUSENORM_PYTORCH_LEGACY_NEAREST, Resampling::kPyTorchLegacyNearest) &&
               Is(FUSENORM_RELU, Activation::kRelu));
 
 // Runs `body`, which returns a Status. The C++ API's arguments hold vectors, which may throw.
@@ -48,12 +51,21 @@ inline Status CheckPointer(const char* name, const void* pointer) {
   return pointer != nullptr ? Status() : Invalid("%s is null", name);
 }
 
-// Each struct has had one size so far. When one grows, its earlier sizes must be taken too: copy
-// that many bytes over the defaults, and step through an array by that size. No struct ends in
-// padding, so each new field changes its size.
+// A struct's size in version 0.1. None ends in padding, so each new field changes its size.
+template <typename Struct>
+inline constexpr size_t kEarlierSize = sizeof(Struct);
+template <>
+inline constexpr size_t kEarlierSize<fusenorm_step> = offsetof(fusenorm_step, min_pixels);
+template <>
+inline constexpr size_t kEarlierSize<fusenorm_options> = offsetof(fusenorm_options, scaling);
+template <>
+inline constexpr size_t kEarlierSize<fusenorm_image> = offsetof(fusenorm_image, stored_height);
+template <>
+inline constexpr size_t kEarlierSize<fusenorm_output> = offsetof(fusenorm_output, patch_side);
+
 template <typename Struct>
 Status CheckStructSize(const char* name, size_t given) {
-  if (given == sizeof(Struct)) return {};
+  if (given == sizeof(Struct) || given == kEarlierSize<Struct>) return {};
   return Invalid(
       "%s has a struct_size of %zu, which this version does not know; expected %zu, from "
       "its _init function",
@@ -66,6 +78,19 @@ Status CheckStruct(const char* name, const Struct* given) {
   return CheckStructSize<Struct>(name, given->struct_size);
 }
 
+// Entry `index` of an array, which may be of an earlier version's structs. The fields that those
+// lack are 0, which must always mean what the earlier version did.
+template <typename Struct>
+Result<Struct> Read(const char* name, const Struct* array, size_t index = 0) {
+  FUSENORM_RETURN_IF_ERROR(CheckStruct(name, array));
+  const size_t size = array->struct_size;
+  Struct entry = {};
+  std::memcpy(&entry, reinterpret_cast<const char*>(array) + index * size, size);
+  if (entry.struct_size == size) return entry;
+  return Invalid("%s has a struct_size of %zu; expected the first one's, %zu", name,
+                 entry.struct_size, size);
+}
+
 // The body of an _init function. `set_defaults` gets a struct of zeros, and returns a Status.
 template <typename Struct, typename SetDefaults>
 fusenorm_status Init(const char* name, Struct* to, size_t struct_size, fusenorm_error* error,
@@ -76,7 +101,7 @@ fusenorm_status Init(const char* name, Struct* to, size_t struct_size, fusenorm_
     Struct defaults = {};
     defaults.struct_size = struct_size;
     FUSENORM_RETURN_IF_ERROR(set_defaults(defaults));
-    *to = defaults;
+    std::memcpy(to, &defaults, struct_size);
     return Status();
   });
 }

@@ -40,7 +40,7 @@ YuvView FrameOf(const fusenorm_image& image) {
   const auto make = image.format == FUSENORM_NV12   ? &YuvView::Nv12
                     : image.format == FUSENORM_NV21 ? &YuvView::Nv21
                                                     : &YuvView::I420;
-  return make(BufferOf(y.memory), image.height, image.width, y.row_stride);
+  return make(BufferOf(y.memory), image.height, image.width, y.row_stride, image.stored_height);
 }
 
 Result<Source> StoredOf(const fusenorm_image& image) {
@@ -58,14 +58,12 @@ Result<Source> StoredOf(const fusenorm_image& image) {
 
 }  // namespace
 
-Result<PixelFormat> PixelFormatOf(const fusenorm_image* image) {
-  FUSENORM_RETURN_IF_ERROR(CheckStruct("image", image));
-  if (image->format < FUSENORM_GRAY || image->format > FUSENORM_YUV_PLANES) {
+Result<PixelFormat> PixelFormatOf(const fusenorm_image& image) {
+  if (image.format < FUSENORM_GRAY || image.format > FUSENORM_YUV_PLANES) {
     return Invalid("format is %d; expected one from FUSENORM_GRAY to FUSENORM_YUV_PLANES",
-                   image->format);
+                   image.format);
   }
-  return image->format <= FUSENORM_BGRA ? static_cast<PixelFormat>(image->format)
-                                        : PixelFormat::kRGB;
+  return image.format <= FUSENORM_BGRA ? static_cast<PixelFormat>(image.format) : PixelFormat::kRGB;
 }
 
 Result<Source> SourceOf(const fusenorm_image& image) {

@@ -7,10 +7,10 @@
 
 namespace fusenorm::internal::c {
 
-// Of the pixels that a pipeline sees. This checks the struct and its format.
-Result<PixelFormat> PixelFormatOf(const fusenorm_image* image);
+// Of the pixels that a pipeline sees. This checks the format.
+Result<PixelFormat> PixelFormatOf(const fusenorm_image& image);
 
-// The image has passed those checks. The pipeline makes the rest.
+// The image has passed that check. The pipeline makes the rest.
 Result<Source> SourceOf(const fusenorm_image& image);
 
 }  // namespace fusenorm::internal::c

@@ -23,10 +23,11 @@ Status SetDefaults(fusenorm_options& options) {
   return {};
 }
 
-Result<NormalizeOptions> OptionsOf(const fusenorm_options* given) {
+Result<NormalizeOptions> OptionsOf(const fusenorm_options* pointer) {
   NormalizeOptions options;
-  if (given == nullptr) return options;
-  FUSENORM_RETURN_IF_ERROR(CheckStruct("options", given));
+  if (pointer == nullptr) return options;
+  const Result<fusenorm_options> given = Read("options", pointer);
+  if (!given.ok()) return given.status();
   const int32_t channels = given->channels;
   if (channels != 1 && channels != 3 && channels != 4)
     return Invalid("channels is %d; expected 1, 3 or 4", channels);
@@ -39,13 +40,19 @@ Result<NormalizeOptions> OptionsOf(const fusenorm_options* given) {
     options.quantization = {given->quantization_scale, given->zero_point};
   if (given->pillow != 0) options.pillow = given->pillow;
   if (given->streams != 0) options.stores = Stores::kStreaming;
+  options.scaling = static_cast<Scaling>(given->scaling);
+  options.resampling = static_cast<Resampling>(given->resampling);
   return options;
 }
 
 // In C++, an output of the pixels themselves has as many channels as each image does.
-Result<PixelFormat> CheckImage(const fusenorm_pipeline& pipeline, const fusenorm_image* image) {
-  Result<PixelFormat> format = PixelFormatOf(image);
-  if (!format.ok() || pipeline.pipeline.OutputChannels(*format) == pipeline.channels) return format;
+Result<fusenorm_image> ReadImage(const fusenorm_pipeline& pipeline, const fusenorm_image* images,
+                                 size_t index = 0) {
+  Result<fusenorm_image> image = Read("image", images, index);
+  if (!image.ok()) return image;
+  const Result<PixelFormat> format = PixelFormatOf(*image);
+  if (!format.ok()) return format.status();
+  if (pipeline.pipeline.OutputChannels(*format) == pipeline.channels) return image;
   return Invalid("image has %d channels, which FUSENORM_U8 keeps; expected the options' %d",
                  pipeline.pipeline.OutputChannels(*format), pipeline.channels);
 }
@@ -57,15 +64,16 @@ Status CheckHasKeys(const fusenorm_pipeline& pipeline, const fusenorm_key* keys)
   return Invalid("this pipeline has random steps; expected a key for each image");
 }
 
-Result<Draw> DrawOf(const fusenorm_pipeline* pipeline, const fusenorm_image* image, SampleKey key) {
-  FUSENORM_RETURN_IF_ERROR(CheckPointer("pipeline", pipeline));
-  FUSENORM_RETURN_IF_ERROR(CheckImage(*pipeline, image).status());
-  return pipeline->pipeline.Sample(image->height, image->width, key,
-                                   static_cast<Orientation>(image->orientation));
+Result<Draw> Sample(const fusenorm_pipeline& pipeline, const fusenorm_image& image,
+                    const fusenorm_key* key) {
+  return pipeline.pipeline.Sample(image.height, image.width,
+                                  key != nullptr ? KeyOf(*key) : SampleKey(),
+                                  static_cast<Orientation>(image.orientation));
 }
 
-Result<OutputView> ViewOf(const fusenorm_output* output) {
-  FUSENORM_RETURN_IF_ERROR(CheckStruct("output", output));
+Result<OutputView> ViewOf(const fusenorm_output* pointer) {
+  const Result<fusenorm_output> output = Read("output", pointer);
+  if (!output.ok()) return output.status();
   OutputView view = BufferOf(output->memory);
   view.row_stride = output->row_stride;
   view.plane_stride = output->plane_stride;
@@ -75,6 +83,8 @@ Result<OutputView> ViewOf(const fusenorm_output* output) {
   const Result<Span<int64_t>> mask = ElementsOf<int64_t>("mask", output->mask);
   if (!mask.ok()) return mask.status();
   view.mask = *mask;
+  if (output->patch_side != 0)
+    view.patches = {output->patch_side, output->patch_merge, output->patch_frames};
   return view;
 }
 
@@ -86,13 +96,19 @@ void MapPoints(const Draw& draw, bool to_output, double* at, size_t count) {
   }
 }
 
-void MapBoxes(const Draw& draw, bool to_output, double* at, size_t count) {
+Box BoxAt(const double* edges) { return {edges[0], edges[1], edges[2], edges[3]}; }
+
+Status MapBoxes(const Draw& draw, bool to_output, double* at, size_t count) {
+  for (size_t i = 0; i < count; ++i) {
+    const Status status = BoxAt(at + 4 * i).Check();
+    if (!status.ok()) return At(status, "box %zu", i);
+  }
   for (size_t i = 0; i < count; ++i, at += 4) {
-    const Box given = {at[0], at[1], at[2], at[3]};
-    const Box box = to_output ? draw.BoxToOutput(given) : draw.BoxToSource(given);
+    const Box box = to_output ? draw.BoxToOutput(BoxAt(at)) : draw.BoxToSource(BoxAt(at));
     const double edges[] = {box.left, box.top, box.right, box.bottom};
     std::copy_n(edges, 4, at);
   }
+  return {};
 }
 
 }  // namespace
@@ -104,8 +120,10 @@ fusenorm_status fusenorm_options_init(fusenorm_options* options, size_t struct_s
 
 fusenorm_status fusenorm_output_init(fusenorm_output* output, size_t struct_size,
                                      fusenorm_error* error) {
-  return Init("output", output, struct_size, error,
-              [](fusenorm_output& /*zeros*/) { return Status(); });
+  return Init("output", output, struct_size, error, [](fusenorm_output& defaults) {
+    defaults.patch_merge = defaults.patch_frames = 1;
+    return Status();
+  });
 }
 
 fusenorm_status fusenorm_pipeline_create(const fusenorm_step* steps, size_t step_count,
@@ -119,8 +137,8 @@ fusenorm_status fusenorm_pipeline_create(const fusenorm_step* steps, size_t step
     const auto channels = static_cast<int>(converted->normalization.mean.size());
     std::vector<Step> list;
     for (size_t i = 0; i < step_count; ++i) {
-      const Status size = CheckStruct("it", steps + i);
-      const Result<Step> step = size.ok() ? StepOf(steps[i], channels) : size;
+      const Result<fusenorm_step> given = Read("it", steps, i);
+      const Result<Step> step = given.ok() ? StepOf(*given, channels) : given.status();
       if (!step.ok()) return At(step.status(), "step %zu", i);
       list.push_back(*step);
     }
@@ -138,10 +156,13 @@ fusenorm_status fusenorm_pipeline_shape(const fusenorm_pipeline* pipeline,
                                         fusenorm_error* error) {
   return Report(error, [&] {
     FUSENORM_RETURN_IF_ERROR(CheckPointer("shape", shape));
-    const Result<Draw> draw = DrawOf(pipeline, image, {});
+    FUSENORM_RETURN_IF_ERROR(CheckPointer("pipeline", pipeline));
+    const Result<fusenorm_image> given = ReadImage(*pipeline, image);
+    if (!given.ok()) return given.status();
+    const Result<Draw> draw = Sample(*pipeline, *given, nullptr);
     if (!draw.ok()) return draw.status();
     *shape = {pipeline->channels, draw->window.height, draw->window.width,
-              pipeline->pipeline.OutputBytes(*draw, *PixelFormatOf(image))};
+              pipeline->pipeline.OutputBytes(*draw, *PixelFormatOf(*given))};
     return Status();
   });
 }
@@ -159,8 +180,8 @@ fusenorm_status fusenorm_pipeline_run(const fusenorm_pipeline* pipeline,
     std::vector<Source> sources;
     std::vector<SampleKey> sample_keys;
     for (size_t i = 0; i < count; ++i) {
-      const Status status = CheckImage(*pipeline, images + i).status();
-      const Result<Source> source = status.ok() ? SourceOf(images[i]) : status;
+      const Result<fusenorm_image> image = ReadImage(*pipeline, images, i);
+      const Result<Source> source = image.ok() ? SourceOf(*image) : image.status();
       if (!source.ok()) return At(source.status(), "image %zu", i);
       sources.push_back(*source);
       if (keys != nullptr) sample_keys.push_back(KeyOf(keys[i]));
@@ -174,14 +195,17 @@ fusenorm_status fusenorm_pipeline_map(const fusenorm_pipeline* pipeline,
                                       int32_t mapping, double* coordinates, size_t count,
                                       fusenorm_error* error) {
   return Report(error, [&] {
-    const Result<Draw> draw = DrawOf(pipeline, image, key != nullptr ? KeyOf(*key) : SampleKey());
+    FUSENORM_RETURN_IF_ERROR(CheckPointer("pipeline", pipeline));
+    const Result<fusenorm_image> given = ReadImage(*pipeline, image);
+    if (!given.ok()) return given.status();
+    const Result<Draw> draw = Sample(*pipeline, *given, key);
     if (!draw.ok()) return draw.status();
     FUSENORM_RETURN_IF_ERROR(CheckHasKeys(*pipeline, key));
     if (count > 0) FUSENORM_RETURN_IF_ERROR(CheckPointer("coordinates", coordinates));
     if (mapping == FUSENORM_POINTS_TO_OUTPUT || mapping == FUSENORM_POINTS_TO_SOURCE) {
       MapPoints(*draw, mapping == FUSENORM_POINTS_TO_OUTPUT, coordinates, count);
     } else if (mapping == FUSENORM_BOXES_TO_OUTPUT || mapping == FUSENORM_BOXES_TO_SOURCE) {
-      MapBoxes(*draw, mapping == FUSENORM_BOXES_TO_OUTPUT, coordinates, count);
+      return MapBoxes(*draw, mapping == FUSENORM_BOXES_TO_OUTPUT, coordinates, count);
     } else {
       return Invalid(
           "mapping is %d; expected one from FUSENORM_POINTS_TO_OUTPUT to FUSENORM_BOXES_TO_SOURCE",

@@ -2,12 +2,18 @@
 
 #include <algorithm>
 
+#include "kernels/numbers.h"
+
 namespace fusenorm::internal::c {
 namespace {
 
-Status UnknownKind(int32_t kind) {
-  return Invalid("kind is %d; expected one from FUSENORM_RESIZE to FUSENORM_TRIVIAL_AUGMENT_WIDE",
-                 kind);
+// The kinds of c.h as a type, so that the compiler checks each switch for all of them.
+using StepKind = decltype(FUSENORM_RESIZE);
+
+Result<StepKind> KindOf(int32_t kind) {
+  if (kind >= FUSENORM_RESIZE && kind <= FUSENORM_RESIZE_TO_AREA)
+    return static_cast<StepKind>(kind);
+  return Invalid("kind is %d; expected one from FUSENORM_RESIZE to FUSENORM_RESIZE_TO_AREA", kind);
 }
 
 std::optional<int64_t> UnlessZero(int64_t value) {
@@ -58,28 +64,68 @@ void TakeRanges(const Kind& step, fusenorm_step& to) {
   to.ratio[1] = step.ratio.max;
 }
 
+template <typename Kind>
+void TakeFilter(const Kind& step, fusenorm_step& to) {
+  to.filter = static_cast<int32_t>(step.filter);
+  to.antialias = step.antialias;
+}
+
+template <typename Kind>
+void TakeWarp(const Kind& step, fusenorm_step& to) {
+  to.filter = static_cast<int32_t>(step.filter);
+  to.p = step.p;
+}
+
 // Those of C++, as far as they are not zero.
-Status SetDefaults(int32_t kind, fusenorm_step& step) {
-  if (kind < FUSENORM_RESIZE || kind > FUSENORM_TRIVIAL_AUGMENT_WIDE) return UnknownKind(kind);
+void SetDefaults(StepKind kind, fusenorm_step& step) {
   step.kind = kind;
-  step.antialias = step.enlarge = step.center = 1;
-  step.p = kind >= FUSENORM_COLOR_JITTER ? ColorJitter().p : RandomErasing().p;
-  if (kind == FUSENORM_LETTERBOX) std::fill_n(step.fill, 4, Letterbox(1).fill[0]);
-  if (kind == FUSENORM_RANDOM_RESIZED_CROP) TakeRanges(RandomResizedCrop(1), step);
-  if (kind == FUSENORM_RANDOM_ERASING) TakeRanges(RandomErasing(), step);
-  if (kind >= FUSENORM_RAND_AUGMENT) {
-    const RandAugment augment;
-    step.filter = static_cast<int32_t>(augment.filter);
-    step.num_ops = augment.num_ops;
-    step.magnitude = augment.magnitude;
+  switch (kind) {
+    case FUSENORM_RESIZE:
+      return TakeFilter(Resize(1), step);
+    case FUSENORM_RESIZE_TO_AREA:
+      return TakeFilter(ResizeToArea(1, 1, 1), step);
+    case FUSENORM_CENTER_CROP:
+    case FUSENORM_RANDOM_CROP:
+      return;
+    case FUSENORM_LETTERBOX: {
+      const Letterbox box(1);
+      step.enlarge = box.enlarge;
+      step.center = box.center;
+      std::fill_n(step.fill, 4, box.fill[0]);
+      return TakeFilter(box, step);
+    }
+    case FUSENORM_RANDOM_RESIZED_CROP:
+      TakeRanges(RandomResizedCrop(1), step);
+      return TakeFilter(RandomResizedCrop(1), step);
+    case FUSENORM_RANDOM_HORIZONTAL_FLIP:
+    case FUSENORM_RANDOM_VERTICAL_FLIP:
+      step.p = RandomHorizontalFlip().p;
+      return;
+    case FUSENORM_RANDOM_ERASING:
+      step.p = RandomErasing().p;
+      return TakeRanges(RandomErasing(), step);
+    case FUSENORM_COLOR_JITTER:
+      step.p = ColorJitter().p;
+      return;
+    case FUSENORM_RAND_AUGMENT: {
+      const RandAugment augment;
+      step.num_ops = augment.num_ops;
+      step.magnitude = augment.magnitude;
+      return TakeWarp(augment, step);
+    }
+    case FUSENORM_TRIVIAL_AUGMENT_WIDE:
+      return TakeWarp(TrivialAugmentWide(), step);
   }
-  return {};
 }
 
 }  // namespace
 
 Result<Step> StepOf(const fusenorm_step& step, int channels) {
-  switch (step.kind) {
+  const Result<StepKind> kind = KindOf(step.kind);
+  if (!kind.ok()) return kind.status();
+  switch (*kind) {
+    case FUSENORM_RESIZE_TO_AREA:
+      return Step(Resizing(ResizeToArea(step.min_pixels, step.max_pixels, step.multiple), step));
     case FUSENORM_RESIZE:
       return Step(ResizeOf(step));
     case FUSENORM_CENTER_CROP: {
@@ -121,9 +167,8 @@ Result<Step> StepOf(const fusenorm_step& step, int channels) {
       return Step(Warping(RandAugment(step.num_ops, step.magnitude), step, channels));
     case FUSENORM_TRIVIAL_AUGMENT_WIDE:
       return Step(Warping(TrivialAugmentWide(), step, channels));
-    default:
-      return UnknownKind(step.kind);
   }
+  FUSENORM_UNREACHABLE();
 }
 
 }  // namespace fusenorm::internal::c
@@ -131,6 +176,9 @@ Result<Step> StepOf(const fusenorm_step& step, int channels) {
 fusenorm_status fusenorm_step_init(fusenorm_step* step, size_t struct_size, int32_t kind,
                                    fusenorm_error* error) {
   namespace c = fusenorm::internal::c;
-  return c::Init("step", step, struct_size, error,
-                 [kind](fusenorm_step& defaults) { return c::SetDefaults(kind, defaults); });
+  return c::Init("step", step, struct_size, error, [kind](fusenorm_step& defaults) {
+    const auto known = c::KindOf(kind);
+    if (known.ok()) c::SetDefaults(*known, defaults);
+    return known.status();
+  });
 }

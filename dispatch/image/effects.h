@@ -18,7 +18,6 @@ enum class Reach {
   kWindow,  // it may come from anywhere in the window, so masks and points must follow
 };
 
-// `kind` is valid.
 Reach ReachOf(EffectKind kind);
 
 // Whether the effect can be applied to a window of this size. The message does not name the effect.

@@ -36,7 +36,8 @@ struct Normalizer::State : SharedState::Base {
     if (!outputs.ok()) return outputs.status();
 
     const int64_t work = size.height * size.width * static_cast<int64_t>(images.size());
-    const Schedule schedule(executor, plan.format, stores, size, images.size(), work);
+    const Schedule schedule(executor, stores, static_cast<int64_t>(outputs->bytes), size.height,
+                            images.size(), work, /*row_unit=*/1);
     schedule.ForEachBand([&](int64_t /*worker*/, size_t i, Interval rows) {
       const TensorWriter writer = {*target, plan, outputs->TensorOf(i, size),
                                    AugmentFor(augments, i), schedule.stream()};

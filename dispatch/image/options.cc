@@ -32,7 +32,46 @@ const char* NameOf(Stores stores) {
   return nullptr;
 }
 
-Status CheckNormalization(const Normalization& normalization, bool keeps_pixels) {
+const char* NameOf(Scaling scaling) {
+  switch (scaling) {
+    case Scaling::kDivide:
+      return "kDivide";
+    case Scaling::kMultiply:
+      return "kMultiply";
+    case Scaling::kNone:
+      return "kNone";
+  }
+  return nullptr;
+}
+
+const char* NameOf(Resampling resampling) {
+  switch (resampling) {
+    case Resampling::kPillow:
+      return "kPillow";
+    case Resampling::kPyTorch:
+      return "kPyTorch";
+    case Resampling::kPyTorchLegacyNearest:
+      return "kPyTorchLegacyNearest";
+  }
+  return nullptr;
+}
+
+Status CheckResampling(Resampling resampling, std::optional<int> pillow) {
+  FUSENORM_RETURN_IF_ERROR(
+      CheckEnum("resampling", resampling, NameOf, "kPillow, kPyTorch or kPyTorchLegacyNearest"));
+  if (!pillow) return {};
+  if (*pillow != 12 && *pillow != 13)
+    return Invalid("pillow is %d; expected 12 or 13, the major version whose bits are wanted",
+                   *pillow);
+  if (resampling == Resampling::kPillow) return {};
+  return Invalid("pillow is %d, but resampling is %s; expected only one of them", *pillow,
+                 NameOf(resampling));
+}
+
+Status CheckNormalization(const NormalizeOptions& options) {
+  FUSENORM_RETURN_IF_ERROR(
+      CheckEnum("scaling", options.scaling, NameOf, "kDivide, kMultiply or kNone"));
+  const Normalization& normalization = options.normalization;
   const size_t count = normalization.mean.size();
   if (count != normalization.stddev.size() || (count != 1 && count != 3 && count != 4)) {
     return Invalid("normalization has %zu mean and %zu stddev values; expected 1, 3 or 4 of each",
@@ -41,7 +80,7 @@ Status CheckNormalization(const Normalization& normalization, bool keeps_pixels)
   for (size_t c = 0; c < count; ++c) {
     const double mean = normalization.mean[c], stddev = normalization.stddev[c];
     if (!std::isfinite(mean)) return Invalid("mean[%zu] is %g; expected a finite number", c, mean);
-    if (std::fabs(mean) > 2) {
+    if (std::fabs(mean) > 2 && options.scaling != Scaling::kNone) {
       return Invalid(
           "mean[%zu] is %g; expected -2 to 2, as pixels are scaled to 0..1 first. For constants "
           "meant for 0..255, use Normalization::FromPixelUnits",
@@ -50,7 +89,7 @@ Status CheckNormalization(const Normalization& normalization, bool keeps_pixels)
     if (!std::isfinite(stddev) || stddev <= 0) {
       return Invalid("stddev[%zu] is %g; expected a finite number above 0", c, stddev);
     }
-    if (keeps_pixels && (mean != 0 || stddev != 1)) {
+    if (KeepsPixels(options) && (mean != 0 || stddev != 1)) {
       return Invalid(
           "dtype kU8 takes no normalization, but mean[%zu] is %g and stddev[%zu] is %g; expected "
           "Normalization::None(), or a quantization",
@@ -103,13 +142,25 @@ Status CheckOptions(const NormalizeOptions& options) {
   FUSENORM_RETURN_IF_ERROR(CheckLayout(options.layout));
   FUSENORM_RETURN_IF_ERROR(
       CheckEnum("stores", options.stores, NameOf, "kAuto, kStreaming or kCached"));
-  if (options.pillow && *options.pillow != 12 && *options.pillow != 13) {
-    return Invalid("pillow is %d; expected 12 or 13, the major version whose bits are wanted",
-                   *options.pillow);
-  }
+  FUSENORM_RETURN_IF_ERROR(CheckResampling(options.resampling, options.pillow));
   if (const size_t count = options.background.size(); count > 1 && count != 3)
     return Invalid("background has %zu values; expected 1 or 3", count);
-  return CheckNormalization(options.normalization, KeepsPixels(options));
+  return CheckNormalization(options);
+}
+
+ResizeRules ResizeRulesOf(const NormalizeOptions& options) {
+  using Nearest = NearestAxis::Rule;
+  switch (options.resampling) {
+    case Resampling::kPillow:
+      return {Weighting::kPillow,
+              options.pillow == 13 ? PassOrder::kPillow13 : PassOrder::kPillow12,
+              options.pillow ? Nearest::kPillow : Nearest::kExact};
+    case Resampling::kPyTorch:
+      return {Weighting::kPyTorch, PassOrder::kHorizontalFirst, Nearest::kPyTorch};
+    case Resampling::kPyTorchLegacyNearest:
+      return {Weighting::kPyTorch, PassOrder::kHorizontalFirst, Nearest::kPyTorchLegacy};
+  }
+  FUSENORM_UNREACHABLE();
 }
 
 int ChannelCount(const NormalizeOptions& options) {
@@ -150,6 +201,7 @@ TensorFormat MakeTensorFormat(const NormalizeOptions& options, const EraseFill& 
   TensorFormat format;
   format.dtype = options.dtype;
   format.quantization = options.quantization;
+  if (!KeepsPixels(options)) format.scaling = options.scaling;
   format.channel_count = channel_count;
   format.values_per_pixel = channel_count;
   switch (options.layout) {

@@ -5,6 +5,7 @@
 
 #include <cstddef>
 
+#include "dispatch/image/render/style.h"
 #include "fusenorm/image.h"
 #include "fusenorm/status.h"
 #include "kernels/image/tensor_format.h"
@@ -19,6 +20,8 @@ inline bool KeepsPixels(const NormalizeOptions& options) {
 // Accepts options that keep the pixels. The caller checks the erase fill, which may come from
 // elsewhere.
 Status CheckOptions(const NormalizeOptions& options);
+
+ResizeRules ResizeRulesOf(const NormalizeOptions& options);
 
 // The output's channel count, or 0 if it follows the image's.
 int ChannelCount(const NormalizeOptions& options);

@@ -5,6 +5,7 @@
 #include <iterator>
 
 #include "dispatch/runtime/checks.h"
+#include "kernels/numbers.h"
 
 namespace fusenorm::internal::image {
 namespace {
@@ -75,6 +76,27 @@ Result<Span<int64_t>> CheckMask(Span<int64_t> mask, size_t values, ConstBuffer t
   return Span<int64_t>(mask.data(), values);
 }
 
+Result<Outputs> CheckRoomForPatches(Buffer memory, Patches patches, const TensorFormat& format,
+                                    Size size, size_t count) {
+  const int64_t block = patches.side * patches.merge;
+  if (size.height % block != 0 || size.width % block != 0) {
+    return Invalid("the output has height %" PRId64 " and width %" PRId64
+                   "; expected multiples of %" PRId64 ", the patches' side times their merge",
+                   size.height, size.width, block);
+  }
+  const int64_t frames = RoundUp(static_cast<int64_t>(count), patches.frames);
+  int64_t bytes = 0;
+  if (__builtin_mul_overflow(frames, format.Bytes(size), &bytes) || bytes > PTRDIFF_MAX) {
+    return Invalid("the output's size overflows: %" PRId64 " frames of %" PRId64 " bytes", frames,
+                   format.Bytes(size));
+  }
+  FUSENORM_RETURN_IF_ERROR(CheckBuffer("output", memory, static_cast<size_t>(bytes),
+                                       static_cast<size_t>(ElementBytes(format.dtype))));
+  const Tensor first = {static_cast<uint8_t*>(memory.data), size, 0, 0};
+  return Outputs{
+      first, patches.frames * format.Bytes(size), static_cast<size_t>(bytes), {}, patches.frames};
+}
+
 }  // namespace
 
 void Outputs::Pad(const TensorFormat& format, size_t image, Size shown, Interval rows) const {
@@ -95,6 +117,8 @@ void Outputs::Pad(const TensorFormat& format, size_t image, Size shown, Interval
 
 Result<Outputs> CheckOutputRoom(const OutputView& output, const TensorFormat& format, Size size,
                                 size_t count) {
+  if (output.patches)
+    return CheckRoomForPatches(output.memory, *output.patches, format, size, count);
   const int64_t row_bytes = size.width * format.pixel_bytes();
   const int64_t element_bytes = ElementBytes(format.dtype);
   OutputAxis axes[3] = {{"row_stride", size.height, output.row_stride},
@@ -114,6 +138,20 @@ Result<Outputs> CheckOutputRoom(const OutputView& output, const TensorFormat& fo
   const Tensor first = {static_cast<uint8_t*>(output.memory.data), size, axes[0].stride,
                         axes[1].stride};
   return Outputs{first, axes[2].stride, bytes, *mask};
+}
+
+Status CheckPatches(const OutputView& output, Patches patches) {
+  constexpr int64_t kMost = 1024;
+  const auto [side, merge, frames] = patches;
+  if (std::min({side, merge, frames}) < 1 || std::max({side, merge, frames}) > kMost) {
+    return Invalid("patches has side %" PRId64 ", merge %" PRId64 " and frames %" PRId64
+                   "; expected each from 1 to %" PRId64,
+                   side, merge, frames, kMost);
+  }
+  if (output.row_stride == 0 && output.plane_stride == 0 && output.image_stride == 0 &&
+      !output.padded_size && output.mask.empty())
+    return {};
+  return Invalid("output has patches; expected no strides, padded_size or mask with them");
 }
 
 Status CheckFitsPadding(size_t index, Size size, Size padded) {

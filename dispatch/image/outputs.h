@@ -18,8 +18,8 @@ namespace fusenorm::internal::image {
 struct Outputs {
   // The top left corner of an image's tensor, which is all of it unless the batch is padded.
   Tensor TensorOf(size_t image, Size shown) const {
-    return {first.data + static_cast<int64_t>(image) * image_stride, shown, first.row_stride,
-            first.plane_stride};
+    return {first.data + static_cast<int64_t>(image) / frames * image_stride, shown,
+            first.row_stride, first.plane_stride};
   }
 
   // Writes these rows of the padding around that corner, and of the mask.
@@ -29,6 +29,7 @@ struct Outputs {
   int64_t image_stride;
   size_t bytes;  // from the first value to the last
   Span<int64_t> mask;
+  int64_t frames = 1;  // how many images share a tensor, as they do in patches
 };
 
 // `output` has room for `count` tensors of this size, which overlap neither each other nor the
@@ -50,6 +51,9 @@ Result<Outputs> CheckOutputs(const OutputView& output, const TensorFormat& forma
   }
   return outputs;
 }
+
+// The patches have sensible sizes, and the output asks for nothing that they rule out.
+Status CheckPatches(const OutputView& output, Patches patches);
 
 // Image `index` of a batch gives an output of this size.
 Status CheckFitsPadding(size_t index, Size size, Size padded);

@@ -1,6 +1,7 @@
 #include "fusenorm/pipeline.h"
 
 #include <algorithm>
+#include <memory>
 #include <new>
 
 #include "dispatch/image/checks.h"
@@ -123,6 +124,11 @@ struct Pipeline::State : SharedState::Base {
     if (!target.ok() || images.empty()) return target.status();
     const std::optional<Size> padded = output.padded_size;
     if (padded) FUSENORM_RETURN_IF_ERROR(CheckSize("padded_size", *padded));
+    const std::optional<Patches> patches = output.patches;
+    if (patches) FUSENORM_RETURN_IF_ERROR(CheckPatches(output, *patches));
+    if (patches && recipe.erasing_step)
+      return Invalid("output has patches; expected a pipeline without RandomErasing");
+    const int64_t row_unit = patches ? patches->side : 1;
     const DefaultFloatMode mode;
     const auto make_draw = [&](size_t i, const Source& image, Draw& draw) {
       return choices.empty() ? MakeDraw(image, SampleKey(), draw)
@@ -145,11 +151,13 @@ struct Pipeline::State : SharedState::Base {
           padded ? CheckFitsPadding(i, SizeOf(draw.window), *padded)
                  : CheckSameOutputSize(i, SizeOf(draw.window), SizeOf(first.window)));
 
-      const int channels = PlanFor(FormatOf(image)).format.channel_count;
+      const TensorFormat& format = PlanFor(FormatOf(image)).format;
+      const int channels = format.channel_count;
       Arena measured;
       const Renderer renderer(*target, image, draw, recipe.style, channels, {0, draw.window.height},
-                              measured);
+                              row_unit, measured);
       work += renderer.Work();
+      if (patches) PatchWriter(*target, format, *patches, i, images.size(), measured);
       // Room is kept for effects even if this draw has none, so that a later one need not allocate.
       if (recipe.first_effect_step || !draw.effects.empty())
         work += EffectStage(*target, draw, channels == 4, measured).Work();
@@ -162,9 +170,18 @@ struct Pipeline::State : SharedState::Base {
     const Result<Outputs> outputs = CheckOutputs(output, plan.format, size, images);
     if (!outputs.ok() || call == Call::kCheckBatch) return outputs.status();
 
-    const Schedule schedule(executor, plan.format, stores, size, images.size(), work, cuts_images);
+    const int64_t written =
+        plan.format.Bytes(size) * RoundUp(static_cast<int64_t>(images.size()), outputs->frames);
+    const Schedule schedule(executor, stores, written, size.height, images.size(), work,
+                            cuts_images ? row_unit : size.height);
+    // The frames of a clip, and other images of one size, need their resize's weights only once.
+    const int64_t sharers = scratch_bytes > 0 ? schedule.workers() : 0;
+    Arena shared;
+    shared.Take<LastWeights>(sharers);
     Scratch scratch;
-    FUSENORM_RETURN_IF_ERROR(scratch.Reserve(scratch_bytes, schedule.workers()));
+    FUSENORM_RETURN_IF_ERROR(scratch.Reserve(scratch_bytes, schedule.workers(), shared.bytes()));
+    auto* const last_weights = scratch.Shared().Take<LastWeights>(sharers);
+    std::uninitialized_value_construct_n(last_weights, sharers);
     schedule.ForEachBand([&](int64_t worker, size_t i, Interval rows) {
       const Source& image = images[i];
       Draw later;
@@ -177,8 +194,13 @@ struct Pipeline::State : SharedState::Base {
       if (rows.size() <= 0) return;
       const int channels = plan.format.channel_count;
       Arena arena = scratch.ForWorker(worker);
-      const Renderer renderer(*target, image, draw, recipe.style, channels, rows, arena);
-      const TensorWriter writer = {*target, plan, tensor, draw.augment, schedule.stream()};
+      Renderer renderer(*target, image, draw, recipe.style, channels, rows, row_unit, arena);
+      if (sharers > 0) renderer.ShareWeights(last_weights[worker]);
+      TensorWriter writer = {*target, plan, tensor, draw.augment, schedule.stream()};
+      std::optional<PatchWriter> in_patches;
+      if (patches)
+        writer.patches =
+            &in_patches.emplace(*target, plan.format, *patches, i, images.size(), arena);
       if (draw.effects.empty()) return renderer.Run(writer);
       // NOLINTNEXTLINE(bugprone-unchecked-optional-access)
       EffectStage(*target, draw, channels == 4, arena)
@@ -223,7 +245,7 @@ int Pipeline::OutputChannels(PixelFormat format) const noexcept {
 std::optional<Size> Pipeline::FixedSize() const noexcept { return state().recipe.fixed_size; }
 
 Result<Size> Pipeline::OutputSize(int64_t height, int64_t width) const noexcept {
-  if (state().recipe.resizes_at_random && !FixedSize()) {
+  if (state().recipe.has_random_size && !FixedSize()) {
     return Invalid("the output's size depends on the key; take it from the draw that Sample gives");
   }
   const Result<Draw> draw = Sample(height, width, {});

@@ -2,8 +2,11 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 
+#include "dispatch/image/effects.h"
 #include "dispatch/image/turn.h"
+#include "dispatch/runtime/errors.h"
 #include "dispatch/runtime/float_mode.h"
 #include "fusenorm/pipeline.h"
 
@@ -63,17 +66,42 @@ Point ToStored(const Draw& draw, Point point) {
 
 enum class Direction { kToOutput, kToSource };
 
-Point Moved(Point point, const Effect& effect, const Rect& window, Direction direction) {
-  if (effect.kind == EffectKind::kFlip)
-    return {static_cast<double>(window.width) - point.x, point.y};
-  if (effect.kind == EffectKind::kFlipVertical)
-    return {point.x, static_cast<double>(window.height) - point.y};
-  if (effect.kind != EffectKind::kAffine) return point;
-  const auto [a, b, c, d, e, f] = effect.values;
+Point Warped(Point point, const Effect& warp, Direction direction) {
+  const auto [a, b, c, d, e, f] = warp.values;
   if (direction == Direction::kToSource)
     return {a * point.x + b * point.y + c, d * point.x + e * point.y + f};
   const double x = point.x - c, y = point.y - f, determinant = a * e - b * d;
   return {(e * x - b * y) / determinant, (a * y - d * x) / determinant};
+}
+
+Point Moved(Point point, const Effect& effect, const Rect& window, Direction direction) {
+  switch (effect.kind) {
+    case EffectKind::kFlip:
+      return {static_cast<double>(window.width) - point.x, point.y};
+    case EffectKind::kFlipVertical:
+      return {point.x, static_cast<double>(window.height) - point.y};
+    case EffectKind::kAffine:
+      return Warped(point, effect, direction);
+    case EffectKind::kBrightness:
+    case EffectKind::kContrast:
+    case EffectKind::kSaturation:
+    case EffectKind::kSharpness:
+    case EffectKind::kHue:
+    case EffectKind::kGrayscale:
+    case EffectKind::kInvert:
+    case EffectKind::kAutocontrast:
+    case EffectKind::kEqualize:
+    case EffectKind::kPosterize:
+    case EffectKind::kSolarize:
+    case EffectKind::kSolarizeAdd:
+    case EffectKind::kGaussianBlur:
+      break;
+  }
+  return point;
+}
+
+bool MovesPixels(const Effect& effect) {
+  return internal::image::ReachOf(effect.kind) == internal::image::Reach::kWindow;
 }
 
 // A convex shape, which is what a box stays while it is warped and cut off.
@@ -155,7 +183,7 @@ class Outline {
   outline.KeepWithin(output);
   for (const Effect& effect : draw.effects) {
     for (Point& corner : outline) corner = Moved(corner, effect, draw.window, Direction::kToOutput);
-    if (effect.kind == EffectKind::kAffine) outline.KeepWithin(output);
+    if (MovesPixels(effect)) outline.KeepWithin(output);
   }
   box = outline.Bounds();
 }
@@ -167,7 +195,7 @@ class Outline {
   for (size_t i = draw.effects.size(); i-- > 0;) {
     const Effect& effect = draw.effects[i];
     for (Point& corner : outline) corner = Moved(corner, effect, draw.window, Direction::kToSource);
-    if (effect.kind == EffectKind::kAffine) outline.KeepWithin(output);
+    if (MovesPixels(effect)) outline.KeepWithin(output);
   }
   for (Point& corner : outline) corner = FromWindow(draw, corner);
   outline.KeepWithin(draw.crop);
@@ -181,7 +209,20 @@ bool HasArea(const Box& box) {
   return area != 0 && std::isfinite(area);
 }
 
+constexpr double kNaN = std::numeric_limits<double>::quiet_NaN();
+constexpr Box kRefusedBox = {kNaN, kNaN, kNaN, kNaN};
+
 }  // namespace
+
+Status Box::Check() const noexcept {
+  const bool is_finite =
+      std::isfinite(left) && std::isfinite(top) && std::isfinite(right) && std::isfinite(bottom);
+  if (is_finite && left <= right && top <= bottom) return {};
+  return internal::Invalid(
+      "the box has left %g, top %g, right %g and bottom %g; expected two finite corners, "
+      "with left <= right and top <= bottom, and not a corner and a size",
+      left, top, right, bottom);
+}
 
 Point Draw::ToOutput(Point in_source) const noexcept {
   const internal::DefaultFloatMode mode;
@@ -197,6 +238,7 @@ Point Draw::ToSource(Point in_output) const noexcept {
 
 Box Draw::BoxToOutput(Box in_source) const noexcept {
   const internal::DefaultFloatMode mode;
+  if (!in_source.Check().ok()) return kRefusedBox;
   if (!HasArea(in_source)) return {};
   MapToOutput(*this, in_source);
   return in_source;
@@ -204,6 +246,7 @@ Box Draw::BoxToOutput(Box in_source) const noexcept {
 
 Box Draw::BoxToSource(Box in_output) const noexcept {
   const internal::DefaultFloatMode mode;
+  if (!in_output.Check().ok()) return kRefusedBox;
   if (!HasArea(in_output)) return {};
   MapToSource(*this, in_output);
   return in_output;

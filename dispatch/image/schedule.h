@@ -14,18 +14,18 @@ namespace fusenorm::internal::image {
 
 class Schedule {
  public:
-  // `work` is the time that all the images take, as a count of pixels normalized. Unless
-  // `cuts_images`, each image goes to one thread.
-  Schedule(Executor* executor, const TensorFormat& format, Stores stores, Size size, size_t count,
-           int64_t work, bool cuts_images = true)
+  // `work` is the time that all the images take, as a count of pixels normalized. An image is cut
+  // only at multiples of `row_unit` rows, which divides its height.
+  Schedule(Executor* executor, Stores stores, int64_t output_bytes, int64_t height, size_t count,
+           int64_t work, int64_t row_unit)
       : executor_(executor),
-        size_(size),
+        height_(height),
+        row_unit_(row_unit),
         count_(static_cast<int64_t>(count)),
-        is_large_(stores == Stores::kAuto ? format.Bytes(size) * count_ >= kLeastStreamedBytes
+        is_large_(stores == Stores::kAuto ? output_bytes >= kLeastStreamedBytes
                                           : stores == Stores::kStreaming) {
     if (executor == nullptr) return;
-    const auto worthwhile =
-        std::min(work / kLeastUnitWork, count_ * (cuts_images ? size.height : 1));
+    const auto worthwhile = std::min(work / kLeastUnitWork, count_ * (height / row_unit));
     workers_ = WorkerCount(executor, worthwhile);
     if (workers_ == 1) return;
     // Several units a worker even out their loads. But a cut through an image repeats some of its
@@ -34,7 +34,7 @@ class Schedule {
     units_ = std::min({worthwhile, workers_ * kUnitsPerWorker, std::max(count_, large_units)});
     units_ = std::max(units_ / workers_, int64_t{1}) * workers_;  // the same number for each
     // With images to spare, cut only between them.
-    cuts_images_ = cuts_images && count_ < 4 * units_;
+    if (count_ >= 4 * units_) row_unit_ = height;
   }
 
   int64_t workers() const { return workers_; }
@@ -47,7 +47,7 @@ class Schedule {
       const Place begin = PlaceOf(unit), end = PlaceOf(unit + 1);
       for (int64_t image = begin.image; image <= end.image; ++image) {
         const Interval rows = {image == begin.image ? begin.row : 0,
-                               image == end.image ? end.row : size_.height};
+                               image == end.image ? end.row : height_};
         if (rows.size() > 0) body(worker, static_cast<size_t>(image), rows);
       }
       if (stream()) FinishStreaming();
@@ -69,18 +69,18 @@ class Schedule {
   Place PlaceOf(int64_t unit) const {
     if (unit == 0) return {0, 0};
     if (unit == units_) return {count_, 0};
-    const int64_t rows = count_ * size_.height;
+    const int64_t rows = count_ * height_;
     const int64_t row = rows / units_ * unit + rows % units_ * unit / units_;
-    return {row / size_.height, cuts_images_ ? row % size_.height : 0};
+    return {row / height_, row % height_ / row_unit_ * row_unit_};
   }
 
   Executor* executor_;
-  Size size_;
+  int64_t height_;
+  int64_t row_unit_;
   int64_t count_;
   bool is_large_;  // or part of a large batch, as Stores::kStreaming says
   int64_t workers_ = 1;
   int64_t units_ = 1;
-  bool cuts_images_ = false;
 };
 
 }  // namespace fusenorm::internal::image

@@ -99,6 +99,13 @@ Status CheckView(const YuvView& image) {
     return status.ok() ? status : At(status, "plane %s", name);
   };
   FUSENORM_RETURN_IF_ERROR(check("y", image.y, size));
+  if (image.u.memory.data == nullptr && image.v.memory.data == nullptr) {
+    return Invalid(
+        "planes u and v are unset, as they are if %zu bytes are too many for one frame of height "
+        "%" PRId64 " and width %" PRId64
+        "; state its row_stride, and a stored_height of at least its height",
+        image.y.memory.bytes, size.height, size.width);
+  }
   FUSENORM_RETURN_IF_ERROR(check("u", image.u, ChromaSize(size)));
   return check("v", image.v, ChromaSize(size));
 }

@@ -74,7 +74,8 @@ enum {
   FUSENORM_RANDOM_ERASING,
   FUSENORM_COLOR_JITTER,
   FUSENORM_RAND_AUGMENT,
-  FUSENORM_TRIVIAL_AUGMENT_WIDE
+  FUSENORM_TRIVIAL_AUGMENT_WIDE,
+  FUSENORM_RESIZE_TO_AREA /* min_pixels, max_pixels and multiple */
 };
 enum { FUSENORM_BILINEAR, FUSENORM_BICUBIC, FUSENORM_NEAREST, FUSENORM_LANCZOS };
 enum { FUSENORM_ROUND_AS_TORCHVISION, FUSENORM_ROUND_AS_HUGGING_FACE };
@@ -108,10 +109,16 @@ typedef struct fusenorm_step {
   int32_t magnitude;
   uint8_t fill[4];           /* R, G, B, A; a grey output takes the first */
   int32_t erases_with_noise; /* and not with 0 */
+  int64_t min_pixels;
+  int64_t max_pixels;
+  int64_t multiple;
 } fusenorm_step;
 
 fusenorm_status fusenorm_step_init(fusenorm_step* step, size_t struct_size, int32_t kind,
                                    fusenorm_error* error);
+
+enum { FUSENORM_SCALE_BY_DIVIDING, FUSENORM_SCALE_BY_MULTIPLYING, FUSENORM_NO_SCALING };
+enum { FUSENORM_PILLOW, FUSENORM_PYTORCH, FUSENORM_PYTORCH_LEGACY_NEAREST };
 
 /* The output is (pixel / 255 - mean[c]) / stddev[c]. By default that is pixel / 255, in three
  * channels of FUSENORM_F32 and FUSENORM_NCHW. */
@@ -127,8 +134,10 @@ typedef struct fusenorm_options {
    * must then have that many channels. */
   float quantization_scale;
   int32_t zero_point;
-  int32_t pillow;  /* 12 or 13 asks for every bit of that version's resize; 0 if unset */
-  int32_t streams; /* writes around the cache, for a large batch that is filled image by image */
+  int32_t pillow;     /* 12 or 13 asks for every bit of that version's resize; 0 if unset */
+  int32_t streams;    /* writes around the cache, for a large batch that is filled image by image */
+  int32_t scaling;    /* with FUSENORM_NO_SCALING, the output is (pixel - mean[c]) / stddev[c] */
+  int32_t resampling; /* whose bits a resize has */
 } fusenorm_options;
 
 fusenorm_status fusenorm_options_init(fusenorm_options* options, size_t struct_size,
@@ -175,6 +184,9 @@ typedef struct fusenorm_image {
   fusenorm_plane planes[3];
   int32_t yuv_matrix;
   int32_t full_range;
+  /* For a whole frame: the rows of Y before the next plane, such as 1088 in a video decoder's frame
+   * of 1080. If this or the row stride is 0, memory that is too large for that is refused. */
+  int64_t stored_height;
 } fusenorm_image;
 
 fusenorm_status fusenorm_image_init(fusenorm_image* image, size_t struct_size,
@@ -208,6 +220,11 @@ typedef struct fusenorm_output {
   int64_t padded_height; /* unless both are 0, each output is padded with 0 to this size */
   int64_t padded_width;
   fusenorm_buffer mask; /* optional: an int64_t for each pixel, 0 in that padding and 1 elsewhere */
+  /* Unless the side is 0, the output is in the order of Patches in output.h, and the images of a
+   * call are one clip. The other two are 1 by default. */
+  int64_t patch_side;
+  int64_t patch_merge;
+  int64_t patch_frames;
 } fusenorm_output;
 
 fusenorm_status fusenorm_output_init(fusenorm_output* output, size_t struct_size,
@@ -224,7 +241,8 @@ enum {
   FUSENORM_POINTS_TO_OUTPUT,
   FUSENORM_POINTS_TO_SOURCE,
   /* A box is left, top, right and bottom. It is clipped to the area that is in both the source
-   * and the output, and becomes zeros if it lies outside that. */
+   * and the output, and becomes zeros if it lies outside that. One that is inverted or not finite
+   * is an error. */
   FUSENORM_BOXES_TO_OUTPUT,
   FUSENORM_BOXES_TO_SOURCE
 };

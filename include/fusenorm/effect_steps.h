@@ -128,6 +128,8 @@ struct RandomAffine {
   Filter filter = Filter::kNearest;
   std::vector<uint8_t> fill = {};
   double p = 1;
+  // With a fixed angle, scale and shear, the matrix has the bits of torchvision's v2, or else v1's.
+  bool rounds_as_v1 = false;
 };
 
 struct RandAugment {

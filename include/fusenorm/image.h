@@ -108,6 +108,24 @@ enum class Stores {
   kCached,
 };
 
+// How a pixel is scaled before the mean is taken off. The first two differ in their last bits.
+enum class Scaling {
+  kDivide,    // pixel / 255, as in torchvision's ToTensor and transformers' Pillow back end
+  kMultiply,  // pixel * (1 / 255.0f), as in torchvision's v2 ToDtype
+  // The pixel itself, so the constants are meant for 0..255. transformers' torchvision back end is
+  // this, with each of its constants multiplied by 255.0f.
+  kNone,
+};
+
+// Whose bits a Pipeline's resize has.
+enum class Resampling {
+  kPillow,
+  // PyTorch's for uint8, as in torchvision's v2. Filter::kNearest is its "nearest-exact".
+  kPyTorch,
+  // The same, but Filter::kNearest is its "nearest", which v2 gives a mask.
+  kPyTorchLegacyNearest,
+};
+
 struct NormalizeOptions {
   Normalization normalization = Normalization::None();
   DType dtype = DType::kF32;
@@ -126,6 +144,8 @@ struct NormalizeOptions {
   // Unless it is empty, a Pipeline first lays an image that has alpha over this colour, as Pillow's
   // alpha_composite does: one pixel value for all, or R, G, B.
   std::vector<uint8_t> background = {};
+  Scaling scaling = Scaling::kDivide;
+  Resampling resampling = Resampling::kPillow;  // any other needs `pillow` to be unset
 };
 
 }  // namespace fusenorm

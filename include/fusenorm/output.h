@@ -12,6 +12,19 @@
 
 namespace fusenorm {
 
+// The order in which a vision transformer takes its input: one square patch after another.
+//
+// The patches come in blocks of `merge` by `merge`. Both the blocks and the patches within each go
+// row by row. A patch is (channels, frames, side, side) in Layout::kNCHW, and (frames, side, side,
+// channels) in the other layouts.
+struct Patches {
+  int64_t side = 0;  // side * merge must divide the height and the width of the pipeline's output
+  int64_t merge = 1;
+  // A call's images are one clip, and each run of this many shares its patches. The last image is
+  // repeated to fill its run, so a single image is written `frames` times.
+  int64_t frames = 1;
+};
+
 // The gaps that the strides leave are never written, but no image may lie in one.
 struct OutputView {
   OutputView(Buffer packed) noexcept : memory(packed) {}
@@ -30,6 +43,9 @@ struct OutputView {
   // Unless it is empty, this gets a packed (images, height, width) array, with 1 where a tensor
   // shows its image's output and 0 in the rest. It is what DETR calls the pixel mask.
   Span<int64_t> mask;
+
+  // If it is set, only `memory` may be set with it, and the pipeline may not erase.
+  std::optional<Patches> patches;
 };
 
 }  // namespace fusenorm

@@ -33,6 +33,8 @@ struct SampleKey {
 // An upright box between two Points.
 struct Box {
   bool empty() const noexcept { return !(left < right && top < bottom); }
+  // An error unless the edges are finite, with left <= right and top <= bottom.
+  Status Check() const noexcept;
 
   double left = 0;
   double top = 0;
@@ -44,14 +46,15 @@ struct Box {
 // `source`, take `crop`, scale that to `resized`, take `window` from the result (what lies outside
 // is padding), apply `augment`'s flips, then `effects` in order, and erase.
 struct Draw {
-  // Not an aggregate, so that a braced list given to Run can only be a SampleKey.
+  // Not an aggregate, so that a braced list of numbers given to Run can only be a SampleKey. An
+  // empty list fits both and does not compile, so it cannot pass for a key.
   Draw() noexcept {}  // NOLINT(modernize-use-equals-default)
 
   // Points and boxes in the source are those of the image as it is stored, before `orientation`.
   Point ToOutput(Point in_source) const noexcept;
   Point ToSource(Point in_output) const noexcept;
   // The least box around the part of this one that reaches the output. It is all zeros, and so
-  // empty, if none does. The corners may be given in either order.
+  // empty, if none does. A box that fails its Check gives NaNs, which are empty and fail it too.
   Box BoxToOutput(Box in_source) const noexcept;
   // The way back, for a detector's boxes. What lies in the padding is cut off.
   Box BoxToSource(Box in_output) const noexcept;
@@ -70,8 +73,6 @@ struct Draw {
 // Immutable: threads may share one, and a copy is cheap. A resize needs scratch memory, which each
 // calling thread keeps for its next call.
 class Pipeline {
-  enum class NoKey {};
-
  public:
   // Crops and the resize come first, then the steps with effects, and then erasing. Flips may be
   // listed anywhere, and so may erasing if there are no effects. DType::kU8 without a
@@ -116,8 +117,12 @@ class Pipeline {
              Executor* executor = nullptr) const noexcept;
 
   // The draw may come from another pipeline. The filter, padding and fills are this one's, and the
-  // erase box is ignored unless this one has a RandomErasing step. If this one has no step with
-  // effects, as for a mask, only the draw's warps and flips are run, with Filter::kNearest.
+  // erase box is ignored unless this one has a RandomErasing step.
+  //
+  // A pipeline for masks runs only the draw's warps and flips, with Filter::kNearest. It is one
+  // that gives the pixels themselves, resizes with kNearest and has no step with effects. The same
+  // without a resize could be for masks or for pictures, so it refuses a draw that would change
+  // labels.
   Status Run(const ImageView& image, const Draw& draw, Buffer output,
              Executor* executor = nullptr) const noexcept;
 
@@ -128,20 +133,12 @@ class Pipeline {
   Status RunBatch(Span<const ImageView> images, Span<const Draw> draws, Buffer output,
                   Executor* executor = nullptr) const noexcept;
 
-  // For inference: without a key, or with {} in its place. A random pipeline refuses these calls,
+  // For inference: without a key. A random pipeline refuses these calls,
   // since it would give every image the same augmentation.
   Status Run(const ImageView& image, Buffer output, Executor* executor = nullptr) const noexcept;
-  Status Run(const ImageView& image, NoKey, Buffer output,
-             Executor* executor = nullptr) const noexcept {
-    return Run(image, output, executor);
-  }
   Status RunBatch(Span<const ImageView> images, Buffer output,
                   Executor* executor = nullptr) const noexcept {
     return RunBatch(images, Span<const SampleKey>(), output, executor);
-  }
-  Status RunBatch(Span<const ImageView> images, NoKey, Buffer output,
-                  Executor* executor = nullptr) const noexcept {
-    return RunBatch(images, output, executor);
   }
 
   // Makes RunBatch's checks, and touches neither the pixels nor the output. A caller who then runs
@@ -151,18 +148,15 @@ class Pipeline {
   Status CheckBatch(Span<const ImageView> images, Span<const Draw> draws,
                     Buffer output) const noexcept;
 
-  // The same calls for any Source, and for outputs with strides or padding. The batch calls are
-  // templates only so that a braced list of ImageViews, which fits both, takes those above.
+  // The same calls for any Source, and for outputs with strides, padding or patches. The batch
+  // calls are templates only so that a braced list of ImageViews, which fits both, takes those
+  // above.
   Status Run(const Source& image, const SampleKey& key, const OutputView& output,
              Executor* executor = nullptr) const noexcept;
   Status Run(const Source& image, const Draw& draw, const OutputView& output,
              Executor* executor = nullptr) const noexcept;
   Status Run(const Source& image, const OutputView& output,
              Executor* executor = nullptr) const noexcept;
-  Status Run(const Source& image, NoKey, const OutputView& output,
-             Executor* executor = nullptr) const noexcept {
-    return Run(image, output, executor);
-  }
   template <typename = void>
   Status RunBatch(Span<const Source> images, Span<const SampleKey> keys, const OutputView& output,
                   Executor* executor = nullptr) const noexcept;
@@ -173,11 +167,6 @@ class Pipeline {
   Status RunBatch(Span<const Source> images, const OutputView& output,
                   Executor* executor = nullptr) const noexcept {
     return RunBatch(images, Span<const SampleKey>(), output, executor);
-  }
-  template <typename = void>
-  Status RunBatch(Span<const Source> images, NoKey, const OutputView& output,
-                  Executor* executor = nullptr) const noexcept {
-    return RunBatch(images, output, executor);
   }
   template <typename = void>
   Status CheckBatch(Span<const Source> images, Span<const SampleKey> keys,

@@ -55,14 +55,18 @@ enum class YuvMatrix { kBt601, kBt709 };
 // block of 2 by 2 pixels has one value in `u` and one in `v`, so those planes are half as high and
 // half as wide as the frame, rounded up. The default colours have the bits of OpenCV's cvtColor.
 struct YuvView {
-  // Frames whose planes lie one after another. `row_stride` is the Y plane's, in bytes, and 0 is
-  // packed. I420's other planes have half of it, rounded up.
-  static YuvView Nv12(ConstBuffer memory, int64_t height, int64_t width,
-                      int64_t row_stride = 0) noexcept;
-  static YuvView Nv21(ConstBuffer memory, int64_t height, int64_t width,
-                      int64_t row_stride = 0) noexcept;
-  static YuvView I420(ConstBuffer memory, int64_t height, int64_t width,
-                      int64_t row_stride = 0) noexcept;
+  // Frames whose planes lie one after another. `row_stride` is the Y plane's, in bytes. I420's
+  // other planes have half of it, rounded up. `stored_height` is how many rows of Y come before the
+  // next plane, such as 1088 in a video decoder's frame of 1080.
+  //
+  // 0 for either says that the frame is packed that way. If `memory` is then so large that the
+  // planes may lie elsewhere, `u` and `v` are left unset, and a Pipeline refuses the frame.
+  static YuvView Nv12(ConstBuffer memory, int64_t height, int64_t width, int64_t row_stride = 0,
+                      int64_t stored_height = 0) noexcept;
+  static YuvView Nv21(ConstBuffer memory, int64_t height, int64_t width, int64_t row_stride = 0,
+                      int64_t stored_height = 0) noexcept;
+  static YuvView I420(ConstBuffer memory, int64_t height, int64_t width, int64_t row_stride = 0,
+                      int64_t stored_height = 0) noexcept;
 
   Plane y;
   Plane u;

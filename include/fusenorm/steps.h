@@ -64,6 +64,20 @@ struct Resize {
   Rounding rounding = Rounding::kTorchvision;
 };
 
+// Rounds each side to a multiple of `multiple`. If that leaves the area outside a range, it scales
+// the image to just within it, keeping the shape as nearly as it can. This is Qwen2-VL's
+// smart_resize, which also refuses an image whose long side is over 200 times its short one.
+struct ResizeToArea {
+  ResizeToArea(int64_t least, int64_t most, int64_t side_multiple) noexcept
+      : min_pixels(least), max_pixels(most), multiple(side_multiple) {}
+
+  int64_t min_pixels;
+  int64_t max_pixels;
+  int64_t multiple;
+  Filter filter = Filter::kBicubic;
+  bool antialias = true;
+};
+
 // These three keep the image's shape, and choose its size at random.
 
 // Scales the short side to a length from `min_size` up to, but not including, `max_size`.
@@ -135,6 +149,13 @@ struct Letterbox {
   std::optional<int64_t> stride = std::nullopt;
 };
 
+// Puts the image anywhere on a larger canvas of `fill`. No crop or resize may follow.
+struct RandomZoomOut {
+  std::vector<uint8_t> fill = {};
+  Range side_range = {1, 4};  // the canvas's sides over the image's
+  double p = 0.5;
+};
+
 struct RandomHorizontalFlip {
   explicit RandomHorizontalFlip(double probability = 0.5) noexcept : p(probability) {}
 
@@ -162,13 +183,12 @@ struct StepAccess;
 
 // Any of the steps above, or of those in effect_steps.h.
 class Step {
-  using Kinds =
-      std::variant<RandomResizedCrop, Resize, CenterCrop, RandomCrop, Letterbox,
-                   RandomHorizontalFlip, RandomVerticalFlip, RandomErasing, RandomResize,
-                   RandomShortestSize, ScaleJitter, ColorJitter, Grayscale, RandomGrayscale,
-                   RandomSolarize, RandomPosterize, RandomInvert, RandomAutocontrast,
-                   RandomEqualize, RandomAdjustSharpness, GaussianBlur, RandomRotation,
-                   RandomAffine, RandAugment, TrivialAugmentWide, AutoAugment, TimmRandAugment>;
+  using Kinds = std::variant<
+      RandomResizedCrop, Resize, CenterCrop, RandomCrop, Letterbox, RandomHorizontalFlip,
+      RandomVerticalFlip, RandomErasing, RandomResize, RandomShortestSize, ScaleJitter, ColorJitter,
+      Grayscale, RandomGrayscale, RandomSolarize, RandomPosterize, RandomInvert, RandomAutocontrast,
+      RandomEqualize, RandomAdjustSharpness, GaussianBlur, RandomRotation, RandomAffine,
+      RandAugment, TrivialAugmentWide, AutoAugment, TimmRandAugment, ResizeToArea, RandomZoomOut>;
 
  public:
   template <typename Kind, typename = std::enable_if_t<!std::is_same_v<Kind, Step>>,

@@ -1,6 +1,8 @@
 library_sources += files(
   'noise/noise.cc',
   'noise/reference.cc',
+  'normalize/copy.cc',
+  'normalize/copy_reference.cc',
   'normalize/formula.cc',
   'normalize/normalize.cc',
   'normalize/plan.cc',

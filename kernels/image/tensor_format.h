@@ -24,6 +24,7 @@ struct TensorFormat {
   int channel_count = 0;
   int values_per_pixel = 0;  // the channels, and kNC4HW4's unused values
   Channel channels[4];       // in the output's order; the unused keep their defaults
+  Scaling scaling = Scaling::kDivide;
   bool erase_with_noise = false;
   std::optional<Quantization> quantization;
 

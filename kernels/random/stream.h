@@ -40,6 +40,7 @@ enum class StreamKind : uint32_t {
   kTrivialAugmentWide = 24,
   kAutoAugment = 25,
   kTimmRandAugment = 26,
+  kRandomZoomOut = 27,
 };
 
 inline PhiloxBlock SampleState(uint64_t seed, uint64_t epoch, uint64_t index) {

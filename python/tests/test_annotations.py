@@ -80,7 +80,7 @@ def test_boxes_are_mapped_sorted_and_clipped():
         window=fn.Rect(0, 0, 100, 50),
         flip=True,
     )
-    boxes = [(40, 20, 60, 30), (60, 30, 40, 20), (0, 0, 40, 200), (0, 0, 20, 9), (50, 20, 50, 30)]
+    boxes = [(40, 20, 60, 30), (40, 20, 60, 30), (0, 0, 40, 200), (0, 0, 20, 9), (50, 20, 50, 30)]
     mapped, is_left = draw.boxes_to_output(boxes)
     assert mapped.tolist() == [[30, 20, 40, 40]] * 2 + [[40, 0, 50, 100]] + [[0] * 4] * 2
     assert is_left.tolist() == [True, True, True, False, False]

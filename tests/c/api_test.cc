@@ -2,6 +2,8 @@
 
 #include <fusenorm/c.h>
 
+#include <cstddef>
+#include <cstring>
 #include <memory>
 
 #include "tests/c/from_c.h"
@@ -178,16 +180,19 @@ TEST_F(CPipelines, OptionsTakeTheirFields) {
 TEST_F(CPipelines, TakeEveryFormat) {
   const ConstBuffer all = {memory_.data(), memory_.size()};
   const Plane second = {{&memory_[1], 2000}, std::nullopt, 2}, third = {{&memory_[9], 2000}, -30};
-  YuvView nv21 = YuvView::Nv21(all, 20, 26, 30);
+  YuvView nv21 = YuvView::Nv21(all, 20, 26, 30, 22);
   nv21.matrix = YuvMatrix::kBt709;
   nv21.full_range = true;
   const std::tuple<int32_t, int64_t, Source> formats[] = {
       {FUSENORM_BGRA, -120, ImageView{&memory_[19 * 120], 20, 26, PixelFormat::kBGRA, -120}},
-      {FUSENORM_NV12, 0, YuvView::Nv12(all, 20, 26)},
+      {FUSENORM_NV12, 26, YuvView::Nv12(all, 20, 26, 26, 22)},
       {FUSENORM_NV21, 30, nv21},
-      {FUSENORM_I420, 28, YuvView::I420(all, 20, 26, 28)},
+      {FUSENORM_I420, 28, YuvView::I420(all, 20, 26, 28, 22)},
       {FUSENORM_RGB_PLANES, 0, PlanarView{{{all}, second, third}, 20, 26}},
       {FUSENORM_YUV_PLANES, 27, YuvView{{all, 27}, second, third, 20, 26}}};
+  image_.format = FUSENORM_NV12;
+  EXPECT_THROW(RunC(CPipeline({}).get()), std::runtime_error);  // the memory is too large
+  image_.stored_height = 22;
   image_.planes[1] = {{&memory_[1], 2000}, 0, 2};
   image_.planes[2] = {{&memory_[9], 2000}, -30, 1};
   for (const auto& [format, row_stride, source] : formats) {
@@ -216,7 +221,10 @@ TEST_F(CPipelines, FillAPaddedBatchWithStrides) {
                                     10000,
                                     26,
                                     27,
-                                    {mask.data(), 8 * mask.size()}};
+                                    {mask.data(), 8 * mask.size()},
+                                    0,
+                                    0,
+                                    0};
     return StatusOf(
         fusenorm_pipeline_run(CPipeline({}).get(), images, nullptr, 2, &output, nullptr, &error));
   });
@@ -230,6 +238,87 @@ TEST_F(CPipelines, FillAPaddedBatchWithStrides) {
               return PipelineOf({}).RunBatch(sources, output);
             }));
   EXPECT_EQ(mask, expected_mask);
+}
+
+TEST_F(CPipelines, WriteAClipInPatches) {
+  const fusenorm_step step = CStep(FUSENORM_RESIZE_TO_AREA, [](fusenorm_step& area) {
+    area.min_pixels = 100;
+    area.max_pixels = 300;
+    area.multiple = 6;
+  });
+  fusenorm_options given = Defaults(&fusenorm_options_init);
+  given.scaling = FUSENORM_SCALE_BY_MULTIPLYING;
+  given.resampling = FUSENORM_PYTORCH;
+  NormalizeOptions options;
+  options.scaling = Scaling::kMultiply;
+  options.resampling = Resampling::kPyTorch;
+  const fusenorm_image images[] = {image_, image_, image_};
+  const std::vector<Source> sources(3, ImageView{memory_.data(), 20, 26});
+  constexpr size_t kBytes = 4 * 12 * 18 * 12;
+  const Bytes from_c = Written(kBytes, [&](Buffer memory) {
+    fusenorm_output output = Defaults(&fusenorm_output_init);
+    output.memory = {memory.data, memory.bytes};
+    output.patch_side = 2;
+    output.patch_merge = 3;
+    output.patch_frames = 4;
+    return StatusOf(fusenorm_pipeline_run(CPipeline({step}, &given).get(), images, nullptr, 3,
+                                          &output, nullptr, &error));
+  });
+  EXPECT_EQ(from_c, Written(kBytes, [&](Buffer memory) {
+              OutputView output = memory;
+              output.patches = {2, 3, 4};
+              return PipelineOf({ResizeToArea{100, 300, 6}}, options).RunBatch(sources, output);
+            }));
+}
+
+// An array of the first `size` bytes of each, as a program built with an earlier header has it.
+template <typename Struct>
+std::vector<uint64_t> Shortened(std::vector<Struct> structs, size_t size) {
+  std::vector<uint64_t> words(structs.size() * size / 8);
+  for (size_t i = 0; i < structs.size(); ++i) {
+    structs[i].struct_size = size;
+    std::memcpy(&words[i * size / 8], &structs[i], size);
+  }
+  return words;
+}
+
+TEST_F(CPipelines, TakeTheStructsOfEarlierVersions) {
+  const std::vector<fusenorm_step> steps = {CStep(FUSENORM_RESIZE), CStep(FUSENORM_COLOR_JITTER)};
+  const auto old_steps = Shortened(steps, offsetof(fusenorm_step, min_pixels));
+  constexpr size_t kOptionsSize = offsetof(fusenorm_options, scaling);
+  fusenorm_options options;
+  options.scaling = 77;
+  Must(StatusOf(fusenorm_options_init(&options, kOptionsSize, &error)));
+  EXPECT_EQ(options.scaling, 77);
+  fusenorm_pipeline* pipeline = nullptr;
+  Must(StatusOf(fusenorm_pipeline_create(reinterpret_cast<const fusenorm_step*>(old_steps.data()),
+                                         2, &options, &pipeline, &error)));
+
+  Bytes expected = RunC(CPipeline(steps).get());
+  Append(expected, Bytes(expected));
+  const auto old_images =
+      Shortened<fusenorm_image>({image_, image_}, offsetof(fusenorm_image, stored_height));
+  EXPECT_EQ(expected, Written(expected.size(), [&](Buffer memory) {
+              fusenorm_output output = Defaults(&fusenorm_output_init);
+              output.memory = {memory.data, memory.bytes};
+              output.struct_size = offsetof(fusenorm_output, patch_side);
+              output.patch_side = 77;
+              const fusenorm_key keys[2] = {};
+              return StatusOf(fusenorm_pipeline_run(
+                  pipeline, reinterpret_cast<const fusenorm_image*>(old_images.data()), keys, 2,
+                  &output, nullptr, &error));
+            }));
+  fusenorm_pipeline_destroy(pipeline);
+}
+
+TEST_F(CPipelines, RefuseAnInvertedBoxAndMapNone) {
+  const std::vector<double> given = {1, 2, 3, 4, 9, 2, 3, 4};
+  std::vector<double> boxes = given;
+  EXPECT_TRUE(IsInvalid(
+      StatusOf(fusenorm_pipeline_map(CPipeline({CStep(FUSENORM_RESIZE)}).get(), &image_, nullptr,
+                                     FUSENORM_BOXES_TO_OUTPUT, boxes.data(), 2, &error)),
+      {"box 1", "left 9"}));
+  EXPECT_EQ(boxes, given);
 }
 
 TEST_F(CPipelines, MapPointsAndBoxesBothWays) {

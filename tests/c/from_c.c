@@ -11,15 +11,15 @@
 #define CHECK_REFUSED(call, words) \
   if ((call) != FUSENORM_INVALID_ARGUMENT || strstr(error.message, words) == NULL) return #call
 
-/* A built program relies on these, so a struct may only ever grow, and then with a new size here.
- */
-typedef char SizesAreThoseOfVersion1[sizeof(void*) != 8 || (sizeof(fusenorm_step) == 200 &&
-                                                            sizeof(fusenorm_options) == 72 &&
-                                                            sizeof(fusenorm_image) == 136 &&
-                                                            sizeof(fusenorm_output) == 80 &&
-                                                            sizeof(fusenorm_group_norm) == 224)
-                                         ? 1
-                                         : -1];
+/* A built program relies on these, so a struct may only ever grow beyond them. */
+typedef char
+    SizesAreThoseOfVersion1[sizeof(void*) != 8 || (offsetof(fusenorm_step, min_pixels) == 200 &&
+                                                   offsetof(fusenorm_options, scaling) == 72 &&
+                                                   offsetof(fusenorm_image, stored_height) == 136 &&
+                                                   offsetof(fusenorm_output, patch_side) == 80 &&
+                                                   sizeof(fusenorm_group_norm) == 224)
+                                ? 1
+                                : -1];
 
 static int IsNear(float value, double expected) {
   return value > expected - 1e-5 && value < expected + 1e-5;
@@ -101,8 +101,8 @@ static const char* CheckCreateErrors(void) {
   fusenorm_pipeline* pipeline = NULL;
   CHECK_REFUSED(fusenorm_step_init(NULL, sizeof *steps, FUSENORM_RESIZE, &error), "step is null");
   CHECK_REFUSED(fusenorm_step_init(steps, sizeof steps, FUSENORM_RESIZE, &error),
-                "struct_size of 400");
-  CHECK_REFUSED(fusenorm_step_init(steps, sizeof *steps, 11, &error), "kind is 11");
+                "struct_size of 448");
+  CHECK_REFUSED(fusenorm_step_init(steps, sizeof *steps, 12, &error), "kind is 12");
   CHECK_REFUSED(fusenorm_options_init(&options, 0, &error), "struct_size of 0");
   CHECK_OK(fusenorm_options_init(&options, sizeof options, NULL));
   CHECK_OK(fusenorm_step_init(steps, sizeof *steps, FUSENORM_RESIZE, NULL));
@@ -154,7 +154,7 @@ static const char* CheckRunErrors(const fusenorm_pipeline* random) {
   image = good;                            \
   (change);                                \
   CHECK_REFUSED(fusenorm_pipeline_run(random, &image, &key, 1, &output, NULL, &error), words)
-  CHECK_IMAGE_REFUSED(image.struct_size += 8, "struct_size of 144");
+  CHECK_IMAGE_REFUSED(image.struct_size += 8, "struct_size of 152");
   CHECK_IMAGE_REFUSED(image.format = 10, "format is 10");
   CHECK_IMAGE_REFUSED(image.orientation = 0, "orientation is 0");
   CHECK_IMAGE_REFUSED(image.height = INT64_MAX, "height");
@@ -162,7 +162,7 @@ static const char* CheckRunErrors(const fusenorm_pipeline* random) {
   CHECK_IMAGE_REFUSED(image.planes[0].memory.data = NULL, "memory is null");
   CHECK_IMAGE_REFUSED(image.planes[0].row_stride = INT64_MIN, "row_stride");
   CHECK_IMAGE_REFUSED(image.planes[0].row_stride = 5, "row_stride is 5");
-  CHECK_IMAGE_REFUSED(image.format = FUSENORM_YUV_PLANES, "plane u");
+  CHECK_IMAGE_REFUSED(image.format = FUSENORM_YUV_PLANES, "planes u and v");
   CHECK_IMAGE_REFUSED((image.format = FUSENORM_NV12, image.yuv_matrix = 2), "matrix is 2");
   output.mask = (fusenorm_buffer){point, 7};
   CHECK_IMAGE_REFUSED(image.width = 2, "mask has 7 bytes");

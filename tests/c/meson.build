@@ -27,4 +27,12 @@ if is_linux and not (meson.is_cross_build() or sanitized)
     args: [shared_c_api, meson.project_source_root() / 'include/fusenorm/c.h'],
     suite: 'host',
   )
+  qwen2_vl = executable(
+    'qwen2_vl',
+    '../../examples/qwen2_vl.c',
+    dependencies: fusenorm_c_dep,
+    override_options: ['c_std=c99'],
+    build_by_default: false,
+  )
+  test('qwen2_vl', find_program('qwen2_vl_example.py'), args: qwen2_vl, suite: 'host')
 endif

@@ -2,6 +2,7 @@
 """Usage: through_ctypes.py LIBRARY HEADER
 
 Calls the shared C API as a foreign language does, with its own copies of the structs' layouts.
+They are those of version 0.1, which the library must go on taking.
 """
 
 import ctypes

@@ -86,8 +86,12 @@ Effect AnyEffect(Input& in) {
 }
 
 void CheckBox(Input& in, const Draw& draw) {
-  const Box box =
-      draw.BoxToOutput({in.Real(-9, 80), in.Real(-9, 80), in.Real(-9, 80), in.Real(-9, 80)});
+  const Box given = {in.Real(-9, 80), in.Real(-9, 80), in.Real(-9, 80), in.Real(-9, 80)};
+  const Box box = draw.BoxToOutput(given);
+  if (!given.Check().ok()) {
+    FUZZ_CHECK(box.empty() && !box.Check().ok());
+    return;
+  }
   const double slack = 1e-3;
   FUZZ_CHECK(box.left >= -slack && box.right <= static_cast<double>(draw.window.width) + slack);
   FUZZ_CHECK(box.top >= -slack && box.bottom <= static_cast<double>(draw.window.height) + slack);

@@ -68,6 +68,9 @@ NormalizeOptions AnyOptions(Input& in, PixelFormat format, bool for_pipeline) {
   }
   if (!for_pipeline || in.Rarely()) options.erase_fill = AnyEraseFill(in, channels);
   if (in.ConsumeBool()) options.pillow = static_cast<int>(in.Integer(12, 13));
+  if (!options.pillow || in.Rarely())
+    options.resampling = in.UpTo(Resampling::kPyTorchLegacyNearest);
+  options.scaling = in.UpTo(Scaling::kNone);
   return options;
 }
 
@@ -95,6 +98,7 @@ class Recipe {
   Recipe(Input& in, const NormalizeOptions& options, size_t channels)
       : in_(in), channels_(channels), erase_fill_(options.erase_fill) {
     style_.pillow = options.pillow;
+    style_.resampling = options.resampling;
     for (int64_t count = in.Between(0, 4); count > 0; --count) {
       const int64_t kind = in.Between(0, 6);
       if (kind <= 1) steps_.push_back(AnyResize());

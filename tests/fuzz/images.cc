@@ -111,7 +111,8 @@ YuvView Images::AnyFrame(Input& in, Size size) {
     const int64_t bytes =
         size.height * size.width + 2 * half.height * half.width - (in.Rarely() ? 1 : 0);
     const auto make = kind == 0 ? YuvView::Nv12 : kind == 1 ? YuvView::Nv21 : YuvView::I420;
-    view = make({RandomBytes(in, bytes), static_cast<size_t>(bytes)}, size.height, size.width, 0);
+    view =
+        make({RandomBytes(in, bytes), static_cast<size_t>(bytes)}, size.height, size.width, 0, 0);
   }
   view.matrix = in.UpTo(YuvMatrix::kBt709);
   view.full_range = in.ConsumeBool();

@@ -66,9 +66,36 @@ struct Taps {
   std::vector<int64_t> weights;
 };
 
-// Many weights lie exactly half way between two of 22 bits, so the order of the operations shows.
+// The same before the weights are rounded.
+struct ExactTaps {
+  int64_t first;
+  std::vector<double> weights;
+  double greatest;
+};
+
+// PyTorch's cubic without antialiasing. It repeats the pixels at the ends.
+ExactTaps SharpCubicTaps(int64_t index, int64_t from, int64_t to) {
+  constexpr double a = -0.75;
+  const double position = (index + 0.5) * (static_cast<double>(from) / to) - 0.5;
+  const auto before = static_cast<int64_t>(std::floor(position));
+  ExactTaps taps{std::max<int64_t>(before - 1, 0), {}, 0};
+  taps.weights.resize(std::min(before + 3, from) - taps.first);
+  for (int64_t i = before - 1; i < before + 3; ++i) {
+    const double d = std::abs(i - position);
+    double& weight = taps.weights[std::clamp<int64_t>(i, 0, from - 1) - taps.first];
+    weight +=
+        d < 1 ? ((a + 2) * d - (a + 3)) * d * d + 1 : ((a * d - 5 * a) * d + 8 * a) * d - 4 * a;
+    taps.greatest = std::max(taps.greatest, weight);
+  }
+  return taps;
+}
+
+// Many weights lie exactly half way between two rounded ones, so the order of the operations shows.
 // It is Pillow's.
-Taps FilterTaps(int64_t index, int64_t from, int64_t to, const Style& style) {
+ExactTaps FilterTaps(int64_t index, int64_t from, int64_t to, const Style& style) {
+  if (style.resampling != Resampling::kPillow && style.filter == Filter::kBicubic &&
+      !style.antialias)
+    return SharpCubicTaps(index, from, to);
   const double scale = static_cast<double>(from) / to;
   const double centre = (index + 0.5) * scale;
   const double widening = style.antialias ? std::max(scale, 1.0) : 1.0;
@@ -77,19 +104,51 @@ Taps FilterTaps(int64_t index, int64_t from, int64_t to, const Style& style) {
                                                        : 3;
   const auto first = std::max<int64_t>(static_cast<int64_t>(centre - lobes * widening + 0.5), 0);
   const auto end = std::min(static_cast<int64_t>(centre + lobes * widening + 0.5), from);
-  std::vector<double> heights;
+  ExactTaps taps{first, {}, 0};
   double total = 0;
   for (int64_t i = first; i < end; ++i) {
-    total += heights.emplace_back(Weight(style.filter, (i - centre + 0.5) * (1 / widening)));
+    total += taps.weights.emplace_back(Weight(style.filter, (i - centre + 0.5) * (1 / widening)));
   }
-  Taps taps{first, {}};
-  for (const double height : heights) {
-    taps.weights.push_back(static_cast<int64_t>(height / total * kOne + (height < 0 ? -0.5 : 0.5)));
-  }
+  for (double& weight : taps.weights) taps.greatest = std::max(taps.greatest, weight /= total);
   return taps;
 }
 
-std::vector<Taps> TapsOf(Run outputs, int64_t from, int64_t to, const Style& style) {
+// What a weight of 1 is rounded to. PyTorch's is the most that leaves every weight within 16 bits.
+int64_t UnitOfWeights(int64_t from, int64_t to, const Style& style) {
+  if (style.resampling == Resampling::kPillow || style.filter == Filter::kNearest) return kOne;
+  // Only an enlarged axis can be longer than this, and its greatest weight is at its ends.
+  const int64_t outputs = std::min<int64_t>(to, 1 << 20);
+  double greatest = 0;
+  for (int64_t index = 0; index < outputs; ++index)
+    greatest = std::max(greatest, FilterTaps(index, from, to, style).greatest);
+  int64_t unit = kOne;
+  while (std::llround(greatest * unit) > INT16_MAX) unit /= 2;
+  return unit;
+}
+
+Taps Rounded(const ExactTaps& exact, int64_t unit) {
+  Taps taps{exact.first, {}};
+  for (const double weight : exact.weights)
+    taps.weights.push_back(static_cast<int64_t>(weight * unit + (weight < 0 ? -0.5 : 0.5)) *
+                           (kOne / unit));
+  return taps;
+}
+
+int64_t PyTorchsNearest(int64_t index, int64_t from, int64_t to, Size resized,
+                        Resampling resampling) {
+  const float scale = static_cast<float>(from) / static_cast<float>(to);
+  const float edge = static_cast<float>(index), centre = edge + 0.5f;
+  float position = scale * edge;
+  if (resampling == Resampling::kPyTorch) {
+    position = resized.height + resized.width <= 128
+                   ? scale * centre
+                   : static_cast<float>(double{scale} * centre - 0.5) + 0.5f;
+  }
+  return std::min(static_cast<int64_t>(position), from - 1);
+}
+
+std::vector<Taps> TapsOf(Run outputs, int64_t from, int64_t to, Size resized, const Style& style) {
+  const int64_t unit = UnitOfWeights(from, to, style);
   const double scale = static_cast<double>(from) / to;
   double centre = scale / 2;
   int64_t additions = 0;
@@ -98,7 +157,9 @@ std::vector<Taps> TapsOf(Run outputs, int64_t from, int64_t to, const Style& sty
     if (from == to) {
       all.push_back({index, {kOne}});
     } else if (style.filter != Filter::kNearest) {
-      all.push_back(FilterTaps(index, from, to, style));
+      all.push_back(Rounded(FilterTaps(index, from, to, style), unit));
+    } else if (style.resampling != Resampling::kPillow) {
+      all.push_back({PyTorchsNearest(index, from, to, resized, style.resampling), {kOne}});
     } else if (style.pillow) {
       for (; additions < index; ++additions) centre += scale;
       all.push_back({std::min(static_cast<int64_t>(centre), from - 1), {kOne}});
@@ -143,9 +204,9 @@ Picture Filtered(const Picture& picture, Pass pass, const std::vector<Taps>& all
   return result;
 }
 
-bool IsVerticalFirst(Size from, Size to, std::optional<int> pillow) {
-  if (to.height >= from.height) return false;
-  if (pillow == 13) return from.height - to.height > 2 * (from.width - to.width);
+bool IsVerticalFirst(Size from, Size to, const Style& style) {
+  if (to.height >= from.height || style.resampling != Resampling::kPillow) return false;
+  if (style.pillow == 13) return from.height - to.height > 2 * (from.width - to.width);
   return from.height > 100 * from.width;
 }
 
@@ -153,12 +214,12 @@ bool IsVerticalFirst(Size from, Size to, std::optional<int> pillow) {
 Picture ResizedPart(const Picture& picture, const Draw& draw, Run rows, Run columns,
                     const Style& style) {
   const Rect& crop = draw.crop;
-  std::vector<Taps> down = TapsOf(rows, crop.height, draw.resized.height, style);
-  std::vector<Taps> across = TapsOf(columns, crop.width, draw.resized.width, style);
+  std::vector<Taps> down = TapsOf(rows, crop.height, draw.resized.height, draw.resized, style);
+  std::vector<Taps> across = TapsOf(columns, crop.width, draw.resized.width, draw.resized, style);
   const auto [top, height] = TrimToTaps(down);
   const auto [left, width] = TrimToTaps(across);
   const Picture part = Cropped(picture, {crop.top + top, crop.left + left, height, width});
-  if (IsVerticalFirst({crop.height, crop.width}, draw.resized, style.pillow)) {
+  if (IsVerticalFirst({crop.height, crop.width}, draw.resized, style)) {
     return Filtered(Filtered(part, Pass::kVertical, down), Pass::kHorizontal, across);
   }
   return Filtered(Filtered(part, Pass::kHorizontal, across), Pass::kVertical, down);
@@ -261,8 +322,11 @@ Definition::Definition(const NormalizeOptions& options) : options_(options) {
   for (size_t colour = 0; colour < (pixels_only ? 4 : mean.size()); ++colour) {
     for (int pixel = 0; pixel < 256; ++pixel) {
       const auto x = static_cast<float>(pixel);
+      float scaled = x;
+      if (options.scaling == Scaling::kDivide) scaled = x / 255.0f;
+      if (options.scaling == Scaling::kMultiply) scaled = x * static_cast<float>(1.0 / 255);
       bits_[colour][pixel] =
-          BitsOf(options, pixels_only ? x : (x / 255.0f - mean[colour]) / stddev[colour]);
+          BitsOf(options, pixels_only ? x : (scaled - mean[colour]) / stddev[colour]);
     }
     bits_[colour][kErased] = BitsOf(options, ForColour(options.erase_fill.values, colour));
   }

@@ -65,6 +65,7 @@ struct Style {
   std::optional<int> pillow = std::nullopt;
   PaddingMode padding_mode = PaddingMode::kConstant;
   Bytes fill = {};  // as in the steps
+  Resampling resampling = Resampling::kPillow;
 };
 
 // The draw's crop, resized by Pillow's method, and seen through its window. Only that part is

@@ -120,8 +120,8 @@ TEST_P(StoredDigest, OfTurnedFramesInInt8) {
   Digest digest;
   for (const Orientation orientation : kOrientations) {
     const int i = static_cast<int>(orientation);
-    YuvView frame =
-        (i % 3 == 0 ? YuvView::I420 : YuvView::Nv12)({memory.data(), memory.size()}, 99, 199, 0);
+    YuvView frame = (i % 3 == 0 ? YuvView::I420 : YuvView::Nv12)(
+        {memory.data(), 99 * 199 + 50 * 200}, 99, 199, 0, 0);
     frame.matrix = i % 2 == 0 ? YuvMatrix::kBt601 : YuvMatrix::kBt709;
     frame.full_range = i > 4;
     const Pipeline pipeline =

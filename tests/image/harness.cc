@@ -187,6 +187,7 @@ Pipeline PipelineOf(const std::vector<Step>& steps, const NormalizeOptions& opti
 
 Pipeline PipelineFor(const Style& style, NormalizeOptions options) {
   options.pillow = style.pillow;
+  options.resampling = style.resampling;
   return PipelineOf({WithFilter(Resize{9}, style), PaddedCrop({9, 9}, 1, style), RandomErasing{}},
                     options);
 }
@@ -292,8 +293,9 @@ std::string Text(const Draw& draw) {
 
 std::string Text(const Style& style) {
   return Join("filter ", static_cast<int>(style.filter), " antialias ", style.antialias, " pillow ",
-              style.pillow.value_or(0), " padding mode ", static_cast<int>(style.padding_mode),
-              " fill ", testing::PrintToString(style.fill), "; ");
+              style.pillow.value_or(0), " resampling ", static_cast<int>(style.resampling),
+              " padding mode ", static_cast<int>(style.padding_mode), " fill ",
+              testing::PrintToString(style.fill), "; ");
 }
 
 }  // namespace fusenorm::test

@@ -28,6 +28,8 @@ inline constexpr Orientation kOrientations[] = {
     Orientation::kTranspose,  Orientation::kRotateClockwise,
     Orientation::kTransverse, Orientation::kRotateCounterclockwise};
 inline constexpr std::optional<int> kPillows[] = {std::nullopt, 12, 13};
+inline constexpr Resampling kResamplings[] = {Resampling::kPillow, Resampling::kPyTorch,
+                                              Resampling::kPyTorchLegacyNearest};
 inline constexpr PaddingMode kPaddingModes[] = {PaddingMode::kConstant, PaddingMode::kEdge,
                                                 PaddingMode::kReflect, PaddingMode::kSymmetric};
 

@@ -14,23 +14,30 @@ TEST(Keyless, EveryFormGivesTheKeyedResult) {
   const std::function<Status(Buffer)> forms[] = {
       [&](Buffer output) { return pipeline.Run(image, output); },
       [&](Buffer output) { return pipeline.Run(image, output, &pool); },
-      [&](Buffer output) { return pipeline.Run(image, {}, output); },
       [&](Buffer output) {
         return pipeline.RunBatch({&image, 1}, output);
       },
       [&](Buffer output) {
-        return pipeline.RunBatch({&image, 1}, {}, output, &pool);
+        return pipeline.RunBatch({&image, 1}, output, &pool);
       },
   };
   for (const auto& form : forms) EXPECT_TRUE(SameBytes(Written(expected.size(), form), expected));
 }
+
+// An empty list must not pass for a key, which would give every image the same augmentation.
+template <typename Image, typename = void>
+constexpr bool kTakesEmptyBraces = false;
+template <typename Image>
+constexpr bool kTakesEmptyBraces<Image, std::void_t<decltype(std::declval<Pipeline>().Run(
+                                            std::declval<Image>(), {}, Buffer()))>> = true;
+static_assert(!kTakesEmptyBraces<ImageView> && !kTakesEmptyBraces<Source>);
 
 TEST(Keyless, ARandomPipelineRefuses) {
   const Pipeline pipeline = PipelineOf({RandomHorizontalFlip{}}, PixelOptions());
   const Picture picture = GreyRow({1, 2, 3});
   const ImageView image = picture;
   Bytes output(3, kUnwritten);
-  EXPECT_TRUE(IsInvalid(pipeline.Run(image, {}, {output.data(), 3}), {"random", "key"}));
+  EXPECT_TRUE(IsInvalid(pipeline.Run(image, {output.data(), 3}), {"random", "key"}));
   EXPECT_TRUE(IsInvalid(pipeline.RunBatch({&image, 1}, {output.data(), 3}), {"keys"}));
   EXPECT_EQ(output, Bytes(3, kUnwritten));
 }

@@ -113,7 +113,7 @@ TEST(JpegFile, OfGreyServesAGreyPipeline) {
 }
 
 TEST(JpegDraft, ShrinksAsFarAsTheResizeAllows) {
-  const Pipeline pipeline = PipelineOf({}, PixelOptions());
+  const Pipeline pipeline = PipelineOf({Resize{1}}, PixelOptions());
   const Size size = {163, 201};
   const std::pair<Size, int> shrinks[] = {{{82, 20}, 1}, {{81, 20}, 2}, {{20, 51}, 2},
                                           {{30, 30}, 4}, {{15, 13}, 8}, {{2, 2}, 8}};
@@ -130,7 +130,7 @@ TEST(JpegDraft, ShrinksAsFarAsTheResizeAllows) {
 }
 
 TEST(JpegDraft, MovesACropToTheNearestShrunkPixels) {
-  const Pipeline pipeline = PipelineOf({}, PixelOptions());
+  const Pipeline pipeline = PipelineOf({Resize{1}}, PixelOptions());
   const Bytes file = Encode({163, 201});
   // Rows 41 to 123 and columns 70 to 151 are, in quarters, 10.25 to 30.75 and 17.5 to 37.75.
   EXPECT_TRUE(

@@ -18,13 +18,34 @@ Window TakeWindow(Size size, bool has_alpha, Arena& arena) {
   return {bytes == nullptr ? nullptr : bytes + kWindowMargin, size, has_alpha};
 }
 
+int64_t WorkBytes(const Effect& effect, Size size) {
+  switch (effect.kind) {
+    case EffectKind::kAffine:
+      return AffineWorkBytes(effect, size);
+    case EffectKind::kGaussianBlur:
+      return GaussianBlurWorkBytes(effect, size);
+    case EffectKind::kBrightness:
+    case EffectKind::kContrast:
+    case EffectKind::kSaturation:
+    case EffectKind::kSharpness:
+    case EffectKind::kHue:
+    case EffectKind::kGrayscale:
+    case EffectKind::kInvert:
+    case EffectKind::kAutocontrast:
+    case EffectKind::kEqualize:
+    case EffectKind::kPosterize:
+    case EffectKind::kSolarize:
+    case EffectKind::kSolarizeAdd:
+    case EffectKind::kFlip:
+    case EffectKind::kFlipVertical:
+      return 0;
+  }
+  FUSENORM_UNREACHABLE();
+}
+
 int64_t MostWorkBytes(const Effects& effects, Size size) {
   int64_t most = 0;
-  for (const Effect& effect : effects) {
-    if (effect.kind == EffectKind::kAffine) most = std::max(most, AffineWorkBytes(effect, size));
-    if (effect.kind == EffectKind::kGaussianBlur)
-      most = std::max(most, GaussianBlurWorkBytes(effect, size));
-  }
+  for (const Effect& effect : effects) most = std::max(most, WorkBytes(effect, size));
   return most;
 }
 
@@ -65,7 +86,7 @@ void EffectStage::Run(const Renderer& renderer, const NormalizePlan& window_plan
   }
   const ImageView pixels = {window.pixels, window.size.height, window.size.width,
                             PixelFormat::kRGBA};
-  TensorWriter{target_, writer.plan, writer.tensor, erasing, writer.stream}.Write(
+  TensorWriter{target_, writer.plan, writer.tensor, erasing, writer.stream, writer.patches}.Write(
       WithStride(pixels), 0);
 }
 

@@ -46,7 +46,7 @@ auto PieceCopier(int64_t from_bytes, int64_t to_bytes) {
 }  // namespace
 
 Renderer::Renderer(Target target, const Source& image, const Draw& draw, const RenderStyle& style,
-                   int channel_count, Interval rows, Arena& arena)
+                   int channel_count, Interval rows, int64_t row_unit, Arena& arena)
     : draw_(draw),
       style_(style),
       rows_{draw.resized.height,
@@ -64,7 +64,8 @@ Renderer::Renderer(Target target, const Source& image, const Draw& draw, const R
   if (padded_format_ == PixelFormat::kGray && coloured_fill) padded_format_ = PixelFormat::kRGB;
   const int64_t stride = draw.window.width * PixelBytes(padded_format_);
   if (chain_.makes_rows() || columns_.Overhangs()) {
-    band_rows_ = std::min(band_rows_, std::max(kBandBytes / stride, kLeastBandRows));
+    band_rows_ =
+        std::min(band_rows_, RoundUp(std::max(kBandBytes / stride, kLeastBandRows), row_unit));
   }
   if (shown_rows_.size() > 0 && shown_columns_.size() > 0) {
     source_ = &chain_.Build(shown_rows_, shown_columns_, band_rows_);

@@ -16,8 +16,9 @@ namespace fusenorm::internal::image {
 class Renderer {
  public:
   // It takes its memory from `arena`, and never more for a part of the rows than for all of them.
+  // Where it can, it writes a multiple of `row_unit` rows at a time.
   Renderer(Target target, const Source& image, const Draw& draw, const RenderStyle& style,
-           int channel_count, Interval rows, Arena& arena);
+           int channel_count, Interval rows, int64_t row_unit, Arena& arena);
 
   // Roughly the time it takes, as a count of pixels normalized.
   int64_t Work() const;
@@ -25,6 +26,7 @@ class Renderer {
   // would each resize them all.
   bool RepeatsRows() const;
 
+  void ShareWeights(LastWeights& last) { chain_.ShareWeights(last); }
   void Run(const TensorWriter& writer) const;
 
  private:

@@ -13,8 +13,8 @@ Rect SourceRectOf(const Draw& draw, const RenderStyle& style) {
     const Interval shown = PaddedAxis{resized, {start, start + length}, style.padding_mode}.Shown();
     if (shown.size() == 0 || cropped == resized) return shown;
     if (filter == Filter::kNearest)
-      return NearestAxis(cropped, resized, style.NearestRule()).SourcesOf(shown);
-    return Axis(cropped, resized, filter, style.antialias).Taps(shown);
+      return NearestAxis(cropped, resized, style.rules.NearestRule(draw.resized)).SourcesOf(shown);
+    return Axis(cropped, resized, {filter, style.antialias, style.rules.weighting}).Taps(shown);
   };
   const Rect &crop = draw.crop, &window = draw.window;
   const Interval rows = read(crop.height, draw.resized.height, window.top, window.height);

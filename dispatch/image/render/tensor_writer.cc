@@ -12,6 +12,7 @@ void TensorWriter::Write(const ImageView& rows, int64_t top) const {
     job.rows = UpsideDown(rows);
     job.top = tensor.size.height - top - rows.height;
   }
+  if (patches != nullptr) return patches->Write(job);
   const auto normalize = kNormalizeKernels[target]->normalize;
   const int64_t width = tensor.size.width, bottom = job.top + rows.height;
   int64_t written = job.top * width;

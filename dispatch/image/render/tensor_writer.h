@@ -5,6 +5,7 @@
 
 #include <cstdint>
 
+#include "dispatch/image/render/patch_writer.h"
 #include "kernels/image/normalize/normalize.h"
 #include "kernels/simd/targets.h"
 
@@ -19,6 +20,7 @@ struct TensorWriter {
   Tensor tensor;
   const Augment& augment;
   bool stream;
+  const PatchWriter* patches = nullptr;  // for an output in their order, which is never erased
 };
 
 }  // namespace fusenorm::internal::image

@@ -8,6 +8,31 @@
 #include "dispatch/runtime/float_mode.h"
 
 namespace fusenorm::internal::image {
+namespace {
+
+// The effects that a mask follows.
+Effects MovesOf(const Effects& effects) {
+  Effects moves;
+  for (Effect effect : effects) {
+    effect.filter = Filter::kNearest;
+    effect.fill = {};
+    if (ReachOf(effect.kind) == Reach::kWindow) static_cast<void>(moves.Add(effect));
+  }
+  return moves;
+}
+
+// What the draw does to a picture that it must not do to a mask, in words; null if nothing.
+const char* ChangeOfLabels(const Draw& draw, bool replaces_fills) {
+  if (SizeOf(draw.crop) != draw.resized) return "resizes";
+  for (const Effect& effect : draw.effects) {
+    if (ReachOf(effect.kind) != Reach::kWindow) return "has effects that change values";
+    if (effect.filter != Filter::kNearest) return "has a warp that blends pixels";
+    if (!replaces_fills && effect.fill != Effect().fill) return "has a warp with a fill of its own";
+  }
+  return nullptr;
+}
+
+}  // namespace
 
 Status Recipe::Sample(Size stored, Orientation orientation, const SampleKey& key,
                       Draw& draw) const {
@@ -42,15 +67,21 @@ Status Recipe::Sample(Size stored, Orientation orientation, const SampleKey& key
 Status Recipe::Adopt(Draw& draw) const {
   if (!erasing_step) draw.augment.erase = {};
   if (!chooses_filter) draw.filter.reset();
-  if (!first_effect_step && !draw.effects.empty()) {
-    // It is for a mask, whose labels may be moved but neither mixed nor changed.
-    Effects moves;
-    for (Effect effect : draw.effects) {
-      effect.filter = Filter::kNearest;
-      effect.fill = {};
-      if (ReachOf(effect.kind) == Reach::kWindow) static_cast<void>(moves.Add(effect));
-    }
-    draw.effects = moves;
+  switch (subject) {
+    case Subject::kPictures:
+      break;
+    case Subject::kMasks:
+      draw.effects = MovesOf(draw.effects);
+      break;
+    case Subject::kUnknown:
+      if (const char* change = ChangeOfLabels(draw, warps_take_padding_fill)) {
+        return Invalid(
+            "the draw %s, but this uint8 pipeline names no filter, so it could be for masks or for "
+            "pictures; "
+            "give it a resize step, with the nearest filter for masks or another for pictures",
+            change);
+      }
+      break;
   }
   const auto is_grayscale = [](const Effect& effect) {
     return effect.kind == EffectKind::kGrayscale;

@@ -26,6 +26,13 @@ struct StepAction {
   uint32_t occurrence = 0;  // how many earlier steps are of its kind
 };
 
+// What a pipeline's output is, as far as its steps and options tell.
+enum class Subject {
+  kPictures,
+  kMasks,    // their labels may be moved, but neither mixed nor changed
+  kUnknown,  // it gives the pixels themselves, and has neither a filter nor effects
+};
+
 struct Recipe {
   // `draw` is a new one. It is too large to be worth returning.
   Status Sample(Size stored, Orientation orientation, const SampleKey& key, Draw& draw) const;
@@ -40,8 +47,9 @@ struct Recipe {
   // Crops before this step narrow Draw::crop, and those from it on narrow Draw::window.
   size_t first_window_step = 0;
   std::optional<Size> fixed_size;
+  Subject subject = Subject::kPictures;
   bool is_random = false;
-  bool resizes_at_random = false;
+  bool has_random_size = false;
   bool chooses_filter = false;
   int grey_channels = 0;  // a Grayscale step's, if it always acts
   bool warps_take_padding_fill = false;

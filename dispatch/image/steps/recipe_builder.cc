@@ -47,6 +47,13 @@ std::array<uint8_t, 4> FillOf(const std::vector<uint8_t>& values) {
   return fill;
 }
 
+Subject SubjectOf(const Recipe& recipe, const NormalizeOptions& options) {
+  if (!KeepsPixels(options) || recipe.first_effect_step) return Subject::kPictures;
+  if (!recipe.resizing_step) return Subject::kUnknown;
+  return recipe.style.filter == Filter::kNearest && !recipe.chooses_filter ? Subject::kMasks
+                                                                           : Subject::kPictures;
+}
+
 }  // namespace
 
 Status RecipeBuilder::AddAll(Span<const Step> steps) {
@@ -56,7 +63,7 @@ Status RecipeBuilder::AddAll(Span<const Step> steps) {
   FUSENORM_RETURN_IF_ERROR(CheckNotNull("steps", steps));
   FUSENORM_RETURN_IF_ERROR(CheckEraseFill("erase_fill", options_.erase_fill, options_));
 
-  recipe_.style.pillow = options_.pillow;
+  recipe_.style.rules = ResizeRulesOf(options_);
   if (!options_.background.empty()) recipe_.style.background = FillOf(options_.background);
   // Before a Grayscale step, the image may have more channels than the output.
   const bool turns_grey = std::any_of(steps.begin(), steps.end(), [](const Step& step) {
@@ -74,6 +81,7 @@ Status RecipeBuilder::AddAll(Span<const Step> steps) {
     action.name = name_;
     action.occurrence = seen[kind.index()]++;
   }
+  recipe_.subject = SubjectOf(recipe_, options_);
   if (!options_.fill.empty()) {
     SetPaddingFill(options_.fill);
     recipe_.warps_take_padding_fill = true;
@@ -150,7 +158,9 @@ Status RecipeBuilder::DeclareCrop(Size size, bool asks_for_padding, PaddingMode 
   FUSENORM_RETURN_IF_ERROR(CheckFillCount("fill", fill.size(), fill_channels_));
   FUSENORM_RETURN_IF_ERROR(CheckNoEffectYet());
   if (has_varying_crop_)
-    return Invalid("it follows a Letterbox with a stride, so it might have to pad a second time");
+    return Invalid(
+        "it follows a RandomZoomOut or a Letterbox with a stride, so it might have to pad a second "
+        "time");
   const std::optional<Size> before = std::exchange(recipe_.fixed_size, size);
   const bool pads =
       asks_for_padding || (before && (size.height > before->height || size.width > before->width));

@@ -37,6 +37,8 @@ class RecipeBuilder {
   Status DeclareChance(double p);
   // `size` is the result's, if that is fixed.
   Status DeclareResize(Filter filter, bool antialias, std::optional<Size> size);
+  // For a resize that can work its size out only once it is known to be the first.
+  void DeclareFixedSize(Size size) { recipe_.fixed_size = size; }
   // `asks_for_padding` is whether the step would pad even an image that is large enough.
   Status DeclareCrop(Size size, bool asks_for_padding, PaddingMode mode,
                      const std::vector<uint8_t>& fill);
@@ -47,8 +49,8 @@ class RecipeBuilder {
   }
   Status DeclareErasing(const EraseFill& fill);
   Status DeclareFlip(double p);
-  // The resize's size, or its filter, depends on the key.
-  void DeclareRandomSize() { recipe_.is_random = recipe_.resizes_at_random = true; }
+  // The output's size, or the resize's filter, depends on the key.
+  void DeclareRandomSize() { recipe_.is_random = recipe_.has_random_size = true; }
   void DeclareRandomFilter() { recipe_.chooses_filter = true; }
   // With probability `p`, the step adds up to `most` effects.
   Status DeclareEffects(int64_t most, double p, bool has_random_values);
@@ -116,7 +118,9 @@ Status AddStep(const RandomRotation& step, RecipeBuilder& builder);
 Status AddStep(const RandomShortestSize& step, RecipeBuilder& builder);
 Status AddStep(const RandomSolarize& step, RecipeBuilder& builder);
 Status AddStep(const RandomVerticalFlip& step, RecipeBuilder& builder);
+Status AddStep(const RandomZoomOut& step, RecipeBuilder& builder);
 Status AddStep(const Resize& step, RecipeBuilder& builder);
+Status AddStep(const ResizeToArea& step, RecipeBuilder& builder);
 Status AddStep(const ScaleJitter& step, RecipeBuilder& builder);
 Status AddStep(const TimmRandAugment& step, RecipeBuilder& builder);
 Status AddStep(const TrivialAugmentWide& step, RecipeBuilder& builder);

@@ -41,6 +41,64 @@ template <typename T, int kPlanes>
 using PlanesOf =
     std::conditional_t<kNarrowsInPairs<T>, TakingTurns<Planar<kPlanes>>, Planar<kPlanes>>;
 
+// Takes a lane that Gather has filled for kRepeats to its pixel's fraction, with any scaling.
+// Fit() changes the terms of Formula::kReciprocal to suit the form in which Of() gives that.
+#if FUSENORM_HAS_WORD_PERMUTES
+template <Formula kFormula>
+class Fraction {
+ public:
+  HWY_INLINE explicit Fraction(Scaling scaling)
+      : divides_(scaling == Scaling::kDivide),
+        factor_(hn::Set(DF(), divides_ ? 0x1p-32f : FactorOf(scaling))) {}
+
+  // To divide, the lane holds four copies of the pixel: 0xC3C3C3C3 is about 2^32 * 0xC3 / 255. A
+  // float keeps 24 bits from the first 1 on. The bits repeat every 8, so the first that it drops is
+  // a 1 again, and rounding to nearest always means rounding up. Fit() makes up for the 2^32.
+  // This saves a multiply-add, and 8% of the time.
+  HWY_INLINE VF Of(VI lane) const {
+    const VF x = ConvertRoundingUp(lane);
+    return kFormula == Formula::kReciprocal && HWY_LIKELY(divides_) ? x : x * factor_;
+  }
+
+  HWY_INLINE void Fit(VF* terms) const {
+    if (!divides_) return;
+    terms[0] *= hn::Set(DF(), 0x1p32f);
+    terms[1] *= factor_;
+    terms[2] *= factor_;
+  }
+
+ private:
+  bool divides_;
+  VF factor_;
+};
+#else
+template <Formula kFormula>
+class Fraction {
+  static constexpr bool kFuses = kFormula == Formula::kReciprocal;
+
+ public:
+  HWY_INLINE explicit Fraction(Scaling scaling)
+      : first_(hn::Set(DF(), scaling != Scaling::kDivide ? FactorOf(scaling)
+                             : kFuses                    ? kRepeatTwice
+                                                         : 0x1p-16f)),
+        second_(hn::Set(DF(), scaling != Scaling::kDivide ? 0
+                              : kFuses                    ? kTieBreaker
+                                                          : kRepeatTwice * 0x1p-16f)) {}
+
+  // Without kFuses, the first product is exact or the second is 0. So the sum rounds the same
+  // whether it is fused or not.
+  HWY_INLINE VF Of(VI lane) const {
+    const VF x = hn::ConvertTo(DF(), lane);
+    return hn::MulAdd(x, first_, kFuses ? second_ : x * second_);
+  }
+
+  HWY_INLINE void Fit(VF* terms) const { terms[0] += second_; }
+
+ private:
+  VF first_, second_;
+};
+#endif
+
 // Holds the shuffles and the terms, so that they stay in registers from chunk to chunk.
 template <typename T, Formula kFormula, typename Shape>
 class ChunkWriter {
@@ -72,6 +130,7 @@ class ChunkWriter {
       : gather_(job),
         begin_(begin),
         plane_bytes_(plane_bytes),
+        fraction_(job.plan->format.scaling),
         scale_(hn::Set(DF(), arithmetic.scale)),
         scale_reciprocal_{hn::Set(DF(), arithmetic.scale_reciprocal[0]),
                           hn::Set(DF(), arithmetic.scale_reciprocal[1])},
@@ -89,7 +148,7 @@ class ChunkWriter {
                 : hn::LoadU(DF(), pattern + set * kLanes % Arithmetic::kPatternLength);
       }
       if constexpr (kFormula == Formula::kAffine) terms_[set][0] *= gather_.Scale(set);
-      if constexpr (kFormula == Formula::kReciprocal) FitReciprocal(terms_[set]);
+      if constexpr (kFormula == Formula::kReciprocal) fraction_.Fit(terms_[set]);
     }
   }
 
@@ -164,35 +223,6 @@ class ChunkWriter {
   using ChunkGather = Gather<Shape, kFormula == Formula::kIdentity ? FUSENORM_HAS_WORD_PERMUTES
                                                                    : kFormula != Formula::kAffine>;
 
-#if FUSENORM_HAS_WORD_PERMUTES
-  // The lane holds four copies of the pixel: 0xC3C3C3C3 is about 2^32 * 0xC3 / 255. A float keeps
-  // 24 bits from the first 1 on. The bits repeat every 8, so the first that it drops is a 1 again,
-  // and rounding to nearest always means rounding up. FitReciprocal() makes up for the 2^32.
-  // This saves a multiply-add, and 8% of the time.
-  static HWY_INLINE VF Fraction(VI repeated) {
-    const VF scaled = ConvertRoundingUp(repeated);
-    return kFormula == Formula::kReciprocal ? scaled : scaled * hn::Set(DF(), 0x1p-32f);
-  }
-
-  static HWY_INLINE void FitReciprocal(VF* terms) {
-    terms[0] *= hn::Set(DF(), 0x1p32f);
-    terms[1] *= hn::Set(DF(), 0x1p-32f);
-    terms[2] *= hn::Set(DF(), 0x1p-32f);
-  }
-#else
-  static HWY_INLINE VF Fraction(VI repeated) {
-    const DF df;
-    const VF x = hn::ConvertTo(df, repeated);
-    if constexpr (kFormula == Formula::kReciprocal) {
-      return hn::MulAdd(x, hn::Set(df, kRepeatTwice), hn::Set(df, kTieBreaker));
-    }
-    // The first product is exact, so the sum rounds the same fused or not.
-    return hn::MulAdd(x, hn::Set(df, 0x1p-16f), x * hn::Set(df, kRepeatTwice * 0x1p-16f));
-  }
-
-  static HWY_INLINE void FitReciprocal(VF* terms) { terms[0] += hn::Set(DF(), kTieBreaker); }
-#endif
-
   // The formula's first half: the pixel, or its fraction.
   template <typename Loaded>
   HWY_INLINE void Begin(const Loaded& loaded, int part, VF (&begun)[kValues]) const {
@@ -204,7 +234,7 @@ class ChunkWriter {
       } else if constexpr (kFormula == Formula::kAffine) {
         begun[v] = hn::ConvertTo(DF(), pixels);
       } else {
-        begun[v] = Fraction(pixels);
+        begun[v] = fraction_.Of(pixels);
       }
     }
   }
@@ -390,6 +420,7 @@ class ChunkWriter {
   VF terms_[kTermSets][Arithmetic::kTerms];
   const uint8_t* begin_;
   int64_t plane_bytes_;
+  Fraction<kFormula> fraction_;
   HalfLines<kValues> half_lines_;
   // For quantized values.
   VF scale_, scale_reciprocal_[2], zero_level_;

@@ -12,8 +12,8 @@ namespace {
 
 using Terms = std::array<float, 3>;
 
-float Centred(const Channel& channel, int pixel) {
-  return static_cast<float>(pixel) / 255.0f - channel.mean;
+float Centred(const Channel& channel, const TensorFormat& format, int pixel) {
+  return FractionOf(static_cast<float>(pixel), format.scaling) - channel.mean;
 }
 
 // These two are for a quantized format.
@@ -87,10 +87,11 @@ std::optional<Terms> FindAffine(const Channel& channel, const TensorFormat& form
   const DType dtype = format.dtype;
   uint16_t wanted[256];
   for (int pixel = 0; pixel < 256; ++pixel) {
-    wanted[pixel] = RoundTo(format, Centred(channel, pixel) / channel.stddev);
+    wanted[pixel] = RoundTo(format, Centred(channel, format, pixel) / channel.stddev);
   }
   const float scale = MovesBitsToF16(dtype, is_modern) ? kFloat16Scale : 1;
-  float slope = static_cast<float>(1 / (255.0 * channel.stddev)) * scale;
+  const double range = format.scaling == Scaling::kNone ? 1 : 255;
+  float slope = static_cast<float>(1 / (range * channel.stddev)) * scale;
   float offset = -channel.mean / channel.stddev * scale;
   if (format.quantization) {
     slope /= ScaleOf(format);
@@ -126,14 +127,15 @@ std::optional<Terms> FindReciprocal(const Channel& channel, const TensorFormat& 
   // A kernel may scale the fraction up, and these down, by 2^32.
   if (!CanShrink(high, 0x1p-32f) || (low != 0 && !CanShrink(low, 0x1p-32f))) return std::nullopt;
   for (int pixel = 0; pixel < 256; ++pixel) {
-    const float centred = Centred(channel, pixel);
+    const float centred = Centred(channel, format, pixel);
     // For a black pixel the kernel's fraction is kTieBreaker and not 0. The kernel adds the same
     // to the mean, so that with a mean of 0 the two cancel.
     const float by_kernel =
         FusedMultiplyAdd(static_cast<float>(257 * pixel), kRepeatTwice, kTieBreaker) -
         (channel.mean + kTieBreaker);
     const float y = FusedMultiplyAdd(centred, high, centred * low);
-    if (by_kernel != centred || BitsAs<uint32_t>(y) != BitsAs<uint32_t>(centred / channel.stddev)) {
+    if ((format.scaling == Scaling::kDivide && by_kernel != centred) ||
+        BitsAs<uint32_t>(y) != BitsAs<uint32_t>(centred / channel.stddev)) {
       return std::nullopt;
     }
     if (format.quantization && !ReciprocalQuantizes(y, format)) return std::nullopt;
@@ -196,6 +198,10 @@ std::optional<Arithmetic> Try(Formula formula, const TensorFormat& format, bool 
 }
 
 }  // namespace
+
+float FractionOf(float pixel, Scaling scaling) {
+  return scaling == Scaling::kDivide ? pixel / 255.0f : pixel * FactorOf(scaling);
+}
 
 float Quantized(float value, const Quantization& quantization, DType dtype) {
   const auto least = static_cast<float>(-LevelOfZero(dtype));

@@ -14,7 +14,7 @@ namespace fusenorm::internal::image {
 // A byte shuffle gives x = 257 * pixel, which is two copies, as cheaply as the pixel itself. Then
 // x * kRepeatTwice is four copies. The tiny kTieBreaker stands for the endless rest, which matters
 // only where those four lie halfway between two floats. So one fused multiply-add gives the
-// fraction, correctly rounded.
+// fraction, correctly rounded. The other scalings only multiply, and need no such trick.
 inline constexpr float kRepeatTwice = 0x1.0001p-16f;
 inline constexpr float kTieBreaker = 0x1p-60f;
 
@@ -22,6 +22,12 @@ inline constexpr float kTieBreaker = 0x1p-60f;
 // terms are scaled by this, which gives a float the exponent field of the float16. That does not
 // serve subnormal and infinite results, and then the formula is not chosen.
 inline constexpr float kFloat16Scale = 0x1p-112f;
+
+// What the scalings other than Scaling::kDivide multiply a pixel by.
+constexpr float FactorOf(Scaling scaling) { return scaling == Scaling::kNone ? 1 : 1 / 255.0f; }
+
+// The definition of a pixel's fraction, for each scaling.
+float FractionOf(float pixel, Scaling scaling);
 
 // The definition of a quantized value.
 float Quantized(float value, const Quantization& quantization, DType dtype);

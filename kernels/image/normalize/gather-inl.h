@@ -62,17 +62,22 @@ using Interleaved = ChunkShape<kPixelValues, kPixelValues, false>;
 template <int kChannels, int kPixelValues>
 using Zipped = ChunkShape<kChannels, kPixelValues, true>;
 
-// A table's shuffle gives 257 * pixel. If not kRepeats, this makes it give the pixel itself.
+HWY_INLINE bool DividesPixels(const NormalizeJob& job) {
+  return job.plan->format.scaling == Scaling::kDivide;
+}
+
+// A table's shuffle gives 257 * pixel. Unless that is wanted, this makes it give the pixel itself.
 template <bool kRepeats>
-HWY_INLINE VB FitShuffle(VB shuffle) {
-  return shuffle | hn::BitCast(DB(), hn::Set(DU(), kRepeats ? 0 : 0x8000));
+HWY_INLINE VB FitShuffle(const NormalizeJob& job, VB shuffle) {
+  return shuffle | hn::BitCast(DB(), hn::Set(DU(), kRepeats && DividesPixels(job) ? 0 : 0x8000));
 }
 
 // Gather<Shape, kRepeats> has a form for each way in which targets shuffle. Load(from) reads a
 // chunk, and Values(loaded, part, v) gives vector v of one of its parts.
 //
 // If kRepeats, a lane holds its pixel's byte twice, or with word permutes four times, which is how
-// formula.h divides by 255. If not, a lane times Scale(v) is the pixel.
+// formula.h divides by 255; with another scaling it is the pixel. If not kRepeats, a lane times
+// Scale(v) is the pixel.
 #if FUSENORM_HAS_INTERLEAVING
 
 // The loads split the channels, and the stores join them again.
@@ -85,7 +90,7 @@ class Gather {
     const ShuffleTable& grey = job.plan->planar[static_cast<int>(PixelFormat::kGray)][job.flip];
     FUSENORM_UNROLL
     for (int part = 0; part < kParts; ++part) {
-      shuffles_[part] = FitShuffle<kRepeats>(LoadPart<Shape>(grey.shuffles, part));
+      shuffles_[part] = FitShuffle<kRepeats>(job, LoadPart<Shape>(grey.shuffles, part));
     }
   }
 
@@ -154,7 +159,8 @@ class Gather {
       if constexpr (kRepeats) {
         const VI index = place + hn::ShiftLeft<2>(hn::LoadDup128(di, kLaneInBlock));
         const VI twice = index | hn::ShiftLeft<8>(index);
-        picks_[v] = hn::IfThenElse(used, twice | hn::ShiftLeft<16>(twice), hn::Set(di, -1));
+        const VI others = DividesPixels(job) ? twice | hn::ShiftLeft<16>(twice) : hn::Set(di, -256);
+        picks_[v] = hn::IfThenElse(used, index | others, hn::Set(di, -1));
       } else {
         picks_[v] = hn::IfThenElseZero(used, hn::Set(di, 0xFF) << hn::ShiftLeft<3>(place));
         scales_[v] = hn::BitCast(DF(), hn::Set(di, 127 << 23) - hn::ShiftLeft<3 + 23>(place));
@@ -215,7 +221,7 @@ class Gather {
     FUSENORM_UNROLL
     for (int i = 0; i < kVectors; ++i) {
       shuffles_[i] = FitShuffle<kRepeats>(
-          LoadPart<Shape>(table.shuffles + i / kParts * 4 * kChunkPixels, i % kParts));
+          job, LoadPart<Shape>(table.shuffles + i / kParts * 4 * kChunkPixels, i % kParts));
     }
     FUSENORM_UNROLL
     for (int i = 0; i < kLoads; ++i) loads_[i] = table.loads[Shape::kByChannel ? i : 2 * i];

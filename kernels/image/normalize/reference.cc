@@ -29,7 +29,7 @@ void NormalizeAs(const NormalizeJob& job, int64_t begin, int64_t end) {
       if (!erased && c < format.channel_count) {
         value = pixel[ColourByte(image.format, channel.colour)];
         if (format.dtype != DType::kU8 || format.quantization)
-          value = (value / 255.0f - channel.mean) / channel.stddev;
+          value = (FractionOf(value, format.scaling) - channel.mean) / channel.stddev;
       }
       if (format.quantization) value = Quantized(value, *format.quantization, format.dtype);
       Put(value, reinterpret_cast<T*>(job.tensor.Address(format, row, column, c)));

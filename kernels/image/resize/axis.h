@@ -47,12 +47,39 @@ constexpr double RadiusOf(Filter filter) {
   FUSENORM_UNREACHABLE();
 }
 
+enum class Weighting {
+  kPillow,
+  // PyTorch's for uint8. It rounds Pillow's weights to fewer bits, so that they fit in 16-bit
+  // words.
+  kPyTorch,
+};
+
+// How many bits PyTorch keeps below the point, for an axis with this greatest weight.
+inline int PyTorchWeightBits(double greatest) {
+  int bits = 0;
+  while (bits < kWeightBits && 0.5 + greatest * (2 << bits) < 32768) ++bits;
+  return bits;
+}
+
+// Unless an axis shrinks, its first output has a weight from 1 to 2, and none is greater.
+inline constexpr int kPyTorchEnlargingBits = 14;
+
+struct Filtering {
+  Filter filter;
+  bool antialias;
+  Weighting weighting;
+};
+
 struct Axis {
-  Axis(int64_t source_length, int64_t resized_length, Filter chosen, bool antialias)
-      : filter(chosen),
+  Axis(int64_t source_length, int64_t output_length, Filtering filtering)
+      : filter(filtering.filter),
+        weighting(filtering.weighting),
+        is_sharp_cubic(weighting == Weighting::kPyTorch && filter == Filter::kBicubic &&
+                       !filtering.antialias),
         length(source_length),
+        resized_length(output_length),
         scale(static_cast<double>(source_length) / static_cast<double>(resized_length)),
-        stretch(antialias ? std::max(scale, 1.0) : 1.0),
+        stretch(filtering.antialias ? std::max(scale, 1.0) : 1.0),
         support(RadiusOf(filter) * stretch) {
     // If the scale is an odd number, each output's centre is a source pixel's. A filter that is not
     // stretched then gives that pixel all its weight, and the others need not be read.
@@ -80,7 +107,12 @@ struct Axis {
   bool SkipsPixels() const { return scale > 2 * support; }
 
   Filter filter;
+  Weighting weighting;
+  // Without antialiasing, PyTorch's cubic has the coefficient -0.75 and not -0.5. And where Pillow
+  // leaves out the taps beyond an end, it gives their weights to the pixel at that end.
+  bool is_sharp_cubic;
   int64_t length;  // of the source
+  int64_t resized_length;
   double scale;    // source pixels to an output pixel
   double stretch;  // of the filter
   double support;  // the stretched filter's radius

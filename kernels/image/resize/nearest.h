@@ -18,6 +18,9 @@ class NearestAxis {
     // Pillow's, which finds each centre by adding the scale to the one before, in doubles. The
     // roundings pile up, and decide which way a centre on the edge of two pixels goes.
     kPillow,
+    kPyTorch,        // its "nearest-exact": the one under the centre, found in float32
+    kPyTorchSmall,   // the same in its kernel for small outputs, which rounds differently
+    kPyTorchLegacy,  // its "nearest": the one under the output's first edge, in float32
   };
 
   NearestAxis(int64_t source_length, int64_t resized_length, Rule rule)

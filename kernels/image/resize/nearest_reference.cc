@@ -2,6 +2,8 @@
 #include <cmath>
 
 #include "kernels/image/resize/nearest.h"
+#include "kernels/numbers.h"
+#include "kernels/portable_math.h"
 
 namespace fusenorm::internal::image {
 
@@ -25,8 +27,24 @@ double NearestAxis::PillowsCentre(int64_t output) const {
 }
 
 int64_t NearestAxis::SourceOf(int64_t output) const {
-  if (rule_ == Rule::kExact) return (2 * output + 1) * source_length_ / (2 * resized_length_);
-  return std::min(static_cast<int64_t>(PillowsCentre(output)), source_length_ - 1);
+  const auto pixel_at = [&](double position) {
+    return std::min(static_cast<int64_t>(position), source_length_ - 1);
+  };
+  const float scale = static_cast<float>(source_length_) / static_cast<float>(resized_length_);
+  switch (rule_) {
+    case Rule::kExact:
+      return (2 * output + 1) * source_length_ / (2 * resized_length_);
+    case Rule::kPillow:
+      return pixel_at(PillowsCentre(output));
+    case Rule::kPyTorch:
+      // It measures from the first pixel's centre, and then adds that half back.
+      return pixel_at(FusedMultiplyAdd(scale, static_cast<float>(output) + 0.5f, -0.5f) + 0.5f);
+    case Rule::kPyTorchSmall:
+      return pixel_at(scale * (static_cast<float>(output) + 0.5f));
+    case Rule::kPyTorchLegacy:
+      return pixel_at(scale * static_cast<float>(output));
+  }
+  FUSENORM_UNREACHABLE();
 }
 
 void NearestAxis::ListSources(Interval outputs, int32_t* to) const {
@@ -37,6 +55,11 @@ void NearestAxis::ListSources(Interval outputs, int32_t* to) const {
       to[i] =
           static_cast<int32_t>(std::min(static_cast<int64_t>(centre), source_length_ - 1) - first);
     }
+    return;
+  }
+  if (rule_ != Rule::kExact) {
+    for (int64_t i = 0; i < outputs.size(); ++i)
+      to[i] = static_cast<int32_t>(SourceOf(outputs.begin + i) - first);
     return;
   }
   // SourceOf(), without a division for each: the quotient and the remainder grow by fixed amounts.

@@ -33,27 +33,77 @@ double FilterAt(Filter filter, double x) {
   FUSENORM_UNREACHABLE();
 }
 
+// See Axis::is_sharp_cubic.
+double SharpCubic(double x) {
+  if (x >= 2) return 0;
+  return x < 1 ? (1.25 * x - 2.25) * x * x + 1 : ((-0.75 * x + 3.75) * x - 6) * x + 3;
+}
+
+// One output's weights, before they are rounded.
+class ExactWeights {
+ public:
+  ExactWeights(const Axis& axis, int64_t output)
+      : axis_(axis), centre_(axis.Centre(output)), taps_(axis.Taps(output)) {
+    if (axis.is_sharp_cubic) return;
+    sum_ = 0;
+    for (int64_t tap = taps_.begin; tap < taps_.end; ++tap) sum_ += Unscaled(tap);
+  }
+
+  Interval taps() const { return taps_; }
+
+  double Of(int64_t tap) const {
+    if (!axis_.is_sharp_cubic) return Unscaled(tap) / sum_;
+    const double before = tap == 0 ? Unscaled(tap - 2) + Unscaled(tap - 1) : 0;
+    const double after = tap == axis_.length - 1 ? Unscaled(tap + 1) + Unscaled(tap + 2) : 0;
+    return before + Unscaled(tap) + after;
+  }
+
+  // PyTorch takes it before it adds the weights from beyond the far end.
+  double Greatest() const {
+    double greatest = 0;
+    for (int64_t tap = taps_.begin; tap < taps_.end; ++tap)
+      greatest = std::max(greatest, Unscaled(tap));
+    return greatest / sum_;
+  }
+
+ private:
+  double Unscaled(int64_t tap) const {
+    const double x = std::fabs((static_cast<double>(tap) - centre_ + 0.5) * (1 / axis_.stretch));
+    return axis_.is_sharp_cubic ? SharpCubic(x) : FilterAt(axis_.filter, x);
+  }
+
+  const Axis& axis_;
+  double centre_;
+  Interval taps_;
+  double sum_ = 1;
+};
+
+// How many bits below the point the axis's weights are rounded to.
+int PrecisionOf(const Axis& axis) {
+  if (axis.weighting == Weighting::kPillow) return kWeightBits;
+  if (axis.scale <= 1) return kPyTorchEnlargingBits;
+  double greatest = 0;
+  for (int64_t output = 0; output < axis.resized_length; ++output)
+    greatest = std::max(greatest, ExactWeights(axis, output).Greatest());
+  return PyTorchWeightBits(greatest);
+}
+
 void FillWeights(const WeightTable& table) {
   const Axis& axis = table.axis;
   const int64_t origin = axis.Taps(table.outputs.begin).begin;
+  const int bits = PrecisionOf(axis);
   for (int64_t i = 0; i < table.outputs.size(); ++i) {
-    const double centre = axis.Centre(table.outputs.begin + i);
-    const Interval taps = axis.Taps(table.outputs.begin + i);
-    const auto unscaled = [&](int64_t tap) {
-      const double distance = (static_cast<double>(tap) - centre + 0.5) * (1 / axis.stretch);
-      return FilterAt(axis.filter, std::fabs(distance));
-    };
-    double sum = 0;
-    for (int64_t tap = taps.begin; tap < taps.end; ++tap) sum += unscaled(tap);
-
+    const ExactWeights weights(axis, table.outputs.begin + i);
+    const Interval taps = weights.taps();
     const int64_t count = std::min(taps.size(), axis.MostTaps());
     table.Field(i, WeightTable::kFirstField) =
         static_cast<int32_t>(table.skips ? i * axis.MostTaps() : taps.begin - origin);
     table.Field(i, WeightTable::kCountField) = static_cast<int32_t>(count);
     for (int64_t tap = 0; tap < count; ++tap) {
-      const double weight = unscaled(taps.begin + tap) / sum * (1 << kWeightBits);
+      const double weight = weights.Of(taps.begin + tap) * (1 << bits);
       table.Field(i, WeightTable::kWeightFields + tap) =
-          static_cast<int32_t>(weight < 0 ? weight - 0.5 : weight + 0.5);
+          static_cast<int32_t>(weight < 0 ? weight - 0.5 : weight + 0.5) *
+          (1 << (kWeightBits - bits));
     }
   }
 }

@@ -231,7 +231,10 @@ def _results(kind, thing):
         case "pipeline":
             return [thing(pixels(), index, epoch) for index, epoch in keys]
         case "draw":
-            pipeline = fn.Pipeline([fn.RandomResizedCrop(8), fn.RandomErasing(value="random")])
+            # The release ran a draw's colour effects only in a pipeline that had such a step.
+            idle = [fn.RandomInvert(0)] if getattr(thing, "effects", ()) else []
+            erasing = fn.RandomErasing(value="random")
+            pipeline = fn.Pipeline([fn.RandomResizedCrop(8), *idle, erasing])
             return [pipeline(pixels(), draw=thing), thing.to_output([[3, 4]]).round(6)]
         case "effects":
             whole, size = fn.Rect(0, 0, HEIGHT, WIDTH), (HEIGHT, WIDTH)

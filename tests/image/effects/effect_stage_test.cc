@@ -140,10 +140,46 @@ TEST_P(EffectStage, AMaskTakesOnlyTheMovesWithNearestAndItsOwnFill) {
                {EffectKind::kFlip}});
   draw.window.width = 5;
   NormalizeOptions options = PixelOptions();
-  EXPECT_EQ(Apply(PipelineOf({}, options), labels, draw), (Bytes{0, 0, 200, 3, 100}));
+  const Letterbox nearest = WithFilter(Letterbox{4}, {Filter::kNearest});
+  EXPECT_EQ(Apply(PipelineOf({nearest}, options), labels, draw), (Bytes{0, 114, 200, 3, 100}));
   options.fill = {255};
-  EXPECT_EQ(Apply(PipelineOf({Letterbox{4}}, options), labels, draw),
-            (Bytes{255, 255, 200, 3, 100}));
+  EXPECT_EQ(Apply(PipelineOf({nearest}, options), labels, draw), (Bytes{255, 255, 200, 3, 100}));
+}
+
+TEST_P(EffectStage, AnyOtherPipelineRunsADrawsEffects) {
+  Dice dice(3);
+  const Picture picture = dice.AnyPicture({9, 11}, PixelFormat::kRGB);
+  const Draw draw =
+      WithEffects(WholeDraw({9, 11}, {6, 7}),
+                  {{EffectKind::kInvert},
+                   {EffectKind::kAffine, {1, 0.3, 0.75, 0, 1, 0}, Filter::kBicubic, {50, 60, 70}}});
+  const Resize nearest = WithFilter(Resize{6}, {Filter::kNearest});
+  const std::pair<std::vector<Step>, NormalizeOptions> pipelines[] = {
+      {{}, {}}, {{nearest}, {}}, {{Resize{6}}, PixelOptions()}};
+  for (auto [steps, options] : pipelines) {
+    const Bytes without_step = Apply(PipelineOf(steps, options), picture, draw);
+    steps.emplace_back(RandomInvert{0});
+    EXPECT_TRUE(SameBytes(without_step, Apply(PipelineOf(steps, options), picture, draw)));
+  }
+}
+
+TEST_P(EffectStage, BytesWithoutAFilterRefuseWhatWouldChangeLabels) {
+  const Pipeline unknown = PipelineOf({CenterCrop{1, 4}}, PixelOptions());
+  const Picture labels = GreyRow({1, 100, 3, 200});
+  const Effect shift = {EffectKind::kAffine, {1, 0, 1, 0, 1, 0}};
+  Bytes output(8, kUnwritten);
+  for (const Draw& draw :
+       {WholeDraw({1, 4}, {1, 8}), EffectsAlone({1, 4}, {{EffectKind::kInvert}}),
+        EffectsAlone({1, 4}, {{EffectKind::kGaussianBlur, {1, 1, 3}}}),
+        EffectsAlone({1, 4}, {{shift.kind, shift.values, Filter::kBilinear}}),
+        EffectsAlone({1, 4}, {{shift.kind, shift.values, Filter::kNearest, {9}}})}) {
+    EXPECT_TRUE(
+        IsInvalid(unknown.Run(labels, draw, {output.data(), 8}), {"nearest", "resize step"}));
+    EXPECT_TRUE(IsInvalid(unknown.SourceRect(draw).status(), {"nearest"}));
+  }
+  EXPECT_EQ(output, Bytes(8, kUnwritten));
+  EXPECT_EQ(Apply(unknown, labels, EffectsAlone({1, 4}, {shift, {EffectKind::kFlip}})),
+            (Bytes{0, 200, 3, 100}));
 }
 
 TEST_P(EffectStage, OnlyAPipelineWithARandomFilterTakesTheDrawsFilter) {
@@ -179,19 +215,30 @@ TEST(EffectPoints, FollowTheMaskThroughWarpsAndFlips) {
 
 std::array<double, 4> Sides(const Box& box) { return {box.left, box.top, box.right, box.bottom}; }
 
-TEST(EffectBoxes, AreSortedAndClipped) {
+TEST(EffectBoxes, AreClipped) {
   Draw draw = WholeDraw({100, 100}, {100, 200});
   draw.crop = {0, 20, 50, 50};
   draw.window = {0, -10, 100, 220};
   draw.augment.flip = true;
   EXPECT_EQ(Sides(draw.BoxToOutput({30, 10, 40, 20})), (std::array<double, 4>{130, 20, 170, 40}));
-  EXPECT_EQ(Sides(draw.BoxToOutput({40, 20, 30, 10})), (std::array<double, 4>{130, 20, 170, 40}));
   // What the crop cuts off does not come back as padding.
   EXPECT_EQ(Sides(draw.BoxToOutput({0, 40, 30, 90})), (std::array<double, 4>{170, 80, 210, 100}));
-  for (const Box& gone :
-       {Box{0, 0, 20, 20}, Box{80, 0, 90, 9}, Box{30, 10, 30, 20}, Box{NAN, 0, 30, 9}}) {
+  for (const Box& gone : {Box{0, 0, 20, 20}, Box{80, 0, 90, 9}, Box{30, 10, 30, 20}}) {
     EXPECT_EQ(Sides(draw.BoxToOutput(gone)), (std::array<double, 4>{}));
   }
+}
+
+TEST(EffectBoxes, InvertedOnesAreRefused) {
+  const Draw draw = WholeDraw({480, 640}, {64, 64});
+  for (const Box& bad : {Box{300, 200, 50, 40}, Box{9, 0, 8, 5}, Box{0, 9, 5, 8}, Box{0, NAN, 5, 5},
+                         Box{0, 0, HUGE_VAL, 5}}) {
+    EXPECT_TRUE(IsInvalid(bad.Check(), {"box", "left <= right"}));
+    for (const Box& mapped : {draw.BoxToOutput(bad), draw.BoxToSource(bad)}) {
+      EXPECT_TRUE(mapped.empty());
+      for (const double side : Sides(mapped)) EXPECT_TRUE(std::isnan(side));
+    }
+  }
+  EXPECT_TRUE(IsOk(Box{5, 5, 5, 5}.Check()));
 }
 
 TEST(EffectBoxes, StayTightThroughSeveralWarps) {

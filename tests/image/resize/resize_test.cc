@@ -63,7 +63,9 @@ class ResizeSweep : public TargetTest {
   }
 
   Style AnyFilter() {
-    return {dice_.OneOf(kFilters), dice_.Between(0, 3) != 0, dice_.OneOf(kPillows)};
+    Style style = {dice_.OneOf(kFilters), dice_.Between(0, 3) != 0, dice_.OneOf(kPillows)};
+    if (!style.pillow) style.resampling = dice_.OneOf(kResamplings);
+    return style;
   }
 
   Dice dice_{3};

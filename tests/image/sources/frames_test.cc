@@ -76,9 +76,8 @@ TEST_P(Frames, AllColoursFollowTheirFormula) {
   const int step = ShortRun() ? 256 : GetParam() == "scalar" ? 64 : 32;
   for (int first = 0; first < 256; first += step) {
     const Bytes memory = AllChroma(first);
-    YuvView view = YuvView::Nv12({memory.data(), memory.size()}, ShortRun() ? 16 : 512, 512);
-    view.u = YuvView::Nv12({memory.data(), memory.size()}, 512, 512).u;
-    view.v = YuvView::Nv12({memory.data(), memory.size()}, 512, 512).v;
+    YuvView view =
+        YuvView::Nv12({memory.data(), memory.size()}, ShortRun() ? 16 : 512, 512, 512, 512);
     for (const YuvMatrix matrix : {YuvMatrix::kBt601, YuvMatrix::kBt709}) {
       for (const bool full_range : {false, true}) {
         view.matrix = matrix;
@@ -120,6 +119,35 @@ TEST(FrameViews, FindThePlanesOfOneBuffer) {
   EXPECT_EQ(RgbOf(YuvView::Nv12({nv12.data(), 20}, 3, 3, 4), {3, 3}), expected);
   EXPECT_EQ(RgbOf(YuvView::Nv21({nv21.data(), 20}, 3, 3, 4), {3, 3}), expected);
   EXPECT_EQ(RgbOf(YuvView::I420({i420.data(), 20}, 3, 3, 4), {3, 3}), expected);
+}
+
+TEST(FrameViews, ADecodersSurfaceNeedsItsStoredSize) {
+  const Bytes surface = Dice(1).AnyPicture({48, 64}, PixelFormat::kGray).bytes;  // 32 rows of Y
+  const ConstBuffer all = {surface.data(), surface.size()};
+  Bytes output(30 * 64 * 3, kUnwritten);
+  const auto run = [&](const YuvView& view) {
+    return PipelineOf({}, PixelOptions()).Run(view, {output.data(), output.size()});
+  };
+  for (const auto make : {YuvView::Nv12, YuvView::Nv21, YuvView::I420}) {
+    for (const YuvView& view :
+         {make(all, 30, 64, 0, 0), make(all, 30, 64, 64, 0), make(all, 32, 60, 0, 0),
+          make(all, 30, 60, 0, 32), make(all, 30, 64, 64, 28), make(all, 30, 64, 64, -32)}) {
+      EXPECT_TRUE(IsInvalid(run(view), {"3072 bytes", "row_stride", "stored_height"}));
+    }
+    EXPECT_TRUE(IsInvalid(run(make(all, 30, 64, 64, INT64_MAX)), {"plane u"}));
+    const Draw corner = [] {
+      Draw draw = WholeDraw({32, 64}, {30, 60});
+      draw.crop = draw.window;
+      return draw;
+    }();
+    EXPECT_EQ(RgbOf(make(all, 30, 60, 64, 32), {30, 60}),
+              Drawn(Picture(make(all, 32, 64, 0, 0)), corner, {}).bytes);
+    // Too few spare bytes for other rows or another stride, or any number once both are stated.
+    const Bytes packed = RgbOf(make({surface.data(), 30 * 96}, 30, 64, 0, 0), {30, 64});
+    EXPECT_EQ(RgbOf(make({surface.data(), 30 * 96 + 64}, 30, 64, 0, 0), {30, 64}), packed);
+    EXPECT_EQ(RgbOf(make(all, 30, 64, 64, 30), {30, 64}), packed);
+  }
+  EXPECT_EQ(output, Bytes(output.size(), kUnwritten));
 }
 
 TEST(FrameViews, BadOnesAreRefusedWithNothingWritten) {

@@ -226,9 +226,6 @@ TEST(SourceViews, BracedListsPickAnOverload) {
              return pipeline.Run({pixel, 1, 1}, to);
            },
            [&](Buffer to) {
-             return pipeline.Run({pixel, 1, 1}, {}, to);
-           },
-           [&](Buffer to) {
              return pipeline.Run({pixel, 1, 1}, {1, 2, 3}, {to.data, 3}, nullptr);
            },
            [&](Buffer to) {
@@ -237,9 +234,9 @@ TEST(SourceViews, BracedListsPickAnOverload) {
            [&](Buffer to) { return pipeline.Run({view}, key, to); },
            [&](Buffer to) { return pipeline.RunBatch({view}, to); },
            [&](Buffer to) {
-             return pipeline.RunBatch({{pixel, 1, 1}}, {}, to);
+             return pipeline.RunBatch({{pixel, 1, 1}}, to);
            },
-           [&](Buffer to) { return pipeline.Run(planes, {}, to); },
+           [&](Buffer to) { return pipeline.Run(planes, to); },
            [&](Buffer to) {
              return pipeline.Run(listed, {1, 2, 3}, to);
            }}) {
@@ -248,9 +245,6 @@ TEST(SourceViews, BracedListsPickAnOverload) {
   for (const Call& call : std::initializer_list<Call>{
            [&](Buffer to) {
              return pipeline.RunBatch({view, view}, to);
-           },
-           [&](Buffer to) {
-             return pipeline.RunBatch({view, view}, {}, to);
            },
            [&](Buffer to) {
              return pipeline.RunBatch({view, view}, {key, key}, to);
@@ -270,7 +264,7 @@ TEST(SourceViews, BracedListsPickAnOverload) {
            [&](Buffer to) {
              return pipeline.RunBatch({listed, planes}, {key, key}, to);
            },
-           [&](Buffer to) { return pipeline.RunBatch(sources, {}, to); }}) {
+           [&](Buffer to) { return pipeline.RunBatch(sources, to); }}) {
     EXPECT_EQ(Written(6, call), (Bytes{1, 2, 3, 1, 2, 3}));
   }
   uint8_t output[6];

@@ -1,14 +1,15 @@
 #include "dispatch/image/render/sources/resizer.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace fusenorm::internal::image {
 
 namespace {
 
-HorizontalJob JobOf(const ResizeRequest& request, Filter filter, bool antialias) {
+HorizontalJob JobOf(const ResizeRequest& request, Filtering filtering) {
   const int64_t pixel_bytes = PixelBytes(request.source_format);
-  const Axis across(request.from.width, request.to.width, filter, antialias);
+  const Axis across(request.from.width, request.to.width, filtering);
   // A YUV frame's pixels no longer share their chroma then, which pays only if half are left out.
   const bool skips =
       request.source_can_skip && across.scale >= 2 * static_cast<double>(across.MostTaps());
@@ -28,10 +29,9 @@ HorizontalPass PassOf(const ResizeKernels& kernels, const HorizontalJob& job,
 
 }  // namespace
 
-Resizer::Resizer(Target target, const ResizeRequest& request, Filter filter, bool antialias,
-                 Arena& arena)
-    : Resizer(target, request, {request.from.height, request.to.height, filter, antialias},
-              JobOf(request, filter, antialias), arena) {}
+Resizer::Resizer(Target target, const ResizeRequest& request, Filtering filtering, Arena& arena)
+    : Resizer(target, request, {request.from.height, request.to.height, filtering},
+              JobOf(request, filtering), arena) {}
 
 Resizer::Resizer(Target target, const ResizeRequest& request, const Axis& down,
                  const HorizontalJob& job, Arena& arena)
@@ -64,9 +64,31 @@ std::optional<TappedPixels> Resizer::TappedColumns() const {
   return TappedPixels{horizontal_.job.axis, horizontal_.job.columns};
 }
 
+void Resizer::ShareWeights(WeightsId& last) {
+  const HorizontalJob& job = horizontal_.job;
+  const auto address = [](const void* array) { return reinterpret_cast<intptr_t>(array); };
+  const WeightsId id = {address(horizontal_.weights.words),
+                        address(horizontal_.work),
+                        address(vertical_.words),
+                        static_cast<int64_t>(job.axis.filter),
+                        job.axis.length,
+                        job.axis.resized_length,
+                        job.columns.begin,
+                        job.columns.end,
+                        vertical_.axis.length,
+                        vertical_.axis.resized_length,
+                        vertical_.outputs.begin,
+                        vertical_.outputs.end,
+                        job.pixel_bytes,
+                        job.channels,
+                        job.planes,
+                        job.skips};
+  has_weights_ = std::exchange(last, id) == id;
+}
+
 ImageView Resizer::Fetch(Interval rows, int64_t place) {
-  if (!has_started_) {
-    has_started_ = true;
+  if (!has_weights_) {
+    has_weights_ = true;
     kernels_.fill_weights(horizontal_.weights);
     kernels_.fill_weights(vertical_);
     kernels_.start_horizontal(horizontal_);

@@ -7,6 +7,7 @@
 #ifndef FUSENORM_DISPATCH_IMAGE_RENDER_SOURCES_RESIZER_H_
 #define FUSENORM_DISPATCH_IMAGE_RENDER_SOURCES_RESIZER_H_
 
+#include <array>
 #include <cstdint>
 #include <optional>
 
@@ -18,7 +19,7 @@ namespace fusenorm::internal::image {
 
 class Resizer final : public RowSource {
  public:
-  Resizer(Target target, const ResizeRequest& request, Filter filter, bool antialias, Arena& arena);
+  Resizer(Target target, const ResizeRequest& request, Filtering filtering, Arena& arena);
 
   // What it will ask of its source.
   Interval SourceRows() const { return source_rows_; }
@@ -27,6 +28,11 @@ class Resizer final : public RowSource {
   std::optional<TappedPixels> TappedColumns() const;
   int64_t HeldSourceRows() const { return horizontal_.plan.band_rows; }
   void SetSource(int64_t plane, RowSource& source) { sources_[plane] = &source; }
+
+  // Where its weights lie, and all that they depend on within one call of a pipeline.
+  using WeightsId = std::array<int64_t, 16>;
+  // It will not make its weights if they are `last`, to which it then sets that.
+  void ShareWeights(WeightsId& last);
 
   ImageView Fetch(Interval rows, int64_t place) override;
 
@@ -58,7 +64,7 @@ class Resizer final : public RowSource {
   uint8_t* unjoined_ = nullptr;  // the vertical pass's result, if it has several planes
   Interval held_ = {0, 0};       // the bundles in the ring
   RowSource* sources_[4] = {};
-  bool has_started_ = false;
+  bool has_weights_ = false;
 };
 
 }  // namespace fusenorm::internal::image

@@ -65,6 +65,9 @@ class Stages {
     return *new (room_[count_++]) Stage(std::forward<Arguments>(arguments)...);
   }
 
+  size_t size() const { return count_; }
+  Stage& operator[](size_t index) { return *std::launder(reinterpret_cast<Stage*>(room_[index])); }
+
  private:
   static_assert(std::is_trivially_destructible_v<Stage>);
   alignas(Stage) uint8_t room_[kMost][sizeof(Stage)];

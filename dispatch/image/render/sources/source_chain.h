@@ -3,6 +3,7 @@
 #ifndef FUSENORM_DISPATCH_IMAGE_RENDER_SOURCES_SOURCE_CHAIN_H_
 #define FUSENORM_DISPATCH_IMAGE_RENDER_SOURCES_SOURCE_CHAIN_H_
 
+#include <array>
 #include <cstdint>
 
 #include "dispatch/image/render/sources/nearest_resizer.h"
@@ -12,6 +13,9 @@
 #include "fusenorm/pipeline.h"
 
 namespace fusenorm::internal::image {
+
+// The weights that a worker's last image has left in its scratch memory. It starts as zeros.
+using LastWeights = std::array<Resizer::WeightsId, 2>;
 
 class SourceChain {
  public:
@@ -29,6 +33,9 @@ class SourceChain {
 
   // Call it once, for the part of the resized image that will be fetched.
   RowSource& Build(Interval rows, Interval columns, int64_t held_rows);
+  // Takes over the last image's weights if they are this one's too, and records its own. A worker
+  // must call it for each image that uses its scratch, after Build and before the first Fetch.
+  void ShareWeights(LastWeights& last);
 
  private:
   // Gives this part of the crop, of one plane or of all of them interleaved.
@@ -39,7 +46,7 @@ class SourceChain {
   const Target target_;
   const Draw& draw_;
   const RenderStyle& style_;
-  const Filter filter_;
+  const Filtering filtering_;
   const bool resizes_;
   const bool is_vertical_first_;
   Arena& arena_;

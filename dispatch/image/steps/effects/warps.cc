@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "dispatch/image/steps/effects/fixed_warps.h"
 #include "dispatch/image/steps/recipe_builder.h"
 
 namespace fusenorm::internal::image {
@@ -41,6 +42,8 @@ struct AffineSampling {
     const double angle = random.Uniform(degrees);
     const double right = shift(translate.x, sampler.size().width);
     const double down = shift(translate.y, sampler.size().height);
+    const Point pivot = centre.value_or(CentreOf(sampler.size()));
+    if (fixed) return sampler.AddWarp(warp, fixed->About(pivot, {right, down}));
     const double factor = random.Uniform(scale);
     const SineAndCosine lean_x = OfDegrees(random.Uniform(shear_x));
     const double lean_y = random.Uniform(shear_y);
@@ -52,7 +55,6 @@ struct AffineSampling {
     const double d = leaning_turn.sine / OfDegrees(lean_y).cosine;
     const double slope = lean_x.sine / lean_x.cosine;
     const double b = -a * slope - turn.sine, e = -d * slope + turn.cosine;
-    const Point pivot = centre.value_or(CentreOf(sampler.size()));
     sampler.AddWarp(warp, Pinned(e / factor, -b / factor, -d / factor, a / factor, pivot,
                                  {pivot.x + right, pivot.y + down}));
   }
@@ -65,6 +67,7 @@ struct AffineSampling {
   std::optional<Point> centre;
   Effect warp;
   double p;
+  std::optional<FixedAffine> fixed;  // if only the shift is left to chance
 };
 
 }  // namespace
@@ -75,13 +78,17 @@ Status AddStep(const RandomRotation& step, RecipeBuilder& builder) {
   FUSENORM_RETURN_IF_ERROR(builder.DeclareEffects(1, step.p, Varies(step.degrees)));
   const Result<Effect> warp = builder.DeclareWarp(step.filter, step.fill);
   if (!warp.ok()) return warp.status();
-  return builder.OnSample(
-      [degrees = step.degrees, centre = step.center, p = step.p, warp = *warp](Sampler& sampler) {
-        RandomStream random = sampler.Stream(StreamKind::kRandomRotation);
-        if (!random.Chance(p)) return;
-        sampler.AddWarp(
-            warp, Rotation(random.Uniform(degrees), centre.value_or(CentreOf(sampler.size()))));
-      });
+  const auto fixed =
+      Varies(step.degrees) ? std::nullopt : std::optional(FixedRotation(step.degrees.min));
+  return builder.OnSample([degrees = step.degrees, centre = step.center, p = step.p, warp = *warp,
+                           fixed](Sampler& sampler) {
+    RandomStream random = sampler.Stream(StreamKind::kRandomRotation);
+    if (!random.Chance(p)) return;
+    const Point pivot = centre.value_or(CentreOf(sampler.size()));
+    if (!fixed) return sampler.AddWarp(warp, Rotation(random.Uniform(degrees), pivot));
+    const auto [a, b, c, d, e, f] = *fixed;
+    sampler.AddWarp(warp, Pinned(a, b, d, e, pivot, pivot));
+  });
 }
 
 Status AddStep(const RandomAffine& step, RecipeBuilder& builder) {
@@ -92,13 +99,15 @@ Status AddStep(const RandomAffine& step, RecipeBuilder& builder) {
   FUSENORM_RETURN_IF_ERROR(CheckScale(step.scale));
   FUSENORM_RETURN_IF_ERROR(CheckShear("shear x", step.shear_x));
   FUSENORM_RETURN_IF_ERROR(CheckShear("shear y", step.shear_y));
-  const bool varies = Varies(step.degrees) || step.translate.x > 0 || step.translate.y > 0 ||
-                      Varies(step.scale) || Varies(step.shear_x) || Varies(step.shear_y);
-  FUSENORM_RETURN_IF_ERROR(builder.DeclareEffects(1, step.p, varies));
+  const bool varies =
+      Varies(step.degrees) || Varies(step.scale) || Varies(step.shear_x) || Varies(step.shear_y);
+  const bool shifts = step.translate.x > 0 || step.translate.y > 0;
+  FUSENORM_RETURN_IF_ERROR(builder.DeclareEffects(1, step.p, varies || shifts));
   const Result<Effect> warp = builder.DeclareWarp(step.filter, step.fill);
   if (!warp.ok()) return warp.status();
   return builder.OnSample(AffineSampling{step.degrees, step.translate, step.scale, step.shear_x,
-                                         step.shear_y, step.center, *warp, step.p});
+                                         step.shear_y, step.center, *warp, step.p,
+                                         varies ? std::nullopt : std::optional(FixedAffine(step))});
 }
 
 }  // namespace fusenorm::internal::image
