@@ -23,8 +23,8 @@ from ._effect_steps import (
     TimmRandAugment,
     TrivialAugmentWide,
 )
-from ._group_norm import group_moments, group_norm, group_norm_backward, merge_moments
 from ._huggingface import from_huggingface
+from ._norm.functions import group_moments, group_norm, group_norm_backward, merge_moments
 from ._pipeline import Pipeline
 from ._steps import (
     CenterCrop,

@@ -85,6 +85,13 @@ def empty_like(array: Any, channels_last: bool) -> Any:
     return torch.empty_permuted(array.shape, order, dtype=array.dtype, device=array.device)
 
 
+def dense_copy(array: Any, channels_last: bool) -> Any:
+    """The binding calls it for an input whose strides the GroupNorm kernels do not take."""
+    copy = empty_like(array, channels_last)
+    copy[...] = array
+    return copy
+
+
 def converted_like(example: object, array: NDArray[Any]) -> Any:
     """`array`, as a tensor if `example` is one."""
     return sys.modules["torch"].from_numpy(array) if is_tensor(example) else array

@@ -1,7 +1,7 @@
 # The binding in python/src. It checks the types of its arguments itself.
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -111,61 +111,42 @@ def map_points(draw: Draw, points: NDArray[np.float64], to_output: bool, /) -> N
 def map_boxes(draw: Draw, boxes: NDArray[np.float64], to_output: bool, /) -> None: ...
 def use_torch(tensor_type: type, parameter_type: type, is_grad_enabled: object, /) -> None: ...
 
-class GroupNormInputs:
-    def __init__(
-        self,
-        input: object,
-        num_groups: int,
-        weight: object = None,
-        bias: object = None,
-        eps: float = 0.0,
-        activation: str | None = None,
-        layout: str = "nchw",
-        channels: int | None = None,
-        part: tuple[int, int] | None = None,
-    ) -> None: ...
+# num_groups, eps, activation, layout, channels, part and output_is_cold
+_GroupNormOptions: TypeAlias = tuple[
+    int, float, str | None, str, int | None, tuple[int, int] | None, bool
+]
+# Where an item of `outs` is None, its allocator makes that output, or is None to leave it out.
+# It is given the input that the output is like, or the shape of the moments.
+_Allocator: TypeAlias = Callable[[Any], object] | None
 
-def prepare_usual_layer(
-    empty_like: Callable[[Any], object],
-    empty_contiguous_like: Callable[[Any], object],
-    get_num_threads: Callable[[], int],
-    torch_team: Callable[[int], Executor | None],
-    executor: Callable[[int], Executor | None],
+def group_norm(
+    input: object,
+    weight: object,
+    bias: object,
+    options: _GroupNormOptions,
+    moments: object,
+    outs: tuple[object, object],
+    allocators: tuple[_Allocator, _Allocator],
+    executor: Executor | None,
     /,
-) -> None: ...
-def usual_layer_forward(
-    input: object, weight: object, bias: object, options: tuple[object, ...], wants_moments: bool, /
-) -> Any: ...
-def usual_layer_backward(
+) -> tuple[Any, Any]: ...
+def group_norm_backward(
     grad_output: object,
     input: object,
     weight: object,
     bias: object,
-    options: tuple[object, ...],
-    moments: bytearray,
-    wanted: tuple[bool, ...],
-    /,
-) -> tuple[Any, Any, Any, None] | None: ...
-def group_norm(
-    inputs: GroupNormInputs,
-    moments: object,
-    moments_out: object,
-    out: object,
-    executor: Executor | None,
-    /,
-) -> None: ...
-def group_norm_backward(
-    inputs: GroupNormInputs,
-    grad_output: object,
+    options: _GroupNormOptions,
     moments: object,
     outs: tuple[object, ...],
+    allocators: tuple[_Allocator, ...],
     executor: Executor | None,
     /,
-) -> None: ...
+) -> tuple[Any, Any, Any]: ...
 def group_moments(
-    inputs: GroupNormInputs,
+    input: object,
+    options: _GroupNormOptions,
     out: object,
-    allocate: Callable[[tuple[int, ...]], object],
+    allocate: _Allocator,
     executor: Executor | None,
     /,
 ) -> Any: ...

@@ -163,12 +163,12 @@ Array::Array(nb::handle object, const char* argument, Use use) : name(argument) 
     ViewNumpyArray(object, *this);
   } else if (PyCapsule_CheckExact(object.ptr())) {
     ViewTensor(TensorIn(object), object, *this);
-  } else if (const auto tensor = DescribeOrdinaryTensor(object);
+  } else if (const auto tensor = DescribeOrdinaryTensor(object, use == Use::kFill);
              tensor && ElementIn(tensor->dtype) != Element::kOther) {
     ViewTensor(*tensor, object, *this);
     if (use == Use::kWrite) CallPython(mark_written, object);
   } else {
-    const nb::handle is_output = use == Use::kWrite ? Py_True : Py_False;
+    const nb::handle is_output = use != Use::kRead ? Py_True : Py_False;
     const nb::object capsule = CallPython(export_tensor, object, nb::str(name), is_output);
     ViewTensor(TensorIn(capsule), capsule, *this);
   }
@@ -215,12 +215,10 @@ std::string Array::TypeName() const {
 
 bool Array::IsAligned() const { return reinterpret_cast<uintptr_t>(data) % item_bytes == 0; }
 
-bool Array::IsContiguous() const { return AreDense(axes, item_bytes) || bytes() == 0; }
-
-bool AreDense(const std::vector<Axis>& axes, int64_t item_bytes) {
+bool Array::IsContiguous() const {
   int64_t expected = item_bytes;
   for (auto axis = axes.rbegin(); axis != axes.rend(); ++axis) {
-    if (axis->size != 1 && axis->stride != expected) return false;
+    if (axis->size != 1 && axis->stride != expected) return bytes() == 0;
     expected *= axis->size;
   }
   return true;

@@ -15,15 +15,13 @@ namespace fusenorm::python {
 
 enum class Element { kBool, kU8, kI8, kI64, kF16, kBF16, kF32, kF64, kOther };
 
-enum class Use { kRead, kWrite };
+// kFill is to write an array that has just been allocated, which needs fewer checks.
+enum class Use { kRead, kWrite, kFill };
 
 struct Axis {
   int64_t size;
   int64_t stride;  // in bytes
 };
-
-// Whether the items lie end to end, in the order of these axes.
-bool AreDense(const std::vector<Axis>& axes, int64_t item_bytes);
 
 using Shape = std::vector<int64_t>;
 

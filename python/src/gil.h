@@ -47,7 +47,7 @@ void RunWithoutGil(const Call& call) {
   try {
     status = call();
   } catch (const std::exception&) {  // only allocations throw
-    status = {StatusCode::kOutOfMemory, "cannot allocate a contiguous copy of an input"};
+    status = {StatusCode::kOutOfMemory, "cannot allocate memory for the call"};
   }
   EnterPython([&] {
     PyEval_RestoreThread(thread);

@@ -42,7 +42,6 @@ void Bind(nb::module_& module) {
   BindOutputs(module);
   BindPipeline(module);
   BindGroupNorm(module);
-  BindLayer(module);
 }
 
 }  // namespace

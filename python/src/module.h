@@ -12,7 +12,6 @@ void BindDraws(nb::module_& module);
 void BindExecutors(nb::module_& module);
 void BindGroupNorm(nb::module_& module);
 void BindImages(nb::module_& module);
-void BindLayer(nb::module_& module);
 void BindOutputs(nb::module_& module);
 void BindPillow(nb::module_& module);
 void BindYuv(nb::module_& module);

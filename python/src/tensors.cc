@@ -73,12 +73,12 @@ bool DescribeIfInMemory(nb::handle object, nb::dlpack::dltensor& tensor) {
 
 }  // namespace
 
-std::optional<nb::dlpack::dltensor> DescribeOrdinaryTensor(nb::handle object, Known known) {
+std::optional<nb::dlpack::dltensor> DescribeOrdinaryTensor(nb::handle object, bool is_new) {
   const nb::handle type = object.type();
   if (!type.is(torch.tensor_type) && !type.is(torch.parameter_type)) return std::nullopt;
   nb::dlpack::dltensor tensor;
-  if ((known != Known::kNothing || NeedsNoGrad(object)) &&
-      (known == Known::kIsNew ? Describe(object, tensor) : DescribeIfInMemory(object, tensor))) {
+  if (is_new ? Describe(object, tensor)
+             : NeedsNoGrad(object) && DescribeIfInMemory(object, tensor)) {
     return tensor;
   }
   // export_tensor will meet the same error, and explain it. Ctrl-C must not be lost, though.

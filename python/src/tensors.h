@@ -12,13 +12,10 @@
 
 namespace fusenorm::python {
 
-// What the caller knows of a tensor. Each question that PyTorch need not be asked saves time.
-enum class Known { kNothing, kGradIsOff, kIsNew };
-
 // Nothing unless `object` is a plain, dense tensor on the CPU whose values are in its memory, and
 // autograd need not follow it. The result's shape and strides last until Python code next runs.
-std::optional<nb::dlpack::dltensor> DescribeOrdinaryTensor(nb::handle object,
-                                                           Known known = Known::kNothing);
+// If the tensor `is_new`, only its type and its device are checked.
+std::optional<nb::dlpack::dltensor> DescribeOrdinaryTensor(nb::handle object, bool is_new);
 
 }  // namespace fusenorm::python
 

@@ -61,19 +61,10 @@ def kernel_calls(monkeypatch):
     """The names of the kernels that have run."""
     calls = []
 
-    def count(name, kernel):
-        function = getattr(fn._core, name)
+    def count(name):
+        kernel = getattr(fn._core, name)
+        monkeypatch.setattr(fn._core, name, lambda *given: calls.append(name) or kernel(*given))
 
-        def counted(*arguments):
-            result = function(*arguments)
-            if result is not None or not name.startswith("usual"):
-                calls.append(kernel)
-            return result
-
-        monkeypatch.setattr(fn._core, name, counted)
-
-    for name in "group_norm", "usual_layer_forward":
-        count(name, "group_norm")
-    for name in "group_norm_backward", "usual_layer_backward":
-        count(name, "group_norm_backward")
+    count("group_norm")
+    count("group_norm_backward")
     return calls

@@ -1,20 +1,15 @@
-"""replace_group_norm fuses what an example run shows, and the model stays right on every path."""
+"""replace_group_norm marks what an example run shows, and the model stays right on every path."""
 
 import copy
-import gc
 import io
-import weakref
 
 import pytest
 import torch
 from torch import nn
 from torch.nn import functional as F
 from torch.testing import assert_close
-from torch.utils._python_dispatch import TorchDispatchMode
-from torch.utils.checkpoint import checkpoint
 
-import fusenorm as fn
-from fusenorm.torch import GroupNorm, replace_group_norm
+from fusenorm.torch import FusedGroupNorm, GroupNorm, replace_group_norm
 
 
 class Block(nn.Module):
@@ -52,7 +47,7 @@ def step(model, x):
     model.zero_grad()
     y = model(x)
     (y * torch.arange(y.numel()).reshape(y.shape).sin()).sum().backward()
-    return y.detach(), [parameter.grad for parameter in model.parameters()]
+    return y.detach(), {name: parameter.grad for name, parameter in model.named_parameters()}
 
 
 def assert_same(fused, original, x):
@@ -82,49 +77,11 @@ FUSED = {
 @pytest.mark.parametrize(("rest", "activation"), FUSED.values(), ids=FUSED)
 def test_what_is_fused(x, kernel_calls, rest, activation):
     fused, original = fused_and_original(rest, x)
-    assert isinstance(fused.norm, GroupNorm)
+    assert type(fused.norm) is FusedGroupNorm
     assert fused.norm.activation == activation
     assert list(fused.state_dict()) == list(original.state_dict())
     assert_same(fused, original, x.cos())
     assert kernel_calls == ["group_norm", "group_norm_backward", "group_norm", "group_norm"]
-
-
-def test_the_activation_is_not_run_again(x):
-    fused, original = fused_and_original(shared_silu, x)
-
-    def silus(model):
-        with torch.profiler.profile() as profile:
-            model(x)
-        return sum(event.name == "aten::silu" for event in profile.events())
-
-    assert (silus(fused), silus(original)) == (1, 2)
-
-
-class Doubled(torch.autograd.Function):
-    @staticmethod
-    def forward(context, h):
-        return h * 2
-
-    @staticmethod
-    def backward(context, gradient):
-        return gradient * 2
-
-
-def kept(block, h):
-    block.features = h
-    return F.silu(h)
-
-
-def with_a_gradient_hook(block, h):
-    if h.requires_grad:
-        h.register_hook(lambda gradient: gradient * 3)
-    return F.silu(h)
-
-
-def first_used_without_grad(block, h):
-    with torch.no_grad():
-        scale = h.abs().max()
-    return F.silu(h) + h * scale
 
 
 OTHER_USES = {
@@ -138,16 +95,12 @@ OTHER_USES = {
     "two activations": lambda _, h: F.silu(h) + F.relu(h),
     "the same twice": lambda _, h: F.silu(h).mul_(2) + F.silu(h),
     "another activation": lambda _, h: F.gelu(h),
-    "dropout": lambda _, h: F.silu(F.dropout(h, training=False)),
-    "NumPy": lambda _, h: F.silu(h) * float(h.detach().numpy().max()),
-    "an autograd.Function": lambda _, h: Doubled.apply(h),
-    "another norm": lambda _, h: fn.group_norm(h, 3),
-    "a gradient hook": with_a_gradient_hook,
-    "first used without grad": first_used_without_grad,
+    "reshaped first": lambda _, h: F.silu(h.flatten(2)),
+    "another norm": lambda _, h: F.silu(h) + F.group_norm(h, 3),
 }
 
 
-@pytest.mark.parametrize("rest", [*OTHER_USES.values(), kept], ids=[*OTHER_USES, "kept"])
+@pytest.mark.parametrize("rest", OTHER_USES.values(), ids=OTHER_USES)
 def test_what_is_left_out(x, rest):
     fused, original = fused_and_original(rest, x)
     assert type(fused.norm) is GroupNorm
@@ -165,21 +118,6 @@ def test_a_path_that_the_example_did_not_take(x, rest):
     assert_same(fused, original, x)
 
 
-@pytest.mark.filterwarnings("ignore:None of the inputs have requires_grad")
-@pytest.mark.parametrize("use_reentrant", [False, True])
-@pytest.mark.parametrize("part", ["both", "norm", "activation"])
-def test_checkpoints_that_are_added_later(x, use_reentrant, part):
-    fused, original = fused_and_original(shared_silu, x)
-    for model in fused, original:
-        layers = [model.before, model.norm, model.silu]
-        begin, end = {"both": (1, 3), "norm": (1, 2), "activation": (2, 3)}[part]
-        parts = [nn.Sequential(*p) for p in (layers[:begin], layers[begin:end], layers[end:])]
-        model.forward = lambda x, p=parts: p[2](
-            checkpoint(p[1], p[0](x), use_reentrant=use_reentrant)
-        )
-    assert_same(fused, original, x)
-
-
 def test_hooks_see_the_result_before_the_activation(x):
     fused, original = fused_and_original(shared_silu, x)
     seen = []
@@ -189,15 +127,18 @@ def test_hooks_see_the_result_before_the_activation(x):
         step(model, x)
     assert len(seen) == 4
     assert_close([tensor.clone() for tensor in seen[:2]], seen[2:], rtol=1e-4, atol=1e-4)
-    assert replace_group_norm(original, example_inputs=(x,)).norm.activation is None
 
 
-def test_a_late_use_after_a_change_in_place_is_refused(x):
-    fused, _ = fused_and_original(shared_silu, x)
-    h = fused.norm(x)
-    x.add_(1)
-    with pytest.raises(RuntimeError, match="set that layer's activation to None"):
-        h.sum()
+@pytest.mark.parametrize("mode", [torch.enable_grad, torch.no_grad, torch.inference_mode])
+def test_the_input_and_the_weights_may_change_in_place_afterwards(x, mode):
+    fused, original = fused_and_original(shared_silu, x)
+    expected = original.norm(x)
+    with mode():
+        hidden = x.clone()
+        result = fused.norm(hidden)
+        hidden.square_()
+        fused.norm.weight.data.zero_()
+        assert_close(result * 1, expected)
 
 
 def test_a_norm_is_fused_only_if_every_call_allows_it(x):
@@ -234,11 +175,15 @@ def test_fusing_again_or_setting_the_activation(x):
     fused, original = fused_and_original(shared_silu, x)
     assert_same(replace_group_norm(fused, example_inputs=(x,)), original, x)
     assert fused.norm.activation == "silu"
-    fused.norm.activation = "relu"
-    assert_close(fused.norm(x), F.relu(original.norm(x)))
+    for activation in "silu", "relu":
+        with pytest.raises(ValueError, match="already applies silu"):
+            fused.norm.activation = activation
+    assert_same(fused, original, x)
     fused.norm.activation = None
     assert type(fused.norm) is GroupNorm
     assert_same(fused, original, x)
+    fused.norm.activation = "relu"
+    assert_close(fused.norm(x), F.relu(original.norm(x)))
 
 
 def saved_and_loaded(model, x):
@@ -262,29 +207,3 @@ def test_other_forms_of_the_model(x, form):
     fused, original = fused_and_original(shared_silu, x)
     assert_close(step(form(fused, x), x)[0], step(original, x)[0], rtol=1e-4, atol=1e-4)
     assert_close(step(form(fused, x), x), step(form(original, x), x), rtol=1e-4, atol=1e-4)
-
-
-def test_float64_autocast_and_a_dispatch_mode(x):
-    class Passing(TorchDispatchMode):
-        def __torch_dispatch__(self, function, types, args=(), kwargs=None):
-            return function(*args, **(kwargs or {}))
-
-    fused, original = fused_and_original(shared_silu, x)
-    with torch.autocast("cpu", torch.bfloat16):
-        assert_close(fused(x), original(x), rtol=0.02, atol=0.02)
-    with Passing():
-        assert_close(fused(x), original(x))
-    assert_same(fused.double(), original.double(), x.double())
-
-
-@pytest.mark.parametrize("rest", [shared_silu, OTHER_USES["also a shortcut"]])
-def test_a_step_frees_its_tensors_without_the_garbage_collector(x, rest):
-    fused, _ = fused_and_original(shared_silu, x)
-    fused.rest, inputs = rest, []
-    fused.norm.register_forward_pre_hook(lambda _, args: inputs.append(weakref.ref(args[0])))
-    gc.disable()
-    try:
-        step(fused, x)
-        assert inputs[0]() is None
-    finally:
-        gc.enable()

@@ -3,6 +3,8 @@
 import copy
 import io
 import itertools
+import subprocess
+import sys
 import warnings
 
 import pytest
@@ -137,31 +139,12 @@ def test_compiled_and_fake_calls_get_pytorchs_strides(order, dynamic):
 
 
 @pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])
-@pytest.mark.parametrize("shape", [(2, 6, 5, 7), (2, 6, 2, 3, 4), (3, 6, 1, 1), (4, 6)], ids=str)
-@pytest.mark.parametrize("is_channels_last", [False, True])
-def test_the_usual_route_has_the_general_ones_bits(monkeypatch, dtype, shape, is_channels_last):
-    layer, x = pair("silu")[0], torch.randn(shape, dtype=dtype)
-    if is_channels_last:
-        x = x.movedim(1, -1).contiguous().movedim(-1, 1)
-    dy = torch.randn_like(x.requires_grad_())
-
-    def results():
-        y = layer(x)
-        return y, *torch.autograd.grad(y, [x, *layer.parameters()], dy), torch.no_grad()(layer)(x)
-
-    usual = results()
-    monkeypatch.setattr(fn._core, "usual_layer_forward", lambda *_: None)
-    assert_close(results(), usual, rtol=0, atol=0, check_stride=True)
-
-
-@pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])
 @pytest.mark.parametrize("shape", [(2, 48, 333), (1, 48, 9, 37), (1, 6, 2, 3, 4)], ids=str)
-def test_a_transposed_input_takes_the_usual_route(monkeypatch, dtype, shape):
+def test_a_transposed_input_has_a_contiguous_ones_bits(dtype, shape):
     layer = GroupNorm(3, shape[1], activation="silu")
     x = torch.randn(shape).flatten(2).mT.contiguous().to(dtype).mT.reshape(shape)
     before = x.clone()
     expected = layer(x.contiguous())
-    monkeypatch.delattr(fn._core, "group_norm")
     for mode in torch.no_grad, torch.enable_grad:
         with mode():
             assert_close(layer(x), expected, rtol=0, atol=0, check_stride=True)
@@ -173,19 +156,15 @@ def test_a_transposed_input_takes_the_usual_route(monkeypatch, dtype, shape):
 @pytest.mark.parametrize(
     "name", ["plain", "channels-last", "sequence as an image", "transposed sequence"]
 )
-def test_a_gradient_of_any_strides_takes_the_usual_route(monkeypatch, dtype, wants_dx, name):
+def test_a_gradients_strides_change_no_bit(dtype, wants_dx, name):
     layer = pair("silu")[0]
     x = INPUTS.get(name, lambda: torch.randn(2, 6, 5, 7))().to(dtype).requires_grad_(wants_dx)
     sources = [*layer.parameters(), x] if wants_dx else [*layer.parameters()]
     for dy in every_order_of_axes(x.shape, dtype):
         before = dy.clone()
-        with monkeypatch.context() as patch:
-            patch.setattr(fn._core, "usual_layer_backward", lambda *_: None)
-            expected = torch.autograd.grad(layer(x), sources, dy)
-        with monkeypatch.context() as patch:
-            if wants_dx or "sequence" not in name:  # else the general route saves a copy
-                patch.delattr(fn._core, "group_norm_backward")
-            got = torch.autograd.grad(layer(x), sources, dy)
+        y = layer(x)
+        expected = torch.autograd.grad(y, sources, torch.empty_like(y).copy_(dy))
+        got = torch.autograd.grad(layer(x), sources, dy)
         assert_close(got, expected, rtol=0, atol=0, check_stride=True)
         assert torch.equal(dy, before)
 
@@ -347,7 +326,9 @@ def test_pytorch_features(x, use):
 def test_an_exported_model_stands_alone(x, strict):
     ours, theirs = pair("silu")
     program = torch.export.export(ours, (x,), strict=strict)
-    assert "fusenorm" not in program.graph_module.code
+    # Before PyTorch 2.7, a strict export cannot be told from a compilation.
+    if not strict or torch.__version__ >= "2.7":
+        assert "fusenorm" not in program.graph_module.code
     assert_close(program.module()(x), theirs(x))
 
 
@@ -439,22 +420,50 @@ def test_a_layer_wrapped_after_the_swap_takes_an_activation(x):
 @pytest.mark.filterwarnings("ignore:.*(deprecated|reduce_range)")
 @pytest.mark.parametrize("activation", ACTIVATIONS)
 @pytest.mark.parametrize("affine", [True, False])
-def test_eager_quantization(x, activation, affine):
+def test_eager_quantization_between_convolutions(x, activation, affine):
     quantization = pytest.importorskip("torch.ao.quantization")
-
-    def quantized(layer):
-        model = nn.Sequential(quantization.QuantStub(), layer, quantization.DeQuantStub()).eval()
-        model.qconfig = quantization.default_qconfig
-        observed = quantization.prepare(model)
-        observed(x)
-        return quantization.convert(observed)
-
+    before, after = nn.Conv2d(6, 6, 1), nn.Conv2d(6, 6, 1)
     ours, theirs = pair(activation, affine=affine)
-    y = quantized(ours)(x.detach())
-    assert_close(y, theirs(x), rtol=0, atol=0.15)
-    assert len(y.unique()) <= 256
-    if activation is None:
-        assert_close(y, quantized(theirs[0])(x.detach()))
+    model = nn.Sequential(quantization.QuantStub(), before, ours, after, quantization.DeQuantStub())
+    model.eval().qconfig = quantization.default_qconfig
+    observed = quantization.prepare(model)
+    observed(x)
+    quantized = quantization.convert(observed)
+    assert quantized[:3](x.detach()).is_quantized
+    assert_close(quantized(x.detach()), after(theirs(before(x))), rtol=0, atol=0.15)
+    if hasattr(torch.jit, "script"):
+        assert_close(torch.jit.script(quantized)(x.detach()), quantized(x.detach()))
+
+
+def test_importing_changes_nothing_in_pytorch():
+    code = """
+import sys, torch, torch.ao.quantization.quantization_mappings as tables
+
+def state():
+    owners = tables, torch.nn.GroupNorm, torch.nn.functional, torch.autograd.Function, torch.Tensor
+    return [{k: dict(v) if type(v) is dict else id(v) for k, v in vars(o).items()} for o in owners]
+
+before = state()
+import fusenorm.torch
+fusenorm.torch.replace_group_norm(torch.nn.GroupNorm(1, 2))
+sys.exit(state() != before)
+"""
+    subprocess.run([sys.executable, "-c", code], check=True)
+
+
+@pytest.mark.parametrize("is_compiled", [False, True])
+def test_every_call_says_that_its_output_is_cold(x, monkeypatch, is_compiled):
+    hints = []
+
+    def watch(name, place):
+        kernel = getattr(fn._core, name)
+        monkeypatch.setattr(fn._core, name, lambda *a: hints.append(a[place][-1]) or kernel(*a))
+
+    watch("group_norm", 3)
+    watch("group_norm_backward", 4)
+    layer = pair()[0]
+    step(torch.compile(layer, backend="aot_eager") if is_compiled else layer, x[..., ::2])
+    assert hints == [True, True]
 
 
 def test_saving_a_whole_model(x):

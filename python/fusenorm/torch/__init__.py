@@ -1,6 +1,6 @@
 """fusenorm for PyTorch: fused transforms, a loader, a dataset for pipelines, and GroupNorm."""
 
-from . import _quantization, _stored  # noqa: F401 (importing _stored lets old pickles open)
+from . import _stored  # noqa: F401 (importing it lets old pickles open)
 from ._dataset import PipelineDataset
 from ._fuse import FusedTransform, fuse
 from ._loader import Loader
@@ -19,5 +19,3 @@ __all__ = [
 # Pickles name a class by its module, and must outlive any rearranging of the private ones.
 for _class in FusedGroupNorm, FusedTransform, GroupNorm, Loader, PipelineDataset:
     _class.__module__ = __name__
-
-_quantization.register()

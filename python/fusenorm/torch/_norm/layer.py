@@ -3,16 +3,14 @@
 # Disabled for the whole file, since TorchScript reads a type comment in `forward` as its signature.
 # mypy: disable-error-code="attr-defined"
 
-from collections.abc import Callable
 from typing import Any, Literal, TypeVar
 
 import torch
 from torch import Tensor, nn
 
 from ..._arrays import wrong_type
-from .._autograd import tensor_group_norm, unfused_group_norm
-from .._example_run import activations_after
-from .._stand_in import group_norm_before_activation
+from ..._norm.autograd import tensor_group_norm, unfused_group_norm
+from .example_run import activations_after
 
 ModuleT = TypeVar("ModuleT", bound=nn.Module)
 
@@ -59,16 +57,16 @@ class GroupNorm(nn.GroupNorm):
             return unfused_group_norm(
                 input, self.num_groups, self.weight, self.bias, self.eps, self.activation
             )
-        return self._run(tensor_group_norm, input)
+        return self._run(input, self.activation)
 
-    def _run(self, function: Callable[..., Tensor], input: Tensor) -> Tensor:
+    def _run(self, input: Tensor, activation: str | None) -> Tensor:
         # Module.__getattr__ would take a fifth of a small tensor's time to look in the same place.
         parameters = self._parameters
         if "weight" in parameters and "bias" in parameters:
             weight, bias = parameters["weight"], parameters["bias"]
         else:  # pruned, parametrized or sharded
             weight, bias = self.weight, self.bias
-        return function(input, self.num_groups, weight, bias, self.eps, self.activation)
+        return tensor_group_norm(input, self.num_groups, weight, bias, self.eps, activation)
 
     def extra_repr(self) -> str:
         suffix = "" if self.activation is None else f", activation={self.activation!r}"
@@ -76,24 +74,28 @@ class GroupNorm(nn.GroupNorm):
 
 
 class FusedGroupNorm(GroupNorm):
-    """A layer that `replace_group_norm` has fused with the model's own call of an activation.
+    """A layer whose result the model itself passes to `activation`, as an example run has shown.
 
-    It computes `activation` in the same pass, but its result acts as the one without, until the
-    model applies the activation. Setting `activation` makes it an ordinary layer again.
-
+    The layer leaves that activation to the model, and refuses to be given one. Setting
+    `activation` to None makes it an ordinary layer again.
     """
 
     def __setattr__(self, name: str, value: Any) -> None:
-        super().__setattr__(name, value)
         if name == "activation":
-            object.__setattr__(self, "__class__", GroupNorm)
+            if value is not None:
+                raise ValueError(
+                    f"the model already applies {self.activation} after this layer, so it takes no "
+                    "activation; take that call out of the model, and set activation to None first"
+                )
+            self.__class__ = GroupNorm  # type: ignore[assignment]
+        nn.Module.__setattr__(self, name, value)
 
     def forward(self, input: Tensor) -> Tensor:
         if torch.jit.is_scripting():
             return unfused_group_norm(
                 input, self.num_groups, self.weight, self.bias, self.eps, None
             )
-        return self._run(group_norm_before_activation, input)
+        return self._run(input, None)
 
 
 def replace_group_norm(model: ModuleT, example_inputs: Any = None) -> ModuleT:
@@ -106,7 +108,7 @@ def replace_group_norm(model: ModuleT, example_inputs: Any = None) -> ModuleT:
     Args:
         example_inputs: The arguments of one call of the model, as a tuple or by name in a dict.
             The model is run on them once, and each norm whose result feeds only a SiLU or a ReLU
-            is fused with it. The model's results stay right on any other path through its code.
+            becomes a `FusedGroupNorm`. That changes neither the results nor the speed.
     """
     if not isinstance(model, nn.Module):
         raise wrong_type("model", model, "a torch.nn.Module")

@@ -1,12 +1,14 @@
 """GroupNorm on NumPy arrays and tensors."""
 
+import sys
+from functools import partial
 from typing import Any, Literal, TypeAlias, TypeVar
 
 import numpy as np
 
-from . import _core
-from ._arrays import Array, converted_like, empty_like, is_tensor
-from ._threads import executor
+from .. import _core
+from .._arrays import Array, converted_like, empty_like, is_tensor, wrong_type
+from .._threads import executor
 
 ArrayT = TypeVar("ArrayT", bound=Array)
 Activation: TypeAlias = Literal["silu", "relu"] | None
@@ -48,23 +50,24 @@ def group_norm(
     """
     if moments is not None and moments_out is not None:
         raise ValueError("give moments or moments_out, but not both")
-    result: Any = out
+    result: Any
     if out is None:
         _refuse_part(part)
         is_plain = moments is None and moments_out is None and channels is None
         if is_plain and is_tensor(input) and layout in ("nchw", "nhwc"):
-            from .torch._autograd import tensor_group_norm
+            from .autograd import tensor_group_norm
 
+            is_nhwc = layout == "nhwc" and input.ndim > 1
+            result = input.movedim(-1, 1) if is_nhwc else input
+            weights = _as_tensor(weight, "weight"), _as_tensor(bias, "bias")
             result = tensor_group_norm(
-                input, num_groups, weight, bias, eps, activation, layout, threads
+                result, num_groups, *weights, eps, activation, is_nhwc, threads
             )
-            return result  # type: ignore[no-any-return]
-    inputs = _core.GroupNormInputs(
-        input, num_groups, weight, bias, eps, activation, layout, channels, part
-    )
-    if out is None:
-        result = _empty_result(input, layout)
-    _core.group_norm(inputs, moments, moments_out, result, _executor_for(input, threads))
+            return result.movedim(1, -1) if is_nhwc else result  # type: ignore[no-any-return]
+    options = num_groups, eps, activation, layout, channels, part, False
+    outs, allocators = (out, moments_out), (partial(_empty_result, layout=layout), None)
+    pool = _executor_for(input, threads)
+    result = _core.group_norm(input, weight, bias, options, moments, outs, allocators, pool)[0]
     return result  # type: ignore[no-any-return]
 
 
@@ -94,22 +97,18 @@ def group_norm_backward(
         out: Receives the three gradients; one that is None is not computed. The first may be
             `grad_output`.
     """
-    inputs = _core.GroupNormInputs(
-        input, num_groups, weight, bias, eps, activation, layout, channels, part
-    )
     if out is None:
         _refuse_part(part)
-        out = (
-            _empty_result(input, layout),
-            None if weight is None else _empty_result(weight, layout),
-            None if bias is None else _empty_result(bias, layout),
-        )
     elif not isinstance(out, tuple | list) or len(out) != 3:
         raise TypeError("out must be three arrays or Nones, for the input, the weight and the bias")
-    _core.group_norm_backward(
-        inputs, grad_output, moments, tuple(out), _executor_for(input, threads)
+    options = num_groups, eps, activation, layout, channels, part, False
+    sources = input, weight, bias
+    allocate = partial(_empty_result, layout=layout) if out is None else None
+    allocators = tuple(None if source is None else allocate for source in sources)
+    outs, pool = tuple(out or (None, None, None)), _executor_for(input, threads)
+    return _core.group_norm_backward(
+        grad_output, *sources, options, moments, outs, allocators, pool
     )
-    return out[0], out[1], out[2]
 
 
 def group_moments(
@@ -129,8 +128,8 @@ def group_moments(
     """
     if out is None:
         _refuse_part(part)
-    inputs = _core.GroupNormInputs(input, num_groups, layout=layout, channels=channels, part=part)
-    moments = _core.group_moments(inputs, out, np.empty, _executor_for(input, threads))
+    options = num_groups, 0.0, None, layout, channels, part, False
+    moments = _core.group_moments(input, options, out, np.empty, _executor_for(input, threads))
     return converted_like(input, moments) if out is None else out
 
 
@@ -144,6 +143,17 @@ def _refuse_part(part: object) -> None:
         raise ValueError("part needs out=, which all the parts share")
 
 
+def _as_tensor(weights: Any, name: str) -> Any:
+    torch = sys.modules["torch"]
+    if isinstance(weights, np.ndarray):
+        if weights.dtype.name == "bfloat16":
+            return torch.from_numpy(weights.copy().view(np.int16)).view(torch.bfloat16)
+        return torch.from_numpy(weights.copy())
+    if weights is None or isinstance(weights, (torch.Tensor, torch.fx.Proxy)):
+        return weights
+    raise wrong_type(name, weights)
+
+
 def _empty_result(array: Any, layout: str) -> Any:
     """Channels-last if an (N, C, ...) array's channels lie closer together than its last axis."""
     strides = array.strides if isinstance(array, np.ndarray) else array.stride()
@@ -154,8 +164,8 @@ def _empty_result(array: Any, layout: str) -> Any:
 def _executor_for(input: object, threads: int | None) -> _core.Executor | None:
     if threads is not None:
         return executor(threads)
-    if isinstance(input, np.ndarray):
+    if not is_tensor(input):
         return None
-    from .torch._threads import torch_executor
+    from .torch_threads import torch_executor
 
     return torch_executor()

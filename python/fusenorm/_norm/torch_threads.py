@@ -2,7 +2,6 @@
 
 import ctypes
 import functools
-from collections.abc import Callable
 
 import torch
 
@@ -24,14 +23,13 @@ _GOMP_PARALLEL = _find_gomp_parallel()
 
 
 @functools.cache
-def _openmp_team(threads: int) -> _core.Executor | None:
-    return _core.OpenMpTeam(_GOMP_PARALLEL, threads) if _GOMP_PARALLEL and threads > 1 else None
-
-
-# Gives that many of PyTorch's threads, or of our own if it cannot share them.
-torch_team: Callable[[int], _core.Executor | None] = _openmp_team if _GOMP_PARALLEL else executor
+def _openmp_team(parallel: int, threads: int) -> _core.Executor | None:
+    return _core.OpenMpTeam(parallel, threads) if threads > 1 else None
 
 
 def torch_executor(threads: int | None = None) -> _core.Executor | None:
-    """PyTorch's own threads, unless a number is given."""
-    return torch_team(torch.get_num_threads()) if threads is None else executor(threads)
+    """Without a number, PyTorch's own threads, or as many of ours if it cannot share them."""
+    if threads is not None:
+        return executor(threads)
+    count = torch.get_num_threads()
+    return _openmp_team(_GOMP_PARALLEL, count) if _GOMP_PARALLEL else executor(count)

@@ -21,21 +21,6 @@ _are_transforms_active = torch._C._are_functorch_transforms_active
 _is_jit_tracing = getattr(torch._C, "_is_tracing", lambda: False)
 
 
-def runs_eagerly(input: Any, weight: Any, bias: Any) -> bool:
-    """Whether the kernel takes these, and no tracer or transform is watching."""
-    return is_unwatched() and suits_kernel(input, weight, bias)
-
-
-def is_unwatched() -> bool:
-    return not (
-        is_dynamo_compiling()
-        or _count_dispatch_modes()
-        or _are_transforms_active()
-        or forward_ad._current_level >= 0
-        or _is_jit_tracing()
-    )
-
-
 def suggests_channels_last(input: Tensor) -> bool:
     """PyTorch's `suggest_memory_format`, which sets the strides of `nn.GroupNorm`'s results.
 
@@ -71,6 +56,17 @@ def suits_kernel(input: Any, weight: Any, bias: Any) -> bool:
 def _has_pytorch_kernel(dtype: torch.dtype, input: Tensor) -> bool:
     """For any other type, our error is the clearer."""
     return dtype is torch.float64 or input.is_quantized
+
+
+def is_watched() -> bool:
+    """Whether a tracer or a transform may be at work. Most calls then need no further question."""
+    return bool(
+        is_dynamo_compiling()
+        or _count_dispatch_modes()
+        or _are_transforms_active()
+        or forward_ad._current_level >= 0
+        or _is_jit_tracing()
+    )
 
 
 def needs_pytorchs_operators() -> bool:
