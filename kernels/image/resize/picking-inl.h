@@ -97,10 +97,11 @@ class PickingPass {
     }
   }
 
+  template <class Sum>
   static void Run(const HorizontalPass& pass, const Band& band, Interval columns) {
-    if (pass.plan.picks == 1) return RunWith<1, false>(pass, band, columns);
-    if (pass.plan.loads_once) return RunSeveralPicks<kLoadsAreCostly>(pass, band, columns);
-    RunSeveralPicks<false>(pass, band, columns);
+    if (pass.plan.picks == 1) return RunWith<Sum, 1, false>(pass, band, columns);
+    if (pass.plan.loads_once) return RunSeveralPicks<Sum, kLoadsAreCostly>(pass, band, columns);
+    RunSeveralPicks<Sum, false>(pass, band, columns);
   }
 
  private:
@@ -171,6 +172,7 @@ class PickingPass {
   }
 
   // Rounds the totals of a bundle of rows, and brings each value's together in its lane.
+  template <class Total>
   static HWY_INLINE VI Bundled(const Total* totals, [[maybe_unused]] bool clamps) {
 #if FUSENORM_HAS_BYTE_DOTS
     constexpr uint8_t kByValue[16] = {0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15};
@@ -192,15 +194,16 @@ class PickingPass {
   }
 
   // One vector of each of kRows rows.
-  template <int kPicks, bool kLoadsOnce, int kRows>
+  template <class Sum, int kPicks, bool kLoadsOnce, int kRows>
   static HWY_INLINE void SumRows(const Pick* picks, const Offsets* offsets, int64_t count,
-                                 const uint8_t* const* rows, Total (&totals)[kRows]) {
+                                 const uint8_t* const* rows, int precision,
+                                 typename Sum::Total (&totals)[kRows]) {
     if constexpr (kPicks == 1) {
       const VB shuffle = hn::Load(DB(), picks->shuffle);
       VI pixels[1][kRows];
       FUSENORM_UNROLL
       for (int row = 0; row < kRows; ++row) pixels[0][row] = Picked(rows[row], *offsets, shuffle);
-      SumEach(pixels, {WeightsOf(*picks)}, totals);
+      SumEach<Sum>(pixels, {WeightsOf(*picks)}, precision, totals);
     } else {
       Sum sums[kRows];
 #pragma GCC unroll 4
@@ -213,19 +216,19 @@ class PickingPass {
           sums[row].Add(Picked(rows[row], from, shuffle), weights);
       }
       FUSENORM_UNROLL
-      for (int row = 0; row < kRows; ++row) totals[row] = sums[row].total();
+      for (int row = 0; row < kRows; ++row) totals[row] = sums[row].total(precision);
     }
   }
 
-  template <bool kLoadsOnce>
+  template <class Sum, bool kLoadsOnce>
   static void RunSeveralPicks(const HorizontalPass& pass, const Band& band, Interval columns) {
-    if (pass.plan.picks == 2) return RunWith<2, kLoadsOnce>(pass, band, columns);
-    if (pass.plan.picks == 3) return RunWith<3, kLoadsOnce>(pass, band, columns);
-    if (pass.plan.picks == 4) return RunWith<4, kLoadsOnce>(pass, band, columns);
-    RunWith<kAnyNumber, kLoadsOnce>(pass, band, columns);
+    if (pass.plan.picks == 2) return RunWith<Sum, 2, kLoadsOnce>(pass, band, columns);
+    if (pass.plan.picks == 3) return RunWith<Sum, 3, kLoadsOnce>(pass, band, columns);
+    if (pass.plan.picks == 4) return RunWith<Sum, 4, kLoadsOnce>(pass, band, columns);
+    RunWith<Sum, kAnyNumber, kLoadsOnce>(pass, band, columns);
   }
 
-  template <int kPicks, bool kLoadsOnce>
+  template <class Sum, int kPicks, bool kLoadsOnce>
   static HWY_NOINLINE void RunWith(const HorizontalPass& pass, const Band& band, Interval columns) {
     const LoadableRows<kLoadBytes> loadable(band, kBandRows, pass.row_bytes);
     const bool clamps = pass.job.axis.filter != Filter::kBilinear;
@@ -233,6 +236,7 @@ class PickingPass {
     const int64_t skipped = columns.begin / kLanes * pass.job.channels * picks;
     const Pick* pick = PicksOf(pass) + skipped;
     const Offsets* offsets = OffsetsOf(pass) + skipped;
+    const int precision = pass.weights.Precision();
     const PrefetchLead lead(pass, band, kBandRows);
     const bool lie_apart =
         kBlocks == 4 && picks > pass.weights.most_bundles;  // by a cache line or so
@@ -243,8 +247,8 @@ class PickingPass {
         FUSENORM_UNROLL
         for (int row = 0; row < kBandRows; ++row) Prefetch(loadable.rows[row], ahead);
       }
-      Total totals[kBandRows];
-      SumRows<kPicks, kLoadsOnce>(pick, offsets, picks, loadable.rows, totals);
+      typename Sum::Total totals[kBandRows];
+      SumRows<Sum, kPicks, kLoadsOnce>(pick, offsets, picks, loadable.rows, precision, totals);
       FUSENORM_UNROLL
       for (int bundle = 0; bundle < kBandRows / kBundleTaps; ++bundle) {
         hn::Store(Bundled(totals + bundle * kBundleTaps, clamps), DI(), band.slots[bundle] + i);

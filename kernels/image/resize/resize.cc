@@ -49,9 +49,22 @@ void StartHorizontal(const HorizontalPass& pass) {
   if (pass.plan.picks > 0) PickingPass::Start(pass);
 }
 
+template <class Sum>
+void FilterHorizontallyWith(const HorizontalPass& pass, const Band& band, Interval columns) {
+  pass.plan.picks > 0 ? PickingPass::Run<Sum>(pass, band, columns)
+                      : TransposingPass::Run<Sum>(pass, band, columns);
+}
+
 void FilterHorizontally(const HorizontalPass& pass, const Band& band, Interval columns) {
-  pass.plan.picks > 0 ? PickingPass::Run(pass, band, columns)
-                      : TransposingPass::Run(pass, band, columns);
+  if (TakesShortSums(pass.job.axis)) return FilterHorizontallyWith<ShortSum>(pass, band, columns);
+  FilterHorizontallyWith<LongSum>(pass, band, columns);
+}
+
+void FilterVertically(const WeightTable& weights, Interval rows, const Ring& ring, int64_t values,
+                      uint8_t* to, int64_t stride) {
+  if (TakesShortSums(weights.axis))
+    return FilterVerticallyWith<ShortSum>(weights, rows, ring, values, to, stride);
+  FilterVerticallyWith<LongSum>(weights, rows, ring, values, to, stride);
 }
 
 constexpr ResizeKernels kKernels = {kWeightFormat,    &FillWeights,        &PlanHorizontal,

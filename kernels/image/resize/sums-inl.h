@@ -2,8 +2,12 @@
 //
 // There is a form for byte dot products and one for 16-bit multiplies. Both have:
 // - kBundleTaps and kWeightParts, as weight_table.h describes them;
-// - Sum, which adds up any number of bundles, and SumOf(), for a number known at compile time;
+// - LongSum, which adds up any number of bundles, and SumEach(), for a number known at compile
+// time;
 // - RoundToPixels(), which turns two Totals into words, packed in blocks and not yet clamped.
+//
+// PyTorch's weights fit in one 16-bit part. So the second form also has ShortSum, which takes half
+// the multiplies.
 
 #if defined(FUSENORM_KERNELS_IMAGE_RESIZE_SUMS_INL_H_) == defined(HWY_TARGET_TOGGLE)
 #ifdef FUSENORM_KERNELS_IMAGE_RESIZE_SUMS_INL_H_
@@ -13,6 +17,7 @@
 #endif
 
 #include <cstdint>
+#include <type_traits>
 
 #include "kernels/image/resize/resize.h"
 #include "kernels/simd/shuffles-inl.h"
@@ -72,12 +77,12 @@ inline constexpr int kFractionBits = kWeightBits - 16;
 
 #if FUSENORM_HAS_BYTE_DOTS
 
-// With half a grey level added.
-using Total = VI;
-
-class Sum {
+class LongSum {
  public:
-  HWY_INLINE Sum()
+  // With half a grey level added.
+  using Total = VI;
+
+  HWY_INLINE LongSum()
       : parts_{hn::Set(DI(), 1 << (kWeightBits - 1)), hn::Zero(DI()), hn::Zero(DI())} {}
 
   HWY_INLINE void Add(VI pixels, const Weights& weights) {
@@ -86,7 +91,7 @@ class Sum {
       parts_[i] = AddByteDots(parts_[i], pixels, weights.parts[i]);
   }
 
-  HWY_INLINE Total total() const {
+  HWY_INLINE Total total(int /*precision*/) const {
     return hn::ShiftRight<8>(hn::ShiftRight<8>(parts_[0]) + parts_[1]) + parts_[2];
   }
 
@@ -96,9 +101,9 @@ class Sum {
 
 // With all the pixels at hand, each part's sum starts from the carry of the one below. That makes a
 // long chain, so the sums take turns: the CPU cannot look far enough ahead to overlap them itself.
-template <int kBundles, int kCount>
+template <class Sum, int kBundles, int kCount>
 HWY_INLINE void SumEach(const VI (&pixels)[kBundles][kCount], const Weights (&weights)[kBundles],
-                        Total (&totals)[kCount]) {
+                        int /*precision*/, VI (&totals)[kCount]) {
   FUSENORM_UNROLL
   for (int part = 0; part < kWeightParts; ++part) {
     FUSENORM_UNROLL
@@ -115,50 +120,76 @@ HWY_INLINE void SumEach(const VI (&pixels)[kBundles][kCount], const Weights (&we
   }
 }
 
-HWY_INLINE VW RoundToPixels(Total first, Total second) {
+HWY_INLINE VW RoundToPixels(VI first, VI second) {
   return hn::ShiftRight<kFractionBits>(PackInBlocks(first, second));
 }
 
+// Two signed bytes cannot hold every 16-bit weight.
+using ShortSum = LongSum;
+
 #else
 
-struct Total {
-  VI low;
-  VI high;
+// The sum for one part of the weights.
+class PartSum {
+ public:
+  HWY_INLINE PartSum() : sum_(hn::Zero(DI())), other_(hn::Zero(DI())) {}
+
+  HWY_INLINE void Add(VI pixels, VI part) {
+    sum_ = hn::ReorderWidenMulAccumulate(DI(), hn::BitCast(DW(), pixels), hn::BitCast(DW(), part),
+                                         sum_, other_);
+  }
+  HWY_INLINE VI total() const { return hn::RearrangeToOddPlusEven(sum_, other_); }
+
+ private:
+  VI sum_;
+  VI other_;  // NEON keeps half of the sum here
 };
 
-class Sum {
+class LongSum {
  public:
-  HWY_INLINE Sum()
-      : parts_{hn::Zero(DI()), hn::Zero(DI())}, others_{hn::Zero(DI()), hn::Zero(DI())} {}
+  struct Total {
+    VI low;
+    VI high;
+  };
+
+  // The compiler's own constructor would not be for this target.
+  HWY_INLINE LongSum() : low_(), high_() {}
 
   HWY_INLINE void Add(VI pixels, const Weights& weights) {
-    FUSENORM_UNROLL
-    for (int i = 0; i < kWeightParts; ++i) {
-      parts_[i] =
-          hn::ReorderWidenMulAccumulate(DI(), hn::BitCast(DW(), pixels),
-                                        hn::BitCast(DW(), weights.parts[i]), parts_[i], others_[i]);
-    }
+    low_.Add(pixels, weights.parts[0]);
+    high_.Add(pixels, weights.parts[1]);
   }
+  HWY_INLINE Total total(int /*precision*/) const { return {low_.total(), high_.total()}; }
 
-  HWY_INLINE Total total() const {
-    return {hn::RearrangeToOddPlusEven(parts_[0], others_[0]),
-            hn::RearrangeToOddPlusEven(parts_[1], others_[1])};
+ private:
+  PartSum low_, high_;
+};
+
+class ShortSum {
+ public:
+  // With kFractionBits below the point.
+  using Total = VI;
+
+  HWY_INLINE ShortSum() : sum_() {}
+
+  HWY_INLINE void Add(VI pixels, const Weights& weights) { sum_.Add(pixels, weights.parts[0]); }
+  HWY_INLINE Total total(int precision) const {
+    return hn::ShiftRightSame(sum_.total(), precision - kFractionBits);
   }
 
  private:
-  VI parts_[kWeightParts];
-  VI others_[kWeightParts];  // NEON keeps half of each sum here
+  PartSum sum_;
 };
 
-template <int kBundles, int kCount>
+template <class Sum, int kBundles, int kCount>
 HWY_INLINE void SumEach(const VI (&pixels)[kBundles][kCount], const Weights (&weights)[kBundles],
-                        Total (&totals)[kCount]) {
+                        int precision, typename Sum::Total (&totals)[kCount]) {
   FUSENORM_UNROLL
   for (int i = 0; i < kCount; ++i) {
     Sum sum;
     FUSENORM_UNROLL
     for (int bundle = 0; bundle < kBundles; ++bundle) sum.Add(pixels[bundle][i], weights[bundle]);
-    totals[i] = sum.total();
+    totals[i] = sum.total(precision);
   }
 }
 
@@ -166,20 +197,31 @@ HWY_INLINE VW Rounded(VW sums) {
   return hn::MulFixedPoint15(sums, hn::Set(DW(), 1 << (15 - kFractionBits)));
 }
 
-HWY_INLINE VW RoundToPixels(const Total& first, const Total& second) {
+HWY_INLINE VW RoundToPixels(const LongSum::Total& first, const LongSum::Total& second) {
   return Rounded(PackInBlocks(first.high, second.high) +
                  PackUpperHalvesInBlocks(first.low, second.low));
 }
 
+HWY_INLINE VW RoundToPixels(VI first, VI second) { return Rounded(PackInBlocks(first, second)); }
+
 // The same, but each lane keeps its own two pixels.
-HWY_INLINE VW RoundToPixelPairs(const Total& first, const Total& second) {
+HWY_INLINE VW RoundToPixelPairs(const LongSum::Total& first, const LongSum::Total& second) {
   return Rounded(EvenAndOddWords(first.high, hn::ShiftLeft<16>(second.high)) +
                  EvenAndOddWords(hn::ShiftRight<16>(first.low), second.low));
+}
+
+HWY_INLINE VW RoundToPixelPairs(VI first, VI second) {
+  return Rounded(EvenAndOddWords(first, hn::ShiftLeft<16>(second)));
 }
 
 HWY_INLINE VW Clamped(VW pixels) { return hn::Clamp(pixels, hn::Zero(DW()), hn::Set(DW(), 255)); }
 
 #endif  // FUSENORM_HAS_BYTE_DOTS
+
+// If not, its weights are scaled up to kWeightBits, whatever they were rounded to.
+HWY_INLINE bool TakesShortSums(const Axis& axis) {
+  return !std::is_same_v<ShortSum, LongSum> && axis.weighting == Weighting::kPyTorch;
+}
 
 }  // namespace fusenorm::internal::image::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();

@@ -37,18 +37,21 @@ class TransposingPass {
     return {Bundling::kShared, kBandRows, bytes, /*picks=*/0, /*loads_once=*/false, planes};
   }
 
+  template <class Sum>
   static void Run(const HorizontalPass& pass, const Band& band, Interval columns) {
-    if (pass.plan.band_planes == 3) return RunWith<1, 3>(pass, band, columns);
-    if (pass.job.channels == 1) return RunWith<1>(pass, band, columns);
-    pass.job.channels == 3 ? RunWith<3>(pass, band, columns) : RunWith<4>(pass, band, columns);
+    if (pass.plan.band_planes == 3) return RunWith<Sum, 1, 3>(pass, band, columns);
+    if (pass.job.channels == 1) return RunWith<Sum, 1>(pass, band, columns);
+    pass.job.channels == 3 ? RunWith<Sum, 3>(pass, band, columns)
+                           : RunWith<Sum, 4>(pass, band, columns);
   }
 
  private:
   static constexpr int kBandRows = kLanes;
 
   // Filters kPixels neighbours in one loop. Past its own count of bundles, each has zero weights.
-  template <int kChannels, int kPixels, class Transposed>
-  static HWY_INLINE void FilterPixels(const Transposed& band, Entry first, Total* totals) {
+  template <class Sum, int kChannels, int kPixels, class Transposed>
+  static HWY_INLINE void FilterPixels(const Transposed& band, Entry first, int precision,
+                                      typename Sum::Total* totals) {
     const int32_t* pixels[kPixels];
     int64_t bundles = first.count();
     FUSENORM_UNROLL
@@ -74,7 +77,7 @@ class TransposingPass {
     if (bundles > 2) add(2);
     for (int64_t bundle = 3; bundle < bundles; ++bundle) add(bundle);
     FUSENORM_UNROLL
-    for (int i = 0; i < kPixels * kChannels; ++i) totals[i] = sums[i].total();
+    for (int i = 0; i < kPixels * kChannels; ++i) totals[i] = sums[i].total(precision);
   }
 
   // Turns kLanes values of every row, two to a vector, into a vector for each slot.
@@ -104,13 +107,14 @@ class TransposingPass {
     }
   }
 
-  template <int kRowChannels, int kPlanes = 1>
+  template <class Sum, int kRowChannels, int kPlanes = 1>
   static HWY_NOINLINE void RunWith(const HorizontalPass& pass, const Band& band, Interval columns) {
     constexpr int kChannels = kRowChannels * kPlanes;
     // A grey pixel alone is too little work for a loop.
     constexpr int kTogether = kChannels == 1 ? 4 : 1, kTurnPixels = std::max(kTogether, 2);
     const LoadableRows<16> loadable(band, kPlanes * kBandRows, pass.row_bytes);
     TransposedBand<kRowChannels, kPlanes> transposed(pass, loadable.rows, band);
+    const int precision = pass.weights.Precision();
     // Enough bilinear weights' roundings could add up to a grey level.
     const bool clamps =
         pass.job.axis.filter != Filter::kBilinear || pass.job.axis.MostTaps() > 8192;
@@ -122,11 +126,11 @@ class TransposingPass {
       VW* next = values;
 #pragma GCC unroll 1
       for (int64_t pixel = 0; pixel < kLanes; pixel += kTurnPixels) {
-        Total totals[kTurnPixels * kChannels];
+        typename Sum::Total totals[kTurnPixels * kChannels];
         FUSENORM_UNROLL
         for (int done = 0; done < kTurnPixels; done += kTogether) {
-          FilterPixels<kChannels, kTogether>(transposed, group.Later(pixel + done),
-                                             totals + done * kChannels);
+          FilterPixels<Sum, kChannels, kTogether>(transposed, group.Later(pixel + done), precision,
+                                                  totals + done * kChannels);
           if constexpr (kPlanes > 1) continue;  // a pair must come from one plane
           // Each pair goes as soon as it can, to free its registers.
           FUSENORM_UNROLL

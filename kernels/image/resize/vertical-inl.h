@@ -15,6 +15,7 @@ namespace fusenorm::internal::image::HWY_NAMESPACE {
 
 using namespace simd::HWY_NAMESPACE;
 
+template <class Total>
 HWY_INLINE void StorePixels(const Total (&totals)[4], uint8_t* to) {
   const VB packed =
       PackInBlocks(RoundToPixels(totals[0], totals[1]), RoundToPixels(totals[2], totals[3]));
@@ -33,8 +34,8 @@ HWY_INLINE VI Blended(VI first, VI last, [[maybe_unused]] VI last_weights) {
 //
 // If kWraps, the row's taps reach into one more slot, but only into places that they leave unused
 // in the first. Blending those two slots is cheaper than multiplying both.
-template <int kBundles, bool kWraps>
-HWY_INLINE void SumFewSlots(Entry entry, const Ring& ring, int64_t values,
+template <class Sum, int kBundles, bool kWraps>
+HWY_INLINE void SumFewSlots(Entry entry, int precision, const Ring& ring, int64_t values,
                             uint8_t* HWY_RESTRICT to) {
   const int32_t* slots[kBundles + 1];
   Weights weights[kBundles];
@@ -64,13 +65,14 @@ HWY_INLINE void SumFewSlots(Entry entry, const Ring& ring, int64_t values,
         pixels[0][v] =
             Blended(pixels[0][v], hn::Load(DI(), slots[kBundles] + i + v * kLanes), last_weights);
     }
-    Total totals[4];
-    SumEach(pixels, weights, totals);
+    typename Sum::Total totals[4];
+    SumEach<Sum>(pixels, weights, precision, totals);
     StorePixels(totals, to + i);
   }
 }
 
-HWY_INLINE void SumManySlots(Entry entry, const Ring& ring, int64_t values,
+template <class Sum>
+HWY_INLINE void SumManySlots(Entry entry, int precision, const Ring& ring, int64_t values,
                              uint8_t* HWY_RESTRICT to) {
   const int64_t bundles = entry.count(), ring_lanes = ring.slots * ring.slot_lanes;
   const int64_t first_slot = ring.Slot(entry.first()) - ring.lanes;
@@ -84,30 +86,34 @@ HWY_INLINE void SumManySlots(Entry entry, const Ring& ring, int64_t values,
       slot += ring.slot_lanes;
       if (slot == ring_lanes) slot = 0;
     }
-    StorePixels({sums[0].total(), sums[1].total(), sums[2].total(), sums[3].total()}, to + i);
+    StorePixels<typename Sum::Total>({sums[0].total(precision), sums[1].total(precision),
+                                      sums[2].total(precision), sums[3].total(precision)},
+                                     to + i);
   }
 }
 
-inline void FilterVertically(const WeightTable& weights, Interval rows, const Ring& given,
-                             int64_t values, uint8_t* to, int64_t stride) {
+template <class Sum>
+void FilterVerticallyWith(const WeightTable& weights, Interval rows, const Ring& given,
+                          int64_t values, uint8_t* to, int64_t stride) {
   const Ring ring = given;
+  const int precision = weights.Precision();
   const int64_t unaligned_bundles = DivideUp(weights.axis.MostTaps(), kBundleTaps);
   for (int64_t row = rows.begin; row < rows.end; ++row, to += stride) {
     const Entry entry(weights, row);
     const int64_t count = entry.count();
     const bool wraps = count > unaligned_bundles;
     if (count == 1) {
-      SumFewSlots<1, false>(entry, ring, values, to);
+      SumFewSlots<Sum, 1, false>(entry, precision, ring, values, to);
     } else if (count == 2) {
-      wraps ? SumFewSlots<1, true>(entry, ring, values, to)
-            : SumFewSlots<2, false>(entry, ring, values, to);
+      wraps ? SumFewSlots<Sum, 1, true>(entry, precision, ring, values, to)
+            : SumFewSlots<Sum, 2, false>(entry, precision, ring, values, to);
     } else if (count == 3) {
-      wraps ? SumFewSlots<2, true>(entry, ring, values, to)
-            : SumFewSlots<3, false>(entry, ring, values, to);
+      wraps ? SumFewSlots<Sum, 2, true>(entry, precision, ring, values, to)
+            : SumFewSlots<Sum, 3, false>(entry, precision, ring, values, to);
     } else if (count == 4) {
-      SumFewSlots<4, false>(entry, ring, values, to);
+      SumFewSlots<Sum, 4, false>(entry, precision, ring, values, to);
     } else {
-      SumManySlots(entry, ring, values, to);
+      SumManySlots<Sum>(entry, precision, ring, values, to);
     }
   }
 }

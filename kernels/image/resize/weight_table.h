@@ -47,7 +47,9 @@ struct WeightTable {
 
   // The last group is filled up with copies of the last entry.
   int64_t Groups() const { return ((outputs.size() - 1) >> format.group_bits) + 1; }
-  int64_t Words() const { return Groups() * group_words; }
+  int64_t Words() const { return Groups() * group_words + 1; }
+  // How many bits its weights have below the point. Only the vector kernels set it.
+  int32_t& Precision() const { return words[Groups() * group_words]; }
 
   // `index` counts from outputs.begin.
   int32_t& Field(int64_t index, int64_t field) const {

@@ -141,6 +141,8 @@ void FillWeightsOf(const WeightTable& given) {
   const VI last_output = hn::Set(di, static_cast<int32_t>(table.outputs.size() - 1));
   const int bits = PrecisionOf<kFilter, kSharp>(table.axis);
   const VD one = Whole(1 << bits);
+  table.Precision() = TakesShortSums(table.axis) ? bits : kWeightBits;
+  const int added_bits = table.Precision() - bits;
   for (int64_t group = 0; group < table.Groups(); ++group) {
     const HalfGroup<kFilter, kSharp> lower(table.axis, table.outputs, group * kLanes),
         upper(table.axis, table.outputs, group * kLanes + kLanes / 2);
@@ -176,7 +178,7 @@ void FillWeightsOf(const WeightTable& given) {
         const int64_t tap = bundle * kBundleTaps + place;
         if (tap >= most_taps) break;
         const VI weight = hn::Combine(di, upper.Weight(tap, one), lower.Weight(tap, one));
-        AddToBundle(hn::ShiftLeftSame(weight, kWeightBits - bits), place, parts);
+        AddToBundle(hn::ShiftLeftSame(weight, added_bits), place, parts);
       }
       FUSENORM_UNROLL
       for (int part = 0; part < kWeightParts; ++part, to += kLanes) {
