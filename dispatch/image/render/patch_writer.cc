@@ -47,41 +47,38 @@ void PatchWriter::Write(const NormalizeJob& job) const {
 }
 
 void PatchWriter::WriteWithinPatches(const NormalizeJob& job) const {
-  const auto copy = kCopyKernels[target_]->copy;
+  const CopyKernels& kernels = *kCopyKernels[target_];
   const int64_t side = patches_.side, height = job.rows.height, columns = job.rows.width / side;
   const int64_t source_bytes = side * PixelBytes(job.rows.format);  // of a patch's row
   const int64_t run_bytes = height * line_bytes_;
   const int64_t plane_bytes = RoundUp(at_once_ * frame_bytes_, Arena::kAlignment);
 
-  // Streaming is slow unless it fills each cache line before it moves far away.
-  const bool fills_patches = height == side && frames_.size() == patches_.frames;
-  const auto offsets = reinterpret_cast<uintptr_t>(Destination(job, 0)) |
-                       static_cast<uintptr_t>(run_bytes | frame_bytes_);
-  const bool stream = job.stream && offsets % (fills_patches ? 16 : 64) == 0;
+  const auto scatter = [&](int64_t column, int64_t place) {
+    return RunsCopy{values_ + place * run_bytes,
+                    Destination(job, column),
+                    run_bytes,
+                    {job.plan->format.planes(), plane_bytes, patches_.frames * frame_bytes_},
+                    {frames_.size(), 0, frame_bytes_},
+                    job.stream};
+  };
 
   for (int64_t first = 0; first < columns; first += at_once_) {
     const int64_t count = std::min(at_once_, columns - first);
+    for (int64_t i = 0; job.stream && i < count; ++i) kernels.prefetch_ends(scatter(first + i, i));
     const uint8_t* from = job.rows.pixels + (job.flip ? columns - 1 - first : first) * source_bytes;
-    copy({from,
-          pixels_,
-          source_bytes,
-          {count, job.flip ? -source_bytes : source_bytes, height * source_bytes},
-          {height, job.rows.row_stride, source_bytes},
-          false});
+    kernels.copy({from,
+                  pixels_,
+                  source_bytes,
+                  {count, job.flip ? -source_bytes : source_bytes, height * source_bytes},
+                  {height, job.rows.row_stride, source_bytes},
+                  false});
 
     const ImageView packed = {pixels_, count * height, side, job.rows.format, source_bytes};
     const Tensor values = {values_, {packed.height, side}, line_bytes_, plane_bytes};
     kNormalizeKernels[target_]->normalize({job.plan, values, packed, 0, job.flip, {}, false}, 0,
                                           packed.height * side);
 
-    for (int64_t i = 0; i < count; ++i) {
-      copy({values_ + i * run_bytes,
-            Destination(job, first + i),
-            run_bytes,
-            {job.plan->format.planes(), plane_bytes, patches_.frames * frame_bytes_},
-            {frames_.size(), 0, frame_bytes_},
-            stream});
-    }
+    for (int64_t i = 0; i < count; ++i) kernels.copy(scatter(first + i, i));
   }
 }
 

@@ -22,13 +22,14 @@ struct RunsCopy {
   int64_t bytes;  // of a run
   Loop outer;
   Loop inner;
-  // Allows non-temporal stores, which need a FinishStreaming() after the last call. Each run must
-  // then begin and end at a multiple of 16 bytes.
-  bool stream;
+  bool stream;  // allows non-temporal stores, which need a FinishStreaming() after the last call
 };
 
 struct CopyKernels {
   void (*copy)(const RunsCopy& runs);
+  // A streamed copy writes the cache lines at the ends of its runs with ordinary stores. Fetching
+  // those a little earlier takes 20% off a call with patches of 14 pixels (Zen 3).
+  void (*prefetch_ends)(const RunsCopy& runs);
 };
 
 extern const CopyKernels kCopyReference;

@@ -17,6 +17,6 @@ void Copy(const RunsCopy& runs) {
 
 }  // namespace
 
-const CopyKernels kCopyReference = {&Copy};
+const CopyKernels kCopyReference = {&Copy, [](const RunsCopy&) {}};
 
 }  // namespace fusenorm::internal::image
