@@ -3,7 +3,7 @@
 #include "kernels/simd/config.h"
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "tests/image/convert_test.cc"
+#define HWY_TARGET_INCLUDE "tests/image/tensors/convert_test.cc"
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
