@@ -22,7 +22,7 @@ from torchvision import transforms
 from torchvision.datasets import ImageFolder
 from tqdm import tqdm
 
-from fusenorm.torch import Loader, fuse
+from fusenorm.torch import Loader
 
 BATCH_SIZE = 32
 TIMED_BATCHES = 16
@@ -74,8 +74,7 @@ def images_a_second(loader: Iterable[Any]) -> float:
 
 def run(folder: Path, epochs: int) -> None:
     dataset = ImageFolder(folder, TRANSFORM)
-    # This line is the only change from a script that uses the DataLoader below.
-    loader = Loader(dataset.samples, fuse(TRANSFORM), BATCH_SIZE, shuffle=True)
+    loader = Loader(dataset, BATCH_SIZE, shuffle=True)  # the one word that differs
     train(small_model(len(dataset.classes)), loader, epochs)
 
     theirs = DataLoader(

@@ -4,8 +4,9 @@ The layer and the dataset wrapper for PyTorch are in `fusenorm.torch`.
 """
 
 from ._core import active_target, set_target, targets
-from ._draw import Draw, Effect, Rect
-from ._effect_steps import (
+from ._huggingface import from_huggingface
+from ._image.draw import Draw, Effect, Rect
+from ._image.effect_steps import (
     AutoAugment,
     ColorJitter,
     GaussianBlur,
@@ -23,10 +24,8 @@ from ._effect_steps import (
     TimmRandAugment,
     TrivialAugmentWide,
 )
-from ._huggingface import from_huggingface
-from ._norm.functions import group_moments, group_norm, group_norm_backward, merge_moments
-from ._pipeline import Pipeline
-from ._steps import (
+from ._image.pipeline import Pipeline
+from ._image.steps import (
     CenterCrop,
     Letterbox,
     RandomCrop,
@@ -36,12 +35,14 @@ from ._steps import (
     RandomResizedCrop,
     RandomShortestSize,
     RandomVerticalFlip,
+    RandomZoomOut,
     Resize,
     ScaleJitter,
     Step,
 )
+from ._image.yuv import Yuv
+from ._norm.functions import group_moments, group_norm, group_norm_backward, merge_moments
 from ._threads import set_thread_placement
-from ._yuv import Yuv
 
 __all__ = [
     "AutoAugment",
@@ -70,6 +71,7 @@ __all__ = [
     "RandomShortestSize",
     "RandomSolarize",
     "RandomVerticalFlip",
+    "RandomZoomOut",
     "Rect",
     "Resize",
     "ScaleJitter",

@@ -6,9 +6,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from ._draw import Draw
-
-HAS_JPEG: bool
+from ._image.draw import Draw
 
 def targets() -> list[str]: ...
 def active_target() -> str: ...
@@ -24,77 +22,48 @@ class OpenMpTeam(Executor):
 
 class Image: ...
 
-class Padded:
-    def __init__(self, out: object, height: int, width: int, mask: object, /) -> None: ...
-
 class Pipeline:
     def __init__(self, steps: list[tuple[str, object]], options: dict[str, Any], /) -> None: ...
     @property
     def is_random(self) -> bool: ...
-    @property
-    def has_background(self) -> bool: ...
     def output_channels(self, channels: int, /) -> int: ...
     def output_shape(
         self, height: int | None, width: int | None, channels: int, /
     ) -> tuple[int, ...]: ...
-    def turned(self, image: object, orientation: object, /) -> Image: ...
-    def file_size(
-        self, entries: list[object], orientations: list[Any], /
-    ) -> tuple[int, int] | Exception | None: ...
-    def image_size(self, image: object, /) -> tuple[int, int]: ...
+    def turned(self, image: object, orientation: object, path: str | None, /) -> Image: ...
     def sample(
         self,
-        height: int,
-        width: int,
+        height: object,
+        width: object,
         index: object,
         epoch: object,
         view: object,
         orientation: object,
         /,
     ) -> tuple[Any, ...]: ...
-    def run(
-        self,
-        image: object,
-        index: object,
-        epoch: object,
-        view: object,
-        draw: Draw | None,
-        out: object,
-        allocate: Callable[[tuple[int, ...]], object],
-        executor: Executor | None,
-        /,
-    ) -> Any: ...
-    def run_batch(
-        self,
-        images: object,
-        indices: list[object] | None,
-        epoch: object,
-        views: list[object] | None,
-        draws: list[Draw] | None,
-        out: object,
-        allocate: Callable[[tuple[int, ...]], object],
-        executor: Executor | None,
-        /,
-    ) -> Any: ...
-    def run_files(
-        self,
-        entries: list[object],
-        orientations: list[Any],
-        is_batch: bool,
-        size_of_first: Callable[[], tuple[int, int]],
-        indices: list[object] | None,
-        epoch: object,
-        views: list[object] | None,
-        draws: list[Draw] | None,
-        out: object,
-        allocate: Callable[[tuple[int, ...]], object],
-        executor: Executor | None,
-        /,
-    ) -> tuple[Any, list[tuple[int, Exception | None]]]: ...
-    def stack(
-        self, results: list[Any], out: object, allocate: Callable[[tuple[int, ...]], object], /
-    ) -> Any: ...
 
+class Job:
+    def __init__(
+        self,
+        pipeline: Pipeline,
+        images: object,
+        indices: list[Any] | None,
+        epoch: object,
+        views: list[Any] | None,
+        draws: list[Draw] | None,
+        first: int | None,
+        /,
+    ) -> None: ...
+    def shape(self, image: int, /) -> tuple[int, ...]: ...
+    def draw(self, image: int, /) -> tuple[Any, ...]: ...
+    def aim(
+        self, out: object, shape: tuple[int, ...], place: int | None, mask: object, /
+    ) -> None: ...
+
+def open_jpegs(
+    files: list[bytes | str], max_pixels: int, must_be_intact: bool, executor: Executor | None, /
+) -> list[Image | Exception | None]: ...
+def fill(jobs: list[Job], executor: Executor | None, /) -> list[Exception | None]: ...
 def pillow_rows(
     capsule: object, version: int, height: int, width: int, bands: int, channels: int, /
 ) -> Image | None: ...

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from ._arrays import wrong_type
-from ._pillow import installed_pillow
-from ._pipeline import Pipeline
-from ._steps import CenterCrop, Resize, Step, frozen
+from ._image.pillow import installed_pillow
+from ._image.pipeline import Pipeline
+from ._image.steps import CenterCrop, Resize, Step, frozen
 
 _FILTERS = {0: "nearest", 1: "lanczos", 2: "bilinear", 3: "bicubic"}
 

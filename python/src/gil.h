@@ -3,9 +3,11 @@
 #ifndef FUSENORM_PYTHON_SRC_GIL_H_
 #define FUSENORM_PYTHON_SRC_GIL_H_
 
+#include <atomic>
 #include <chrono>
 #include <cstddef>
 #include <exception>
+#include <string>
 #include <thread>
 
 #include "arguments.h"
@@ -69,16 +71,42 @@ inline constexpr std::chrono::milliseconds kBetweenSignalChecks(100);
 template <typename Piece>
 void RunInPieces(size_t count, const Piece& piece) {
   using Clock = std::chrono::steady_clock;
-  size_t done = 0;
-  while (done < count) {
-    if (done > 0) RaiseIfInterrupted();
+  for (size_t done = 0; done < count;) {
     RunWithoutGil([&] {
       const Clock::time_point next_look = Clock::now() + kBetweenSignalChecks;
-      Status status = piece(done);
-      while (status.ok() && done < count && Clock::now() < next_look) status = piece(done);
-      return status;
+      do piece(done);
+      while (done < count && Clock::now() < next_look);
+      return Status();
     });
+    if (done < count) RaiseIfInterrupted();
   }
+}
+
+// The same for items that differ in cost. Each thread calls `run(item, spare)` for the next one
+// when it is free. `spare` is the executor if a lone item may have all its threads, and otherwise
+// null.
+template <typename Run>
+void RunEach(size_t count, Executor* executor, const Run& run) {
+  const int workers = executor != nullptr && count > 1 ? executor->Concurrency() : 1;
+  std::atomic<size_t> next{0};
+  RunInPieces(count, [&](size_t& done) {
+    // A piece ends by the clock, so that no worker waits for another until then.
+    const auto deadline = std::chrono::steady_clock::now() + kBetweenSignalChecks;
+    const auto work = [&](int64_t /*worker*/) {
+      for (size_t i; (i = next++) < count;) {
+        run(i, workers == 1 ? executor : nullptr);
+        if (std::chrono::steady_clock::now() >= deadline) break;
+      }
+    };
+    workers > 1 ? executor->ParallelFor(workers, work) : work(0);
+    done = next;
+  });
+}
+
+// The exception that Check would raise for such a Status.
+inline nb::object ExceptionOf(StatusCode code, const std::string& message) {
+  return CallPython(code == StatusCode::kOutOfMemory ? PyExc_MemoryError : PyExc_ValueError,
+                    nb::str(message.c_str()));
 }
 
 }  // namespace fusenorm::python

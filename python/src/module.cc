@@ -39,7 +39,8 @@ void Bind(nb::module_& module) {
   BindImages(module);
   BindPillow(module);
   BindYuv(module);
-  BindOutputs(module);
+  BindFiles(module);
+  BindJobs(module);
   BindPipeline(module);
   BindGroupNorm(module);
 }

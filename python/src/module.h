@@ -10,9 +10,10 @@ namespace fusenorm::python {
 void PrepareArrays();
 void BindDraws(nb::module_& module);
 void BindExecutors(nb::module_& module);
+void BindFiles(nb::module_& module);
 void BindGroupNorm(nb::module_& module);
 void BindImages(nb::module_& module);
-void BindOutputs(nb::module_& module);
+void BindJobs(nb::module_& module);
 void BindPillow(nb::module_& module);
 void BindYuv(nb::module_& module);
 void BindPipeline(nb::module_& module);

@@ -57,6 +57,16 @@ def pillow():
 
 
 @pytest.fixture
+def pipeline_calls(monkeypatch):
+    """The jobs that pipelines have filled."""
+    jobs, fill = [], fn._core.fill
+    monkeypatch.setattr(
+        fn._core, "fill", lambda given, pool: jobs.extend(given) or fill(given, pool)
+    )
+    return jobs
+
+
+@pytest.fixture
 def kernel_calls(monkeypatch):
     """The names of the kernels that have run."""
     calls = []

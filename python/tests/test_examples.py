@@ -1,10 +1,14 @@
 """The examples run, and the results that they compare agree."""
 
+import os
+import re
 import runpy
+import subprocess
 import sys
 
 import pytest
 import timm
+import torch
 import transformers
 
 
@@ -40,6 +44,21 @@ def test_train_on_folder(root, monkeypatch, capsys):
     ours, theirs = printed.out.splitlines()[1:]
     assert "fusenorm" in ours
     assert min(float(ours.split()[-1]), float(theirs.split()[-1])) > 0
+
+
+def test_segment(root, monkeypatch, capsys):
+    monkeypatch.setattr(sys, "argv", ["example", "--epochs=2"])
+    torch.manual_seed(0)
+    runpy.run_path(str(root / "examples/segment.py"), run_name="__main__")
+    # A mask that had stayed behind could not be learnt.
+    assert float(re.search(r"epoch 1: ([\d.]+)%", capsys.readouterr().out)[1]) > 85
+
+
+def test_train_on_two_ranks(root):
+    command = [sys.executable, root / "examples/train_on_two_ranks.py", "--cats=64", "--epochs=2"]
+    environment = {**os.environ, "GLOO_SOCKET_IFNAME": "lo", "OMP_NUM_THREADS": "1"}
+    printed = subprocess.check_output(command, env=environment, text=True, timeout=600)
+    assert sorted(re.findall(r"rank (\d) saw 32 of the 64", printed)) == ["0", "1"]
 
 
 def test_model_card(root, tmp_path, monkeypatch, capsys):

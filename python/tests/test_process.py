@@ -23,11 +23,6 @@ def test_daemon_threads_are_inside_calls_at_exit():
         pixels, x = np.zeros((300, 300, 3), np.uint8), np.ones((2, 8, 64, 64), np.float32)
         plain = fn.Pipeline([fn.Resize(64)])
 
-        class Slow(fn.Pipeline):
-            def _empty(self, shape):
-                time.sleep(0.001)
-                return np.empty(shape, np.float32)
-
         class Index:
             def __index__(self):
                 time.sleep(0.001)
@@ -43,7 +38,6 @@ def test_daemon_threads_are_inside_calls_at_exit():
             lambda: plain.batch([pixels[:, ::-1]] * 4, threads=2),
             lambda: plain.batch([pixels > 0] * 4),
             lambda: fn.group_norm_backward(fn.group_norm(x, 2), x, 2),
-            lambda slow=Slow(): slow(pixels),
             lambda: plain(pixels, Index()),
         ]:
             started = threading.Event()

@@ -1,9 +1,8 @@
 """fusenorm for PyTorch: fused transforms, a loader, a dataset for pipelines, and GroupNorm."""
 
-from . import _stored  # noqa: F401 (importing it lets old pickles open)
-from ._dataset import PipelineDataset
-from ._fuse import FusedTransform, fuse
-from ._loader import Loader
+from ._data.dataset import PipelineDataset
+from ._data.loader import Loader
+from ._fuse.transform import FusedTransform, fuse
 from ._norm.layer import FusedGroupNorm, GroupNorm, replace_group_norm
 
 __all__ = [

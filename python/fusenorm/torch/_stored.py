@@ -6,8 +6,47 @@ They name private modules that have since moved or gone. Importing any such name
 
 import sys
 import types
+from typing import Any
 
 from ._norm.layer import FusedGroupNorm
+
+
+class _Record:
+    """Stands for an object of a private class, and only keeps its state."""
+
+    def __init__(self, *arguments: object) -> None:
+        pass
+
+    def __setstate__(self, state: Any) -> None:
+        self.state = state
+
+
+def dataset_state(state: dict[str, Any]) -> dict[str, Any]:
+    """A PipelineDataset's, in today's form. Formats 1 and 2 always have an epoch."""
+    if not isinstance(state["_epoch"], _Record):
+        return state
+    state = dict(state)
+    old = getattr(state.pop("_annotations", None), "state", {})
+    places = {"mask": None, "mask_fill": 0, "boxes": None, "per_box": None, "min_box_size": 1}
+    state["_places"] = tuple(old.get(f"_{name}", usual) for name, usual in places.items())
+    return {**state, "_epoch": state["_epoch"].state[0].view(-1)}
+
+
+def loader_state(state: dict[str, Any]) -> dict[str, Any]:
+    """A Loader's, in today's form. Format 2's transform always has a seed."""
+    state = dict(state)
+    if "arguments" in state:
+        return state
+    names = ("dataset", "sampler", "batch_size", "drop_last", "pin_memory", "threads")
+    arguments = {"pipeline": state.pop("_transform"), **{name: state.pop(name) for name in names}}
+    sampler, epoch = arguments["sampler"], state.pop("_epoch")
+    # It left its sampler at the last epoch, where a loader now leaves it at the next.
+    if getattr(sampler, "epoch", None) == state.pop("_samplers_epoch") and hasattr(
+        sampler, "set_epoch"
+    ):
+        sampler.set_epoch(epoch)
+    del state["_memory"]
+    return {**state, "arguments": arguments, "seed": None, "next": {"epoch": epoch}}
 
 
 def _register_old_module(name: str, **classes: object) -> None:
@@ -17,3 +56,7 @@ def _register_old_module(name: str, **classes: object) -> None:
 
 
 _register_old_module("_layer", FusedGroupNorm=FusedGroupNorm)
+_register_old_module("_annotations", Annotations=_Record)
+_register_old_module("_dataset", _SharedEpoch=_Record)
+_register_old_module("_loader_memory", RecycledMemory=_Record)
+_register_old_module("_shared", SharedIntegers=_Record)

@@ -1,0 +1,1 @@
+"""`Loader` and `PipelineDataset`: from a dataset's samples to batches."""

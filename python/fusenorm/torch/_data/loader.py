@@ -1,0 +1,217 @@
+"""A DataLoader whose threads write straight into the batches."""
+
+import copy
+import functools
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
+
+import torch
+from torch.utils.data import DataLoader, SequentialSampler, default_convert
+
+from ..._arrays import wrong_type
+from .._chance import OwnGenerator, checked, drawn
+from .._stored import loader_state
+from .batch import collate_samples
+from .handed_over import Indexed, Settings, Shuffled, Streamed, epoch_of, source_of
+from .passes import Feed, Pass, Progress, SampledFeed, StreamFeed
+from .samples import Place
+from .source import Maker, Source
+from .workers import default_threads
+
+Transform = Callable[..., Any]
+
+
+class Loader(DataLoader[Any]):
+    """A `DataLoader` that uses threads, and fuses its transform with the decoding and the batching.
+
+    Each pass is the next epoch, from 0. Batches are the caller's to keep or to change. Its
+    arguments are a `DataLoader`'s, and those that only tune processes do nothing.
+
+    Args:
+        dataset: Gives samples by index, to several threads at once, or is an `IterableDataset`.
+            An `ImageFolder`'s files are read, and its transform fused, without asking.
+        pipeline: A transform or a `Pipeline` for each sample's image, which is at best a JPEG's
+            path or bytes. A list of them gives a list of views. A number here is the batch size.
+        field: Where the image is in a sample, as for a `PipelineDataset`.
+        threads: How many make the batches. By default `num_workers`, or else this process's share
+            of the CPUs, up to 16.
+        samples: Another name for `dataset`.
+    """
+
+    def __init__(
+        self,
+        dataset: Any = None,
+        pipeline: Transform | Sequence[Transform] | int | None = None,
+        batch_size: int | None = 1,
+        shuffle: bool | None = None,
+        *,
+        sampler: Iterable[Any] | None = None,
+        batch_sampler: Iterable[Sequence[Any]] | None = None,
+        num_workers: int | None = None,
+        collate_fn: Callable[[Any], Any] | None = None,
+        pin_memory: bool = False,
+        drop_last: bool = False,
+        timeout: float = 0,
+        worker_init_fn: Any = None,
+        multiprocessing_context: Any = None,
+        generator: torch.Generator | None = None,
+        prefetch_factor: int | None = None,
+        persistent_workers: bool = False,
+        pin_memory_device: str = "",
+        in_order: bool = True,
+        field: Place | None = None,
+        threads: int | None = None,
+        samples: Any = None,
+    ) -> None:
+        if isinstance(pipeline, int):  # as in DataLoader(dataset, 32, True)
+            shuffle = batch_size if shuffle is None and isinstance(batch_size, bool) else shuffle
+            pipeline, batch_size = None, pipeline
+        dataset = samples if dataset is None else dataset
+        # Lightning makes a loader again from its attributes.
+        source = (pipeline is None and source_of(dataset)) or Source(dataset, pipeline, field)
+        if not (source.is_stream or hasattr(type(source.dataset), "__getitem__")):
+            raise wrong_type("dataset", dataset, "a list, a Dataset or an IterableDataset")
+        if threads is None and num_workers is not None:
+            threads = max(1, checked("num_workers", num_workers))
+        self.threads = default_threads() if threads is None else checked("threads", threads, 1)
+        size = None if batch_size is None else checked("batch_size", batch_size, 1)
+        self._order = {"shuffle": shuffle, "sampler": sampler, "batch_sampler": batch_sampler}
+        if sampler is None and batch_sampler is None and not source.is_stream:
+            sampler = SequentialSampler(source.dataset)
+            sampler = Shuffled(source.dataset, generator=generator) if shuffle else sampler
+            shuffle = None
+        if collate_fn is None and size is not None:
+            collate_fn = collate_samples
+        self._epochs_sampler = _with_epoch(sampler, batch_sampler)
+        settings = Settings(
+            self.threads,
+            size or 1,
+            generator,
+            sampler if self._epochs_sampler is None else self._epochs_sampler,
+            collate_fn is not collate_samples,
+        )
+        super().__init__(
+            (Streamed if source.is_stream else Indexed)(source, settings),
+            size,
+            shuffle,
+            sampler,
+            batch_sampler,  # type: ignore[arg-type, unused-ignore]
+            collate_fn=collate_fn,
+            pin_memory=pin_memory,
+            drop_last=drop_last,
+            generator=generator,
+        )
+        self._source = source
+        self._timeout = timeout
+        self._seed: int | None = None
+        self._next = Progress()  # where the next pass begins
+        self._latest: Progress | None = None  # of the last pass to begin, unless one was set since
+        self._own_names = {*vars(self), "_own_names"}
+
+    def set_epoch(self, epoch: int) -> None:
+        """Sets the next pass's epoch, and the sampler's and the dataset's too."""
+        epoch = checked("epoch", epoch, bits=63)
+        self._go_to(self._next if epoch == self._next.epoch else Progress(epoch))
+        self._source.set_epoch(epoch)
+
+    def state_dict(self) -> dict[str, Any]:
+        """From this a loader goes on with the next batch that the loop has not received.
+
+        It holds plain values and tensors. One rank's state serves all, except for a stream.
+        """
+        latest = self._latest
+        at = self._start() if latest is None or latest.is_finished else latest
+        return {"seed": self._drawn_seed(), "epoch": at.epoch, "batches": at.batches, **at.more}
+
+    def load_state_dict(self, state: dict[str, Any]) -> None:
+        more = copy.deepcopy(dict(state))
+        try:
+            seed, epoch, batches = (checked(n, more.pop(n)) for n in ("seed", "epoch", "batches"))
+        except KeyError as missing:
+            raise ValueError(f"state has no {missing}, so it is not a Loader's") from None
+        self._seed = seed
+        self._go_to(Progress(epoch, batches, more))
+
+    def __iter__(self) -> Pass:  # type: ignore[override]
+        return Pass(self._begin, self._timeout)
+
+    def __getstate__(self) -> dict[str, Any]:
+        source, is_batched = self._source, self._order["batch_sampler"] is not None
+        arguments = {
+            **{name: getattr(source, name) for name in ("dataset", "pipeline", "field")},
+            **{name: getattr(self, name) for name in ("drop_last", "pin_memory", "generator")},
+            **self._order,
+            "batch_size": 1 if is_batched else self.batch_size,
+            "collate_fn": None if self.collate_fn is collate_samples else self.collate_fn,
+            "threads": self.threads,
+            "timeout": self._timeout,
+        }
+        others = {k: v for k, v in vars(self).items() if k not in self._own_names}
+        return {"arguments": arguments, "seed": self._seed, "next": vars(self._next), **others}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        state = loader_state(state)
+        Loader.__init__(self, **state.pop("arguments"))
+        self._seed, self._next = state.pop("seed"), Progress(**state.pop("next"))
+        vars(self).update(state)
+
+    def _drawn_seed(self) -> int:
+        self._seed = drawn(self.generator) if self._seed is None else self._seed
+        return self._seed
+
+    def _go_to(self, progress: Progress) -> None:
+        self._next, self._latest = progress, None
+        if self._epochs_sampler is not None:
+            self._epochs_sampler.set_epoch(progress.epoch)
+
+    def _start(self) -> Progress:
+        """Of the next pass. The epoch that the loop has set on the sampler wins."""
+        epoch = epoch_of(self._epochs_sampler, self._next.epoch)
+        start = copy.copy(self._next) if epoch == self._next.epoch else Progress(epoch)
+        # A sampler with a generator of its own gives the same order only from the same state.
+        generator = self._samplers_generator()
+        if generator is not None and "generator" not in start.more:
+            start.more = {"generator": generator.get_state()}
+        return start
+
+    def _samplers_generator(self) -> torch.Generator | None:
+        batches = self.batch_sampler
+        sampler = self.sampler if batches is None else getattr(batches, "sampler", batches)
+        generator = getattr(sampler, "generator", None)
+        is_own = isinstance(generator, torch.Generator) and generator is not self.generator
+        return generator if is_own else None
+
+    def _begin(self) -> Feed:
+        seed, start, source = self._drawn_seed(), self._start(), self._source
+        self._latest, self._next = start, Progress(start.epoch + 1)
+        collate_fn = None if self.collate_fn is collate_samples else self.collate_fn
+        batches: Any = self.batch_sampler
+        if batches is None:  # each sample comes alone
+            batches = ([index] for index in self.sampler)
+            collate_fn = functools.partial(_alone, collate_fn or default_convert)
+        size = self.batch_size or getattr(batches, "batch_size", None) or 1
+        arguments = seed, start.epoch, self.threads, size, collate_fn
+        maker = Maker(source, *arguments, pin_memory=self.pin_memory)
+        if source.is_stream:
+            return StreamFeed(maker, start, source.dataset, size, self.drop_last, seed)
+        if (generator := self._samplers_generator()) is not None:
+            generator.set_state(start.more["generator"].cpu())
+        chance = OwnGenerator("order", seed, start.epoch, replaced=self.generator)
+        move_on = functools.partial(_move_on, self._epochs_sampler, start.epoch + 1)
+        return SampledFeed(maker, start, batches, chance, move_on)
+
+
+def _with_epoch(sampler: Any, batch_sampler: Any) -> Any:
+    """The one on which a loop would set the epoch."""
+    samplers = batch_sampler, getattr(batch_sampler, "sampler", None), sampler
+    return next((each for each in samplers if hasattr(each, "set_epoch")), None)
+
+
+def _move_on(sampler: Any, epoch: int) -> None:
+    """One that does not show its epoch is left alone, since the loop may have set it."""
+    if epoch_of(sampler, None) is not None:
+        sampler.set_epoch(epoch)
+
+
+def _alone(convert: Callable[[Any], Any], samples: Sequence[Any]) -> Any:
+    return convert(samples[0])

@@ -1,0 +1,1 @@
+"""`fuse`: reads other libraries' transforms, and runs them as pipelines."""
