@@ -30,6 +30,7 @@ class RecipeBuilder {
   const EraseFill& erase_fill() const { return *erase_fill_; }
   // The image's size after the steps so far, if the source's makes no difference.
   std::optional<Size> fixed_size() const { return recipe_.fixed_size; }
+  Weighting weighting() const { return recipe_.style.rules.weighting; }
 
   void SetName(const char* name) { name_ = name; }
   void DeclareRandom() { recipe_.is_random = true; }

@@ -69,6 +69,15 @@ TEST_P(PyTorch, TilesOfOneResizeJoinUp) {
   }
 }
 
+TEST(HuggingFacesCrop, PadsAsTheBackEndWhoseResizeIsChosen) {
+  CenterCrop crop{1, 3};
+  crop.rounding = Rounding::kHuggingFace;
+  NormalizeOptions options = PixelOptions();
+  EXPECT_EQ(Apply(PipelineOf({crop}, options), GreyRow({1, 2})), (Bytes{0, 1, 2}));
+  options.resampling = Resampling::kPyTorch;
+  EXPECT_EQ(Apply(PipelineOf({crop}, options), GreyRow({1, 2})), (Bytes{1, 2, 0}));
+}
+
 TEST(ResamplingErrors, NameTheirCause) {
   NormalizeOptions options;
   options.resampling = Resampling::kPyTorch;

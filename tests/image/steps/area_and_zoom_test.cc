@@ -1,4 +1,4 @@
-// ResizeToArea and RandomZoomOut.
+// The steps that fit an image to an area or a box, and RandomZoomOut.
 
 #include <algorithm>
 
@@ -39,6 +39,13 @@ TEST(ResizeToArea, RefusesBadRangesAndThinImages) {
   EXPECT_TRUE(
       IsInvalid(pipeline.OutputSize(1, 201).status(), {"aspect ratio", "200", "width 201"}));
   EXPECT_TRUE(IsInvalid(pipeline.OutputSize(201, 1).status(), {"aspect ratio"}));
+}
+
+TEST(ScaleJitter, WithOneFactorNeedsNoKey) {
+  ScaleJitter fit{64, 48};
+  fit.scale_range = {1, 1};
+  EXPECT_FALSE(PipelineOf({fit}).IsRandom());
+  EXPECT_EQ(Text(Must(PipelineOf({fit}).OutputSize(70, 90))), Text(Size{37, 48}));
 }
 
 TEST(RandomZoomOut, PutsTheWholeImageOnACanvas) {

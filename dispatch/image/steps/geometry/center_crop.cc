@@ -3,13 +3,16 @@
 namespace fusenorm::internal::image {
 namespace {
 
-// A margin is negative where the crop pads.
-int64_t HalfRoundedDown(int64_t margin) { return (margin - (margin < 0 ? 1 : 0)) / 2; }
+// A margin is negative where the crop pads. transformers' Pillow back end then puts the odd pixel
+// before the image, and its torchvision back end after.
+int64_t HuggingFaceOffset(int64_t margin, Weighting weighting) {
+  return (margin - (margin < 0 && weighting == Weighting::kPillow ? 1 : 0)) / 2;
+}
 
-Rect BoxOf(Size size, Size image, Rounding rounding) {
+Rect BoxOf(Size size, Size image, Rounding rounding, Weighting weighting) {
   if (rounding == Rounding::kTorchvision) return Centred(size, image);
-  return {HalfRoundedDown(image.height - size.height), HalfRoundedDown(image.width - size.width),
-          size.height, size.width};
+  return {HuggingFaceOffset(image.height - size.height, weighting),
+          HuggingFaceOffset(image.width - size.width, weighting), size.height, size.width};
 }
 
 }  // namespace
@@ -20,8 +23,9 @@ Status AddStep(const CenterCrop& step, RecipeBuilder& builder) {
   FUSENORM_RETURN_IF_ERROR(CheckRounding(step.rounding));
   FUSENORM_RETURN_IF_ERROR(
       builder.DeclareCrop(step.size, false, PaddingMode::kConstant, step.fill));
-  return builder.OnSample([size = step.size, rounding = step.rounding](Sampler& sampler) {
-    return sampler.Crop(BoxOf(size, sampler.size(), rounding));
+  return builder.OnSample([size = step.size, rounding = step.rounding,
+                           weighting = builder.weighting()](Sampler& sampler) {
+    return sampler.Crop(BoxOf(size, sampler.size(), rounding, weighting));
   });
 }
 

@@ -24,8 +24,8 @@ Size Scaled(Size image, double factor) {
 }
 
 template <typename Resizing>
-Status DeclareRandomResize(const Resizing& step, RecipeBuilder& builder) {
-  builder.DeclareRandomSize();
+Status DeclareResize(const Resizing& step, bool is_random, RecipeBuilder& builder) {
+  if (is_random) builder.DeclareRandomSize();
   return builder.DeclareResize(step.filter, step.antialias, std::nullopt);
 }
 
@@ -35,7 +35,7 @@ Status AddStep(const RandomResize& step, RecipeBuilder& builder) {
   builder.SetName("RandomResize");
   FUSENORM_RETURN_IF_ERROR(CheckLength("min_size", step.min_size, 1));
   FUSENORM_RETURN_IF_ERROR(CheckLength("max_size", step.max_size, step.min_size + 1));
-  FUSENORM_RETURN_IF_ERROR(DeclareRandomResize(step, builder));
+  FUSENORM_RETURN_IF_ERROR(DeclareResize(step, true, builder));
   return builder.OnSample([step](Sampler& sampler) {
     const int64_t side =
         step.min_size +
@@ -58,9 +58,7 @@ Status AddStep(const RandomShortestSize& step, RecipeBuilder& builder) {
   std::array<int64_t, kMostLengths> lengths = {};
   std::copy(step.min_size.begin(), step.min_size.end(), lengths.begin());
   const auto last = static_cast<int64_t>(step.min_size.size()) - 1;
-  FUSENORM_RETURN_IF_ERROR(last > 0
-                               ? DeclareRandomResize(step, builder)
-                               : builder.DeclareResize(step.filter, step.antialias, std::nullopt));
+  FUSENORM_RETURN_IF_ERROR(DeclareResize(step, last > 0, builder));
   return builder.OnSample([lengths, last, max_size = step.max_size](Sampler& sampler) {
     const int64_t side =
         lengths[static_cast<size_t>(sampler.Stream(StreamKind::kRandomShortestSize).UpTo(last))];
@@ -76,7 +74,8 @@ Status AddStep(const ScaleJitter& step, RecipeBuilder& builder) {
   FUSENORM_RETURN_IF_ERROR(CheckSize("target_size", step.target_size));
   FUSENORM_RETURN_IF_ERROR(
       CheckRange("scale_range", step.scale_range, step.scale_range.min > 0, "0 < min <= max"));
-  FUSENORM_RETURN_IF_ERROR(DeclareRandomResize(step, builder));
+  FUSENORM_RETURN_IF_ERROR(
+      DeclareResize(step, step.scale_range.min < step.scale_range.max, builder));
   return builder.OnSample([step](Sampler& sampler) {
     const Size image = sampler.size();
     const double fitting = std::min(Ratio(step.target_size.height, image.height),
