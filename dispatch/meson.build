@@ -1,3 +1,4 @@
 subdir('group_norm')
 subdir('image')
+subdir('jpeg')
 subdir('runtime')

@@ -3,6 +3,7 @@
 #include <jerror.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "dispatch/runtime/errors.h"
 #include "jpeg/orientation.h"
@@ -25,7 +26,17 @@ Status Decompressor::ReadHeader(ConstBuffer file, OrientationFinder* finder) {
   source_.skip_input_data = Skip;
   source_.resync_to_restart = jpeg_resync_to_restart;
   const Status status = Try([&] {
-    jpeg_create_decompress(&state_);
+    if (state_.mem == nullptr) {
+      jpeg_create_decompress(&state_);
+      allocate_from_heap_ = std::exchange(state_.mem->alloc_small, Allocate);
+    }
+    // libjpeg would let a file use the tables of the one before.
+    jpeg_abort_decompress(&state_);
+    std::fill_n(state_.quant_tbl_ptrs, NUM_QUANT_TBLS, nullptr);
+    std::fill_n(state_.dc_huff_tbl_ptrs, NUM_HUFF_TBLS, nullptr);
+    std::fill_n(state_.ac_huff_tbl_ptrs, NUM_HUFF_TBLS, nullptr);
+    state_.data_precision = 0;
+    used_bytes_ = 0;
     state_.src = &source_;
     if (finder != nullptr) jpeg_set_marker_processor(&state_, JPEG_APP0 + 1, OnApp1);
     jpeg_read_header(&state_, TRUE);
@@ -74,6 +85,16 @@ boolean Decompressor::OnRunningOut(j_decompress_ptr state) {
   self.ran_out_ = true;
   self.error_ = CutOff();
   std::longjmp(self.on_error_, 1);
+}
+
+// Nothing is kept past its file, whichever pool libjpeg asks for.
+void* Decompressor::Allocate(j_common_ptr state, int /*pool*/, size_t bytes) {
+  auto& self = *static_cast<Decompressor*>(state->client_data);
+  if (bytes >= sizeof self.memory_ - self.used_bytes_)
+    return self.allocate_from_heap_(state, JPOOL_IMAGE, bytes);
+  void* const object = self.memory_ + self.used_bytes_;
+  self.used_bytes_ += (bytes + kAlignment - 1) / kAlignment * kAlignment;
+  return object;
 }
 
 void Decompressor::Skip(j_decompress_ptr state, long bytes) {

@@ -5,6 +5,7 @@
 #define FUSENORM_JPEG_DECOMPRESSOR_H_
 
 #include <csetjmp>
+#include <cstdint>
 #include <cstdio>
 
 // jpeglib.h needs <cstdio> before it.
@@ -28,7 +29,8 @@ class Decompressor {
   Decompressor& operator=(const Decompressor&) = delete;
   ~Decompressor();
 
-  // Call it once, before anything else. The finder, if there is one, gets the APP1 segments.
+  // Comes before anything else. The finder, if there is one, gets the APP1 segments. If it has
+  // succeeded, it may be called again with another file and finder, and then allocates nothing.
   Status ReadHeader(ConstBuffer file, OrientationFinder* finder = nullptr);
 
   // Every call to libjpeg must be made inside `calls`. libjpeg leaves it by longjmp on an error, so
@@ -53,6 +55,7 @@ class Decompressor {
   [[noreturn]] static boolean OnRunningOut(j_decompress_ptr state);
   static void OnMessage(j_common_ptr state, int level);
   static boolean OnApp1(j_decompress_ptr state);
+  static void* Allocate(j_common_ptr state, int pool, size_t bytes);
   static void Skip(j_decompress_ptr state, long bytes);
 
   jpeg_decompress_struct state_ = {};
@@ -63,6 +66,12 @@ class Decompressor {
   OrientationFinder* finder_ = nullptr;
   bool ran_out_ = false;
   bool is_lossless_ = false;
+
+  // libjpeg's small objects come from here until it is full. A header's all fit.
+  static constexpr size_t kAlignment = 32;
+  size_t used_bytes_ = 0;
+  void* (*allocate_from_heap_)(j_common_ptr, int, size_t) = nullptr;
+  alignas(kAlignment) uint8_t memory_[4096];
 };
 
 }  // namespace fusenorm::internal::jpeg

@@ -33,8 +33,8 @@ Rect Around(const Rect& a, const Rect& b) {
 }
 
 // Fills those of the checked slots that need this shrink and format.
-void FillAlike(ConstBuffer file, const Header& header, int shrink, PixelFormat format,
-               Span<Slot> slots, Executor* executor) {
+DecodedBy FillAlike(ConstBuffer file, const Header& header, int shrink, PixelFormat format,
+                    Span<Slot> slots, Executor* executor) {
   const auto is_alike = [&](const Slot& slot) {
     return slot.status.ok() && ShrinkFor(slot) == shrink && FormatFor(header, slot) == format;
   };
@@ -45,19 +45,24 @@ void FillAlike(ConstBuffer file, const Header& header, int shrink, PixelFormat f
     slot.status = read.status();
     if (read.ok()) wanted = Around(wanted.value_or(Rect()), *read);
   }
-  if (!wanted) return;
+  if (!wanted) return DecodedBy::kNone;
   // A bad file is refused even if the outputs would show only padding.
   if (wanted->height == 0) wanted = {0, 0, 1, 1};
 
-  Scratch pixels;
+  // This is the one place where the two decoders meet.
+  std::optional<Scratch> pixels;
+  std::optional<PartView> own;
+  if (header.baseline && shrink == 1)
+    own = DecodeBaseline(*header.baseline, header.data, *wanted, format, pixels.emplace());
   const Result<PartView> part =
-      DecodeWithLibjpeg(file, header.size, *wanted, shrink, format, pixels);
+      own ? *own : DecodeWithLibjpeg(file, header.size, *wanted, shrink, format, pixels.emplace());
   for (Slot& slot : slots) {
     if (!is_alike(slot)) continue;
     slot.status = part.ok()
                       ? slot.pipeline->Run(*part, Shrunk(*slot.draw, shrink), slot.output, executor)
                       : part.status();
   }
+  return own ? DecodedBy::kOwnDecoder : DecodedBy::kLibjpeg;
 }
 
 }  // namespace
@@ -82,15 +87,19 @@ Status File::Open(ConstBuffer file, int64_t max_pixels) {
 
 bool File::IsIntact() const { return LibjpegCannotFail(bytes_); }
 
-void File::Fill(Span<Slot> slots, Executor* executor) const {
+DecodedBy File::Fill(Span<Slot> slots, Executor* executor) const {
   for (Slot& slot : slots) {
     slot.status =
         image::CheckCall(*slot.pipeline, size(), FormatFor(header_, slot), *slot.draw, slot.output);
   }
+  DecodedBy last = DecodedBy::kNone;
   for (const PixelFormat format : {PixelFormat::kRGB, PixelFormat::kGray}) {
-    for (const int shrink : {1, 2, 4, 8})
-      FillAlike(bytes_, header_, shrink, format, slots, executor);
+    for (const int shrink : {1, 2, 4, 8}) {
+      const DecodedBy by = FillAlike(bytes_, header_, shrink, format, slots, executor);
+      if (by != DecodedBy::kNone) last = by;
+    }
   }
+  return last;
 }
 
 }  // namespace fusenorm::internal::jpeg

@@ -20,6 +20,8 @@ struct Slot {
   Status status;  // set by File::Fill
 };
 
+enum class DecodedBy { kNone, kOwnDecoder, kLibjpeg };
+
 // Plain data that points into the file's bytes, which must outlive it.
 class File {
  public:
@@ -40,8 +42,8 @@ class File {
 
   // Checks each slot, decodes the rectangle around all that they read, and gives each its own
   // status and the bits that it would get alone. Slots share a decoding if they need the same pixel
-  // format and the same draft shrink.
-  void Fill(Span<Slot> slots, Executor* executor) const;
+  // format and the same draft shrink. The result says who decoded last, which only tests need know.
+  DecodedBy Fill(Span<Slot> slots, Executor* executor) const;
 
  private:
   ConstBuffer bytes_;

@@ -3,6 +3,7 @@ jpeg_includes = include_directories('include')
 jpeg_library = static_library(
   'fusenorm-jpeg',
   files(
+    'baseline.cc',
     'decompressor.cc',
     'draft.cc',
     'file.cc',

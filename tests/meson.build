@@ -16,9 +16,7 @@ subdir('dispatch')
 subdir('group_norm')
 subdir('c')
 subdir('image')
-if fusenorm_jpeg_dep.found()
-  subdir('jpeg')
-endif
+subdir('jpeg')
 
 # Apart, so that the other tests' objects are the same whichever Highway is in use.
 highway_tests = static_library(

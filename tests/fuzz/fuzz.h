@@ -1,4 +1,4 @@
-// What the libFuzzer targets share. They use the public API alone.
+// What the libFuzzer targets share.
 
 #ifndef FUSENORM_TESTS_FUZZ_FUZZ_H_
 #define FUSENORM_TESTS_FUZZ_FUZZ_H_

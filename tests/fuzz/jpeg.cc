@@ -1,5 +1,5 @@
-// Encodes a file, damages it, and holds a part of it to a decoding of the whole: the two must
-// refuse the same files, and agree on the pixels of the others.
+// Encodes a file, damages it, and holds a part of it to libjpeg's decoding of the whole. On each
+// target, the two must refuse the same files, and agree on the pixels of the others.
 
 #include <fusenorm/jpeg.h>
 
@@ -7,8 +7,10 @@
 #include <cstring>
 
 #include "jpeg/draft.h"
+#include "jpeg/file.h"
 #include "tests/fuzz/fuzz.h"
 #include "tests/jpeg/files.h"
+#include "tests/jpeg/writer.h"
 
 namespace fusenorm::fuzz {
 namespace {
@@ -17,28 +19,47 @@ using test::Bytes;
 
 constexpr int64_t kMaxPixels = 1 << 16;
 
+// Most are of the kinds that our own decoder takes.
 Bytes AnyFile(Input& input) {
-  const test::Encoding encoding = {
-      input.PickValueInArray(test::kColours),
-      input.PickValueInArray(test::kSubsamplings),
-      input.ConsumeBool() ? test::Scans::kOne : input.PickValueInArray(test::kScans),
-      static_cast<int>(input.ConsumeBool() ? 0 : input.Between(1, 4)),
-      static_cast<int>(input.Between(1, 100)),
-      input.Rarely()};
-  return test::Encode({input.Between(1, 70), input.Between(1, 70)}, encoding);
+  const int64_t kind = input.Between(0, 7), most_side = input.Between(0, 7) == 7 ? 250 : 70;
+  const Size size = {input.Between(1, most_side), input.Between(1, most_side)};
+  const auto restarts = static_cast<int>(input.ConsumeBool() ? 0 : input.Between(1, 9));
+  const auto seed = static_cast<uint32_t>(input.Between(1, 1 << 20));
+  if (kind < 3) {
+    const test::Sampling sampling = input.PickValueInArray(test::kSamplings);
+    return test::RandomJpeg(seed, size, sampling, restarts, input.ConsumeBool()).File();
+  }
+  test::Encoding encoding = {test::Colours::kYCbCr,
+                             input.PickValueInArray<Size>({{1, 1}, {1, 2}, {2, 2}}),
+                             test::Scans::kOne, restarts, static_cast<int>(input.Between(1, 100))};
+  encoding.contrast = 1 << input.Between(0, 8);
+  encoding.has_own_tables = input.ConsumeBool();
+  encoding.allows_16_bit_steps = input.ConsumeBool();
+  if (kind >= 6) {
+    encoding.colours = input.PickValueInArray(test::kColours);
+    encoding.subsampling = input.PickValueInArray(test::kSubsamplings);
+    encoding.scans = input.PickValueInArray(test::kScans);
+    encoding.is_arithmetic = input.Rarely();
+  }
+  return test::Encode(size, encoding, seed);
 }
 
 void Damage(Input& input, Bytes& file) {
   if (file.empty()) return;
   const auto last = static_cast<int64_t>(file.size()) - 1;
-  // Half of the damage is to the frame's header, where each byte means most.
-  const auto frame =
-      static_cast<int64_t>(std::min(test::FindMarker(file, 0xC0), test::FindMarker(file, 0xC2)));
-  const int64_t place =
-      input.ConsumeBool() ? input.Between(0, last) : std::min(frame + input.Between(0, 20), last);
+  // Much of the damage is where each byte means most: in the frame's header, the Huffman tables and
+  // the scan's header, and before a restart marker or the end.
+  int64_t place = input.Between(0, last);
+  if (input.ConsumeBool()) {
+    const auto code = input.PickValueInArray<uint8_t>({0xC0, 0xC2, 0xC4, 0xDA, 0xD0, 0xD1, 0xD9});
+    const auto marker = static_cast<int64_t>(test::FindMarker(file, code));
+    const int64_t offset =
+        code >= 0xD0 && code <= 0xD9 ? input.Between(-4, 1) : input.Between(0, 30);
+    if (marker < last) place = std::clamp<int64_t>(marker + offset, 0, last);
+  }
   const auto at = file.begin() + place;
   const auto byte = input.ConsumeIntegral<uint8_t>();
-  switch (input.Between(0, 5)) {
+  switch (input.Between(0, 7)) {
     case 0:
       *at = byte;
       break;
@@ -53,6 +74,12 @@ void Damage(Input& input, Bytes& file) {
       break;
     case 4:
       file.erase(at, at + std::min<int64_t>(byte, last - place));
+      break;
+    case 5:
+      file.erase(at);
+      break;
+    case 6:
+      for (int i = 0; i <= byte % 8; ++i) file.insert(file.begin() + place, {0xFF, 0});
       break;
     default:
       file.erase(at, file.end());
@@ -74,7 +101,7 @@ Draw AnyDraw(Input& input, Size size, int shrink) {
 
 void Fuzz(Input& input) {
   Bytes bytes = AnyFile(input);
-  if (input.ConsumeBool() && bytes.size() >= 2) {
+  if (input.Between(0, 3) == 3) {
     bytes = test::WithExif(bytes, static_cast<int>(input.Between(0, 9)), input.ConsumeBool());
     if (input.ConsumeBool()) bytes[input.Between(4, 49)] = input.ConsumeIntegral<uint8_t>();
   }
@@ -84,7 +111,7 @@ void Fuzz(Input& input) {
 
   NormalizeOptions options;
   options.dtype = DType::kU8;
-  const Result<Pipeline> pipeline = Pipeline::Create({}, options);
+  const Result<Pipeline> pipeline = Pipeline::Create({Resize{1}}, options);
   FUZZ_CHECK(pipeline.ok());
   const JpegPipeline jpeg(*pipeline, {true, kMaxPixels});
   const Result<Size> size = jpeg.ImageSize(file.buffer());
@@ -96,18 +123,20 @@ void Fuzz(Input& input) {
                                  std::minmax(size->height, size->width));
 
   int shrink = 1 << input.Between(0, 3);
-  if (input.ConsumeBool() || std::min(size->height, size->width) < 2 * shrink) shrink = 1;
-  Draw draw = AnyDraw(input, *size, shrink);
-  const Block output(pipeline->OutputBytes(draw));
-  const Status status = jpeg.Run(file.buffer(), draw, output.buffer());
+  if (input.Between(0, 3) < 3 || std::min(size->height, size->width) < 2 * shrink) shrink = 1;
+  const Draw draw = AnyDraw(input, *size, shrink);
   const std::optional<test::Picture> whole = test::DecodeWhole(file.buffer(), shrink);
-  FUZZ_CHECK(status.ok() == whole.has_value());
-  if (!whole) return FUZZ_CHECK(status.message()[0] != '\0' && output.Untouched());
-
-  draw = internal::jpeg::Shrunk(draw, shrink);
-  const Block expected(output.size());
-  FUZZ_CHECK(pipeline->Run(*whole, draw, expected.buffer()).ok());
-  FUZZ_CHECK(output == expected);
+  internal::jpeg::File opened;
+  FUZZ_CHECK(opened.Open(file.buffer(), kMaxPixels).ok() && (whole || !opened.IsIntact()));
+  const Block expected(pipeline->OutputBytes(draw));
+  if (whole)
+    FUZZ_CHECK(pipeline->Run(*whole, internal::jpeg::Shrunk(draw, shrink), expected.buffer()).ok());
+  for (const char* target : SupportedTargets()) {
+    Use(target);
+    const Block output(expected.size());
+    FUZZ_CHECK(Accepted(jpeg.Run(file.buffer(), draw, output.buffer())) == whole.has_value());
+    FUZZ_CHECK(output == expected);
+  }
 }
 
 }  // namespace

@@ -16,7 +16,7 @@ fuzz_families = {
 if fusenorm_jpeg_dep.found()
   fuzz_families += {
     'jpeg': {
-      'sources': files('jpeg.cc', '../jpeg/files.cc'),
+      'sources': files('jpeg.cc', '../jpeg/files.cc', '../jpeg/writer.cc'),
       'link_with': image_oracle,
       'dependencies': [fusenorm_jpeg_dep, libjpeg_dep],
     },

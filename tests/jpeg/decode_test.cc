@@ -2,6 +2,9 @@
 
 #include <fusenorm/jpeg.h>
 
+#include <cmath>
+
+#include "jpeg/draft.h"
 #include "tests/image/harness.h"
 #include "tests/jpeg/files.h"
 
@@ -136,6 +139,59 @@ TEST(JpegDraft, MovesACropToTheNearestShrunkPixels) {
   EXPECT_TRUE(
       SameBytes(FromFile(pipeline, file, CropDraw({163, 201}, {41, 70, 82, 81}, {15, 15}), {true}),
                 Apply(pipeline, Whole(file, 4), CropDraw({41, 51}, {10, 18, 21, 20}, {15, 15}))));
+}
+
+// libjpeg enlarges some of these channels in two steps, and gets a cropped strip of them wrong.
+TEST(JpegDraft, GivesEveryRectangleOfEverySampling) {
+  Dice dice(3);
+  const Pipeline pipeline = PipelineOf({Resize{1}}, PixelOptions());
+  const Size size = {96, 320};
+  for (int i = 0; i < 16 * 4; ++i) {
+    Encoding encoding = {Colours::kYCbCr, {1 + i % 4, 1 + i / 4 % 4}};
+    const Size luma = encoding.subsampling, chroma = {1 + i / 16 % 2, 1 + i / 32};
+    encoding.chroma_factors = chroma;
+    if (std::max(luma.height, chroma.height) % std::min(luma.height, chroma.height) != 0 ||
+        std::max(luma.width, chroma.width) % std::min(luma.width, chroma.width) != 0)
+      continue;
+    // An MCU has at most ten blocks.
+    if (luma.height * luma.width + 2 * chroma.height * chroma.width > 10)
+      encoding.scans = Scans::kOneForEachChannel;
+    const Bytes file = Encode(size, encoding);
+    for (const int shrink : {2, 4, 8}) {
+      const Picture small = Whole(file, shrink);
+      const Size shrunk = {small.height, small.width};
+      for (int crop = 0; crop < (ShortRun() ? 1 : 6); ++crop) {
+        Draw draw = WholeDraw(size, shrunk), expected = WholeDraw(shrunk, shrunk);
+        draw.window = expected.window = dice.AnyBox(shrunk);
+        ASSERT_TRUE(
+            SameBytes(FromFile(pipeline, file, draw, {true}), Apply(pipeline, small, expected)))
+            << Text(encoding) << test::Text(chroma) << test::Text(draw);
+      }
+    }
+  }
+}
+
+TEST(JpegDraft, MovesNothingByOverHalfAnOutputPixel) {
+  Dice dice(4);
+  for (int i = 0; i < (ShortRun() ? 500 : 50000); ++i) {
+    const Size size = dice.AnySize({900, 900});
+    const Rect box = dice.AnyBox(size);
+    const int64_t scale = dice.Between(2, 9);
+    Draw draw = CropDraw(
+        size, box,
+        {std::max<int64_t>(box.height / scale, 1), std::max<int64_t>(box.width / scale, 1)});
+    draw.orientation = dice.OneOf(kOrientations);
+    const int shrink = internal::jpeg::DraftShrink(draw);
+    const Draw shrunk = internal::jpeg::Shrunk(draw, shrink);
+    const auto [height, width] = draw.resized;
+    for (const Point corner :
+         {Point{0, 0}, Point{static_cast<double>(width), static_cast<double>(height)}}) {
+      const Point stored = draw.ToSource(corner);
+      const Point moved = shrunk.ToOutput({stored.x / shrink, stored.y / shrink});
+      ASSERT_LE(std::max(std::abs(moved.x - corner.x), std::abs(moved.y - corner.y)), 0.5 + 1e-9)
+          << test::Text(draw);
+    }
+  }
 }
 
 }  // namespace

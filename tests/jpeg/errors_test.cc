@@ -23,11 +23,6 @@ Status RunOnCorner(const Bytes& file, const JpegOptions& options = {}) {
   return status;
 }
 
-Bytes Inserted(Bytes file, size_t place, const Bytes& more) {
-  file.insert(file.begin() + static_cast<ptrdiff_t>(place), more.begin(), more.end());
-  return file;
-}
-
 Bytes WithSides(Bytes file, uint8_t frame, uint8_t high_byte) {
   const size_t at = FindMarker(file, frame);
   file[at + 5] = file[at + 7] = high_byte;
@@ -66,6 +61,16 @@ TEST_F(BadJpeg, EmptyOrOfAnotherFormatIsRefused) {
   hierarchical[FindMarker(hierarchical, kBaselineFrame) + 1] = 0xC5;
   EXPECT_EQ(RunOnCorner(hierarchical).code(), StatusCode::kUnsupported);
   EXPECT_TRUE(IsInvalid(JpegPipeline(PipelineOf({})).ImageSize({nullptr, 9}).status(), {"null"}));
+}
+
+TEST_F(BadJpeg, OfTwelveBitsIsRefusedByItsDepth) {
+  Bytes file = Encode(kSize);
+  const size_t frame = FindMarker(file, kBaselineFrame);
+  file[frame + 1] = 0xC1;
+  file[frame + 4] = 12;
+  const Status status = RunOnCorner(file);
+  EXPECT_EQ(status.code(), StatusCode::kUnsupported);
+  EXPECT_STREQ(status.message(), "the JPEG has 12 bits a sample; expected 8");
 }
 
 TEST_F(BadJpeg, DamageBelowTheCropIsRefused) {

@@ -2,6 +2,7 @@
 
 #include <fusenorm/jpeg.h>
 
+#include "jpeg/file.h"
 #include "tests/image/harness.h"
 #include "tests/jpeg/files.h"
 
@@ -58,6 +59,72 @@ TEST(JpegExif, DamagedDataLeavesTheImageAsItIs) {
     Bytes file = sound;
     file[at] ^= at == 21 ? 3 : 0xF0;
     EXPECT_EQ(height(file), 8) << at;
+  }
+}
+
+using namespace std::string_literals;
+
+std::string App1(const std::string& contents) {
+  const size_t length = contents.size() + 2;
+  return "\xFF\xE1"s + static_cast<char>(length >> 8) + static_cast<char>(length) + contents;
+}
+
+// A big-endian entry of the list, with the orientation's tag unless another is given.
+std::string Entry(char type, const std::string& value, char count = 1, char tag = 0x12) {
+  return "\1"s + tag + '\0' + type + "\0\0\0"s + count + value;
+}
+
+// The values that do not fit their entries are at 8.
+std::string Tiff(const std::vector<std::string>& entries,
+                 const std::string& values = std::string(8, 0)) {
+  std::string tiff = "MM\0*\0\0\0\x10"s + values + '\0' + static_cast<char>(entries.size());
+  for (const std::string& entry : entries) tiff += entry;
+  return tiff;
+}
+
+// Each result is Pillow's.
+TEST(JpegExif, IsFoundHoweverItIsStored) {
+  const std::string name = "Exif\0\0"s, six = Entry(3, "\0\6\0\0"s), tiff = Tiff({six}),
+                    at_8 = "\0\0\0\x08"s;
+  const auto exif = [&](const std::string& contents) { return App1(name + contents); };
+  const auto xmp = [](const std::string& text) {
+    return App1("http://ns.adobe.com/xap/1.0/\0"s + text);
+  };
+  const std::string xmp_8 = xmp("<a tiff:Orientation=\"8\"/>");
+  const std::pair<std::string, int> cases[] = {
+      {exif(tiff), 6},
+      {exif(name + tiff), 6},
+      {exif(tiff.substr(0, 5)) + App1("other") + exif(tiff.substr(5, 15)) + exif(tiff.substr(20)),
+       6},
+      {"\0\0\0"s + "\xFF\xFF" + exif(tiff), 6},
+      {"\xFF\xE1\0\0"s + exif(tiff), 6},
+      {exif(Tiff({Entry(4, "\0\0\0\5"s)})), 5},
+      {exif(Tiff({Entry(6, "\7\0\0\0"s)})), 7},
+      {exif(Tiff({Entry(8, "\0\3\0\5"s, 2)})), 3},
+      {exif(Tiff({Entry(3, at_8, 3)}, "\0\4\0\5\0\6\0\0"s)), 4},
+      {exif(Tiff({Entry(5, at_8)}, "\0\0\0\x0C\0\0\0\2"s)), 6},
+      {exif(Tiff({Entry(10, at_8)}, "\xFF\xFF\xFF\xFA\xFF\xFF\xFF\xFD"s)), 2},
+      {exif(Tiff({Entry(11, "\x40\xC0\0\0"s)})), 6},
+      {exif(Tiff({Entry(12, at_8)}, "\x40\x20\0\0\0\0\0\0"s)), 8},
+      {exif(Tiff({Entry(99, at_8), six})), 6},
+      {exif(Tiff({Entry(3, "\0\0\0\x20"s, 9, 0), six})), 1},
+      {xmp_8, 8},
+      {xmp("tiff:Orientation=\"x\" <tiff:Orientation>3</tiff:Orientation>"), 3},
+      {xmp_8 + xmp("<a/>"), 1},
+      {xmp_8 + exif(tiff), 6},
+      {xmp_8 + exif(Tiff({})), 8},
+      {xmp_8 + exif(""), 8},
+      {xmp_8 + exif(Tiff({Entry(3, "\0\6\0\0"s, 0)})), 8},
+      {xmp_8 + exif(Tiff({Entry(1, "\6\0\0\0"s)})), 1},
+      {xmp_8 + exif("no TIFF header"), 1},
+  };
+  const Bytes plain = Encode({8, 16});
+  for (const auto& [segments, expected] : cases) {
+    const Bytes bytes =
+        Inserted(plain, FindMarker(plain, 0xDB), Bytes(segments.begin(), segments.end()));
+    internal::jpeg::File file;
+    Must(file.Open(BufferOf(bytes), 1000));
+    EXPECT_EQ(static_cast<int>(file.orientation()), expected) << testing::PrintToString(segments);
   }
 }
 

@@ -58,6 +58,7 @@ Bytes Encode(Size size, const Encoding& encoding, uint32_t seed) {
   jpeg_compress_struct state;
   jpeg_error_mgr errors;
   state.err = jpeg_std_error(&errors);
+  errors.emit_message = [](j_common_ptr, int) {};
   jpeg_create_compress(&state);
   unsigned char* memory = nullptr;
   unsigned long bytes = 0;
@@ -70,17 +71,22 @@ Bytes Encode(Size size, const Encoding& encoding, uint32_t seed) {
   state.in_color_space = has_inks ? JCS_CMYK : JCS_RGB;
   jpeg_set_defaults(&state);
   jpeg_set_colorspace(&state, SpaceOf(encoding.colours));
-  jpeg_set_quality(&state, encoding.quality, TRUE);
+  jpeg_set_quality(&state, encoding.quality, !encoding.allows_16_bit_steps);
+  state.optimize_coding = !encoding.is_arithmetic &&
+                          (encoding.has_own_tables || encoding.scans == Scans::kChannelsBackwards);
   // The first channel has the full resolution, and so has black.
-  for (int c = 0; c < state.num_components; c += 3) {
-    state.comp_info[c].v_samp_factor = static_cast<int>(encoding.subsampling.height);
-    state.comp_info[c].h_samp_factor = static_cast<int>(encoding.subsampling.width);
+  for (int c = 0; c < state.num_components; ++c) {
+    const Size factors = c % 3 == 0 ? encoding.subsampling : encoding.chroma_factors;
+    state.comp_info[c].v_samp_factor = static_cast<int>(factors.height);
+    state.comp_info[c].h_samp_factor = static_cast<int>(factors.width);
   }
   state.restart_interval = static_cast<unsigned>(encoding.restart_interval);
   state.arith_code = encoding.is_arithmetic;
   jpeg_scan_info channel_scans[4];
-  if (encoding.scans == Scans::kOneForEachChannel) {
-    for (int c = 0; c < 4; ++c) channel_scans[c] = {1, {c}, 0, 63, 0, 0};
+  const bool is_backwards = encoding.scans == Scans::kChannelsBackwards;
+  if (encoding.scans == Scans::kOneForEachChannel || is_backwards) {
+    for (int c = 0; c < state.num_components; ++c)
+      channel_scans[c] = {1, {is_backwards ? state.num_components - 1 - c : c}, 0, 63, 0, 0};
     state.scan_info = channel_scans;
     state.num_scans = state.num_components;
   } else if (encoding.scans != Scans::kOne) {
@@ -92,7 +98,8 @@ Bytes Encode(Size size, const Encoding& encoding, uint32_t seed) {
   std::minstd_rand random(seed);
   Bytes pixels(static_cast<size_t>(size.width * state.input_components));
   for (int64_t y = 0; y < size.height; ++y) {
-    for (uint8_t& value : pixels) value = static_cast<uint8_t>(random() >> 8);
+    for (uint8_t& value : pixels)
+      value = static_cast<uint8_t>((random() >> 8) % std::max(encoding.contrast, 1));
     JSAMPROW row = pixels.data();
     jpeg_write_scanlines(&state, &row, 1);
   }
@@ -142,6 +149,11 @@ Bytes WithExif(Bytes file, int orientation, bool is_little_endian) {
       segment.push_back(static_cast<uint8_t>(value >> 8 * (is_little_endian ? i : bytes - 1 - i)));
   }
   file.insert(file.begin() + 2, segment.begin(), segment.end());
+  return file;
+}
+
+Bytes Inserted(Bytes file, size_t place, const Bytes& more) {
+  file.insert(file.begin() + static_cast<ptrdiff_t>(place), more.begin(), more.end());
   return file;
 }
 

@@ -1,0 +1,175 @@
+#include "dispatch/jpeg/decoder.h"
+
+#include <algorithm>
+#include <cstring>
+#include <new>
+
+#include "dispatch/runtime/targets.h"
+#include "kernels/jpeg/block_reader.h"
+#include "kernels/jpeg/pixels.h"
+
+namespace fusenorm::internal::jpeg {
+namespace {
+
+// The MCUs that are taken at once. Their coefficients stay in the first-level cache.
+constexpr int64_t kStripMcus = 8;
+static_assert(kStripMcus % kBlocksAtOnce == 0);
+
+// Along one axis, the MCUs that these pixels need. Subsampled chroma is made from a neighbour too.
+Interval McusFor(int64_t first, int64_t count, int64_t image_side, int64_t mcu_side) {
+  const int64_t reach = mcu_side > kBlockSide ? 1 : 0;
+  return {std::max<int64_t>(first - reach, 0) / mcu_side,
+          DivideUp(std::min(first + count + reach, image_side), mcu_side)};
+}
+
+// One component's samples in the wanted columns of MCUs. It holds two rows of MCUs, in turn.
+struct SamplePlane {
+  uint8_t* Row(int64_t y) const { return samples + (y & (2 * mcu.height - 1)) * stride; }
+
+  Size mcu;    // in samples
+  Size whole;  // of the component
+  int64_t stride;
+  uint8_t* samples;
+  alignas(16) int16_t quantization[kBlockValues];
+};
+
+// Goes down the image a row of MCUs at a time, and makes each row of pixels as soon as it can.
+class Decoder {
+ public:
+  // Lays the scratch out, and touches none of it.
+  Decoder(const Frame& frame, ConstBuffer data, const Rect& wanted, PixelFormat format,
+          Arena& arena)
+      : frame_(frame), data_(data), part_(wanted), format_(format) {
+    const Size mcu = frame.mcu_size();
+    rows_ = McusFor(wanted.top, wanted.height, frame.size.height, mcu.height);
+    columns_ = McusFor(wanted.left, wanted.width, frame.size.width, mcu.width);
+    part_.left -= wanted.left % frame.luma_across();
+    part_.width += wanted.left - part_.left;
+
+    reader_ = arena.Take<BlockReader>(1);
+    blocks_ = arena.Take<int16_t>((kStripMcus * frame.mcu_blocks() + 1) * kBlockValues);
+    for (int c = 0; c < frame.component_count(); ++c) {
+      SamplePlane& plane = planes_[c];
+      plane.mcu = c == 0 ? mcu : Size{kBlockSide, kBlockSide};
+      plane.whole = {DivideUp(frame.size.height, mcu.height / plane.mcu.height),
+                     DivideUp(frame.size.width, mcu.width / plane.mcu.width)};
+      // The margin also holds the neighbour of the next row's first sample.
+      plane.stride = RoundUp(columns_.size(), kBlocksAtOnce) * plane.mcu.width + kRowMargin;
+      plane.samples = arena.Take<uint8_t>(kRowMargin + 2 * plane.mcu.height * plane.stride);
+    }
+    unstuffed_ = arena.Take<uint8_t>(BlockReader::WorkBytes(frame, data));
+    row_bytes_ = part_.width * (format == PixelFormat::kGray ? 1 : 3);
+    pixels_ = arena.Take<uint8_t>(part_.height * row_bytes_ + int64_t{3} * kRowMargin);
+  }
+
+  std::optional<PartView> Run(Target target) {
+    kernels_ = kPixelKernels[target];
+    for (int c = 0; c < frame_.component_count(); ++c) {
+      planes_[c].samples += kRowMargin;
+      for (int i = 0; i < kBlockValues; ++i) {
+        planes_[c].quantization[PlaceOf(i / kBlockSide, i % kBlockSide)] =
+            static_cast<int16_t>(frame_.components[c].quantization[i]);
+      }
+    }
+    reader_ = new (reader_) BlockReader;
+    const int64_t across = frame_.mcus_across();
+    const Interval mcus = {rows_.begin * across + columns_.begin,
+                           (rows_.end - 1) * across + columns_.end};
+    if (!reader_->Start(*kEntropyKernels[target], frame_, data_, mcus, unstuffed_)) return {};
+
+    const int64_t bottom = part_.top + part_.height;
+    for (int64_t row = rows_.begin, y = part_.top; row < rows_.end; ++row) {
+      if (!MakeSamples(row)) return {};
+      // At 4:2:0, the last row of pixels needs chroma from the next row of MCUs.
+      const int64_t ready = (row + 1) * frame_.mcu_size().height - (frame_.luma_down() - 1);
+      for (; y < bottom && (y < ready || row + 1 == rows_.end); ++y) MakePixels(y);
+    }
+    return PartView{
+        {pixels_, part_.height, part_.width, format_}, part_.top, part_.left, frame_.size};
+  }
+
+ private:
+  bool MakeSamples(int64_t row) {
+    const int64_t mcu_values = int64_t{frame_.mcu_blocks()} * kBlockValues;
+    const int64_t first = row * frame_.mcus_across() + columns_.begin;
+    for (int64_t done = 0; done < columns_.size(); done += kStripMcus) {
+      const int64_t count = std::min(kStripMcus, columns_.size() - done);
+      std::fill_n(blocks_, RoundUp(count, kBlocksAtOnce) * mcu_values, 0);
+      if (!reader_->Read({first + done, first + done + count}, blocks_)) return false;
+      const int16_t* block = blocks_;
+      for (int c = 0; c < frame_.component_count(); ++c) {
+        const SamplePlane& plane = planes_[c];
+        for (int64_t y = 0; y < plane.mcu.height; y += kBlockSide) {
+          for (int64_t x = 0; x < plane.mcu.width; x += kBlockSide, block += kBlockValues) {
+            uint8_t* const to = plane.Row(row * plane.mcu.height + y) + done * plane.mcu.width + x;
+            if (!kernels_->inverse_dct({block, mcu_values, plane.quantization, count, to,
+                                        plane.mcu.width, plane.stride}))
+              return false;
+          }
+        }
+      }
+    }
+    if (frame_.luma_across() == 2) RepeatChromaEdges(row);
+    return true;
+  }
+
+  // At the image's edge, a sample is its own neighbour. At any other edge, none is read.
+  void RepeatChromaEdges(int64_t row) {
+    const int64_t width =
+        std::min(columns_.end * kBlockSide, planes_[1].whole.width) - columns_.begin * kBlockSide;
+    for (int c = 1; c < 3; ++c) {
+      for (int y = 0; y < kBlockSide; ++y) {
+        uint8_t* const samples = planes_[c].Row(row * kBlockSide + y);
+        samples[-1] = samples[0];
+        samples[width] = samples[width - 1];
+      }
+    }
+  }
+
+  void MakePixels(int64_t y) {
+    const int64_t x = part_.left - columns_.begin * frame_.mcu_size().width;
+    SampleRows rows = {planes_[0].Row(y) + x, {}, {}};
+    for (int c = 1; c < frame_.component_count(); ++c) {
+      const SamplePlane& plane = planes_[c];
+      const int64_t near = y >> (frame_.luma_down() - 1), left = x >> (frame_.luma_across() - 1);
+      const int64_t far =
+          std::clamp<int64_t>(near + (y % 2 == 0 ? -1 : 1), 0, plane.whole.height - 1);
+      rows.near[c - 1] = plane.Row(near) + left;
+      rows.far[c - 1] = plane.Row(far) + left;
+    }
+    uint8_t* const to = pixels_ + (y - part_.top) * row_bytes_;
+    if (format_ == PixelFormat::kGray) {
+      std::memcpy(to, rows.luma, static_cast<size_t>(row_bytes_));
+    } else {
+      kernels_->to_rgb(frame_.sampling, rows, part_.width, to);
+    }
+  }
+
+  const Frame& frame_;
+  const ConstBuffer data_;
+  Rect part_;  // the wanted pixels, from the start of a chroma sample
+  const PixelFormat format_;
+  Interval rows_, columns_;  // of MCUs
+  const PixelKernels* kernels_ = nullptr;
+
+  BlockReader* reader_;
+  int16_t* blocks_;
+  SamplePlane planes_[3];
+  uint8_t* unstuffed_;
+  int64_t row_bytes_;
+  uint8_t* pixels_;
+};
+
+}  // namespace
+
+std::optional<PartView> DecodeBaseline(const Frame& frame, ConstBuffer data, const Rect& wanted,
+                                       PixelFormat format, Scratch& scratch) {
+  const Result<Target> target = TargetForCall();
+  Arena measured;
+  const Decoder layout(frame, data, wanted, format, measured);
+  if (!target.ok() || !scratch.Reserve(measured.bytes(), 1).ok()) return {};
+  Arena arena = scratch.ForWorker(0);
+  return Decoder(frame, data, wanted, format, arena).Run(*target);
+}
+
+}  // namespace fusenorm::internal::jpeg
