@@ -4,7 +4,6 @@ The layer and the dataset wrapper for PyTorch are in `fusenorm.torch`.
 """
 
 from ._core import active_target, set_target, targets
-from ._huggingface import from_huggingface
 from ._image.draw import Draw, Effect, Rect
 from ._image.effect_steps import (
     AutoAugment,
@@ -43,6 +42,7 @@ from ._image.steps import (
 from ._image.yuv import Yuv
 from ._norm.functions import group_moments, group_norm, group_norm_backward, merge_moments
 from ._threads import set_thread_placement
+from .huggingface._pipeline import from_huggingface
 
 __all__ = [
     "AutoAugment",

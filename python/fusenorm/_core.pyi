@@ -59,6 +59,9 @@ class Job:
     def aim(
         self, out: object, shape: tuple[int, ...], place: int | None, mask: object, /
     ) -> None: ...
+    def aim_at_patches(
+        self, out: object, offset: int, side: int, merge: int, frames: int, /
+    ) -> None: ...
 
 def open_jpegs(
     files: list[bytes | str], max_pixels: int, must_be_intact: bool, executor: Executor | None, /

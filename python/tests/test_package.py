@@ -38,7 +38,10 @@ def test_the_stub_names_what_the_binding_has(root):
 
 
 def test_no_name_is_public_by_accident():
-    assert {name for name in vars(fn) if not name.startswith("_")} - {"torch"} == set(fn.__all__)
+    assert {name for name in vars(fn) if not name.startswith("_")} - {
+        "torch",
+        "huggingface",
+    } == set(fn.__all__)
 
 
 def test_numpy_is_all_that_it_needs():

@@ -86,7 +86,8 @@ void BindJobs(nb::module_& module) {
       .def(nb::init<Any, Any, Any, Any, Any, Any, Any>(), any, any, any, any, any, any, any)
       .def("shape", &Job::ShapeAt)
       .def("draw", &Job::DrawAt)
-      .def("aim", &Job::Aim, any, any, any, any);
+      .def("aim", &Job::Aim, any, any, any, any)
+      .def("aim_at_patches", &Job::AimAtPatches);
   module.def("fill", &Fill, any, any);
 }
 

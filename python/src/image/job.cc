@@ -104,8 +104,9 @@ nb::tuple Job::ShapeAt(size_t i) const {
 }
 
 void Job::Aim(nb::handle out, nb::handle shape, nb::handle place, nb::handle mask) {
-  const Output& output =
-      output_.emplace(bound_->options, out, ToVector<int64_t>(shape, "shape", ToInteger), mask,
+  out_owners_[0] = nb::borrow(out);
+  out_owners_[1] = nb::borrow(mask);
+  const Output output(bound_->options, out, ToVector<int64_t>(shape, "shape", ToInteger), mask,
                       /*is_batch=*/!place.is_none());
   const size_t start = place.is_none() ? 0 : ToUnsigned(place, "place");
   if (start + images_.size() > output.count()) RaiseValueError("out has too few slots");
@@ -124,6 +125,20 @@ void Job::Aim(nb::handle out, nb::handle shape, nb::handle place, nb::handle mas
     destination_ = std::exchange(view_.memory.data, staging_.get());
   }
   pipeline_ = &bound_->ForBatch(output.bytes());
+  CheckImages();
+}
+
+void Job::AimAtPatches(nb::handle out, size_t offset, int64_t side, int64_t merge, int64_t frames) {
+  if (images_.size() != 1 &&
+      (images_.empty() || !std::all_of(images_.begin(), images_.end(), IsInMemory)))
+    RaiseValueError("patches take one image, or frames that are arrays");
+  if (frames < 1) RaiseValueError("a patch must hold a frame");
+  const Array array(out, "out", Use::kWrite);
+  array.RequireElement(ElementOf(bound_->options.dtype));
+  out_owners_[0] = nb::borrow(out);
+  view_ = PatchesIn(array, offset, {side, merge, frames},
+                    bound_->pipeline.OutputBytes(draws_[0], images_[0].format));
+  pipeline_ = &bound_->ForBatch(array.bytes());
   CheckImages();
 }
 
@@ -151,8 +166,9 @@ bool Job::HasImageInMemory() const {
 
 size_t Job::EndOfPiece(size_t begin, int threads) const {
   size_t end = begin;
-  for (int64_t pixels = 0; end < images_.size() && pixels < kPixelsInPiece * threads; ++end) {
-    if (!IsInMemory(images_[end])) break;
+  const auto frames = static_cast<size_t>(view_.patches ? view_.patches->frames : 1);
+  for (int64_t pixels = 0; end < images_.size() && IsInMemory(images_[end]); ++end) {
+    if (pixels >= kPixelsInPiece * threads && end % frames == 0) break;
     const Draw& draw = draws_[end];
     pixels += draw.source.height * draw.source.width + draw.window.height * draw.window.width;
   }

@@ -32,6 +32,8 @@ class Job {
   // `out` must have this shape. With a `place`, it is a batch, and the job fills it from there on.
   // With a `mask`, the outputs may be smaller than its tensors.
   void Aim(nb::handle out, nb::handle shape, nb::handle place, nb::handle mask);
+  // The images are the frames of a clip, or a single one. They go `offset` bytes into `out`.
+  void AimAtPatches(nb::handle out, size_t offset, int64_t side, int64_t merge, int64_t frames);
 
   // The rest serves `fill`. These two need no GIL.
   void FillFromMemory(size_t& done, Executor* executor);
@@ -62,7 +64,7 @@ class Job {
   std::optional<Image> example_;  // for the size and format of an empty array's images
 
   const Pipeline* pipeline_ = nullptr;
-  std::optional<Output> output_;
+  nb::object out_owners_[2];
   OutputView view_ = Buffer();            // of the job's own slots, or of `staging_`
   std::unique_ptr<std::byte[]> staging_;  // for an output that overlaps an image
   void* destination_ = nullptr;           // of what is staged

@@ -54,10 +54,7 @@ Shape ShapeOf(Layout layout, Size size, int64_t channels) {
 
 Output::Output(const NormalizeOptions& options, nb::handle out, Shape shape, nb::handle mask,
                bool is_batch)
-    : layout_(options.layout),
-      count_(is_batch ? shape.at(0) : 1),
-      slot_shape_(std::move(shape)),
-      owners_{nb::borrow(out), nb::borrow(mask)} {
+    : layout_(options.layout), count_(is_batch ? shape.at(0) : 1), slot_shape_(std::move(shape)) {
   const Array array(out, "out", Use::kWrite);
   array.RequireElement(ElementOf(options.dtype));
   array.RequireShape(slot_shape_);
@@ -74,6 +71,15 @@ Output::Output(const NormalizeOptions& options, nb::handle out, Shape shape, nb:
   view_.padded_size = Size{array.axes[row_axis].size, array.axes[row_axis + 1].size};
   const Buffer memory = Array(mask, "mask", Use::kWrite).Destination();
   view_.mask = {static_cast<int64_t*>(memory.data), memory.bytes / sizeof(int64_t)};
+}
+
+OutputView PatchesIn(const Array& out, size_t offset, Patches patches, size_t frame_bytes) {
+  const Buffer memory = out.Destination();
+  if (offset > memory.bytes) RaiseValueError("out has too few patches");
+  OutputView view(static_cast<std::byte*>(memory.data) + offset, memory.bytes - offset);
+  view.patches = patches;
+  view.image_stride = static_cast<int64_t>(frame_bytes);
+  return view;
 }
 
 bool Output::Takes(Size size, int64_t channels) const {
@@ -97,6 +103,7 @@ OutputView Output::Slots(size_t first, size_t count) const {
 OutputView SlotsFrom(OutputView batch, size_t first) {
   const size_t bytes = first * static_cast<size_t>(batch.image_stride);
   batch.memory = {static_cast<std::byte*>(batch.memory.data) + bytes, batch.memory.bytes - bytes};
+  if (batch.patches) batch.image_stride = 0;
   if (const std::optional<Size> size = batch.padded_size) {
     const size_t values = first * static_cast<size_t>(size->height * size->width);
     batch.mask = {batch.mask.data() + values, batch.mask.size() - values};

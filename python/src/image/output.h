@@ -34,12 +34,14 @@ class Output {
   Layout layout_;
   size_t count_;
   Shape slot_shape_;
-  nb::object owners_[2];
   OutputView view_ = Buffer();
   bool has_gaps_;
 };
 
-// The tensors from `first` on, of an Output's view.
+// A clip's patches, from `offset` bytes into `out` on. Its image_stride is only for SlotsFrom.
+OutputView PatchesIn(const Array& out, size_t offset, Patches patches, size_t frame_bytes);
+
+// The tensors from `first` on, of one of those views. With patches, `first` must begin one.
 OutputView SlotsFrom(OutputView batch, size_t first);
 
 }  // namespace fusenorm::python

@@ -1,6 +1,5 @@
 """from_huggingface gives the bits of each processor that it knows, and refuses the rest."""
 
-import io
 import pickle
 import subprocess
 import sys
@@ -11,20 +10,20 @@ import pytest
 import transformers
 
 import fusenorm as fn
-from fusenorm._huggingface import _PROCESSORS
+from fusenorm.huggingface._settings import PROCESSORS
 
 SIZES = [(161, 107), (333, 500), (451, 120), (30, 47)]
 
 
-def processor(kind, **options):
-    return getattr(transformers, f"{kind}ImageProcessorPil")(**options)
+def processor(kind, backend="Pil", **options):
+    return getattr(transformers, f"{kind}ImageProcessor{backend}")(**options)
 
 
 def theirs(processor, image):
     return processor(image, return_tensors="np").pixel_values[0]
 
 
-@pytest.mark.parametrize("kind", _PROCESSORS)
+@pytest.mark.parametrize("kind", PROCESSORS)
 def test_each_processor_with_its_defaults(kind, photo):
     original = processor(kind)
     bare = {"image_processor_type": f"{kind}ImageProcessorFast"}
@@ -47,18 +46,52 @@ def test_each_processor_with_its_defaults(kind, photo):
         ("ViT", {"size": [30, 50], "image_mean": 0.25, "image_std": [0.1, 0.2, 0.3]}),
         ("ViT", {"size": {"shortest_edge": 40, "longest_edge": 70}}),
         ("Siglip", {"size": 48}),
+        ("CLIP", {"do_normalize": None, "do_center_crop": None}),
+        ("CLIP", {"do_resize": None, "crop_size": 41}),
+        ("CLIP", {"auto_map": {"AutoProcessor": "own.Processor"}, "_name_or_path": "a/b"}),
+        ("ViT", {"do_rescale": False, "image_mean": [120, 110, 100], "image_std": 58.5}),
+        ("RTDetr", {"size": {"max_height": 64, "max_width": 48}}),
+        ("Detr", {"size": None}),
         ("Beit", {"size": 64, "do_center_crop": True, "crop_size": 57}),
         ("Segformer", {"size": 64}),
         ("Detr", {"size": 80, "max_size": 100}),
         ("Detr", {"size": {"height": 30, "width": 40}, "do_pad": False}),
     ],
 )
-def test_settings_in_every_form(kind, options, photo):
+@pytest.mark.parametrize(("backend", "suffix"), [("pil", "Pil"), ("torchvision", "")])
+def test_settings_in_every_form(kind, options, backend, suffix, photo):
     config = {"feature_extractor_type": f"{kind}FeatureExtractor", **options}
-    pipeline, original = fn.from_huggingface(config), processor(kind, **options)
+    pipeline = fn.from_huggingface(config, backend=backend)
+    original = processor(kind, suffix, **options)
     for size in SIZES:
         image = photo.resize(size)
         np.testing.assert_array_equal(pipeline(image), theirs(original, image))
+
+
+@pytest.mark.parametrize("kind", PROCESSORS)
+def test_a_processor_gives_its_own_back_ends_bits(kind, photo):
+    original = processor(kind, "")
+    pipeline = pickle.loads(pickle.dumps(fn.from_huggingface(original)))
+    np.testing.assert_array_equal(pipeline(photo), theirs(original, photo), strict=True)
+
+
+def test_constants_of_the_callers_own_are_for_scaled_pixels(photo):
+    pipeline = fn.from_huggingface(processor("ViT", ""), mean=[0.1] * 3, std=[0.2] * 3)
+    expected = theirs(processor("ViT", "", image_mean=0.1, image_std=0.2), photo)
+    np.testing.assert_allclose(pipeline(photo), expected, atol=1e-5)
+
+
+@pytest.mark.parametrize("backend", ["Pil", ""])
+def test_a_path_is_turned_upright_and_loses_its_alpha(backend, photo, rng, tmp_path):
+    original, tags = processor("CLIP", backend), PIL.Image.Exif()
+    tags[0x0112] = 6
+    photo.save(tmp_path / "turned.jpg", exif=tags)
+    PIL.Image.fromarray(rng.integers(0, 256, (30, 40, 4), np.uint8)).save(tmp_path / "alpha.png")
+    for path in map(str, tmp_path.iterdir()):
+        for image in path, PIL.Image.open(path):
+            np.testing.assert_array_equal(
+                fn.from_huggingface(original)(image), theirs(original, image)
+            )
 
 
 def test_detrs_sizes(rng):
@@ -78,15 +111,12 @@ def test_a_padded_batch_is_detrs(photo):
     assert mask.dtype == expected.pixel_mask.dtype
 
 
-@pytest.mark.parametrize("mode", ["RGBA", "LA", "P", "L", "CMYK", "keyed", "array", "file"])
+@pytest.mark.parametrize("mode", ["RGBA", "LA", "P", "L", "CMYK", "keyed", "array"])
 def test_other_modes_are_converted_as_the_processor_does(mode, rng):
     pixels = rng.integers(0, 256, (40, 60, 4), np.uint8)
     given = image = PIL.Image.fromarray(pixels)
     if mode == "array":
         given = image = pixels
-    elif mode == "file":
-        image.save(stream := io.BytesIO(), "PNG")
-        given = stream.getvalue()
     elif mode == "keyed":
         given = image = PIL.Image.fromarray(pixels[..., 0] // 64)
         image.info["transparency"] = 1
@@ -117,10 +147,12 @@ def test_a_processor_that_holds_one_serves_too(photo):
         ({"auto_map": {"AutoImageProcessor": "own.Processor"}}, "auto_map"),
         ({"resample": 5}, "resample=5"),
         ({"rescale_factor": 1 / 256}, "rescale_factor"),
-        ({"do_rescale": False}, "do_rescale=False"),
+        ({"do_rescale": False, "do_normalize": False}, "do_rescale=False"),
+        ({"resample": None}, "resample=None"),
+        ({"image_mean": None}, "image_mean=None"),
         ({"use_square_size": True}, "use_square_size"),
         ({"crop_pct": 0.9}, "crop_pct"),
-        ({"size": {"max_height": 9, "max_width": 9}}, "max_height"),
+        ({"size": {"longest_edge": 9}}, "longest_edge"),
         ({"do_center_crop": True}, "crop_size is None"),
         ({"pad_size": {"height": 9, "width": 9}}, r"pad_size.*pad=\(height, width\)"),
         ({"image_processor_type": "DetrImageProcessor", "do_center_crop": True}, "do_center_crop"),
