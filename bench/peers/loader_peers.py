@@ -1,18 +1,23 @@
 """From JPEG files to tensors, and to batches."""
 
 import io
+import itertools
 import tempfile
+import time
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from pathlib import Path
 from typing import Any
+from unittest import mock
 
+import accelerate
 import cv2
 import numpy as np
 import PIL.Image
 import torch
-from torch.utils.data import DataLoader, Dataset
+from torch.utils.data import DataLoader, Dataset, IterableDataset
 from torchvision import transforms as classic
+from torchvision.datasets import ImageFolder
 from torchvision.io import decode_jpeg
 from torchvision.transforms import v2
 
@@ -74,7 +79,7 @@ def _one_file(settings: Settings) -> Table:
             "Pillow": partial(_decode_pillow, io.BytesIO(jpeg)),
         }
         times = list(race(calls, settings.rounds).values())
-        ours, theirs = [time / _DRAWS for time in times[:2]], times[2:]
+        ours, theirs = [spent / _DRAWS for spent in times[:2]], times[2:]
         cells = map(number, [len(jpeg) / 1000, *ours, *theirs])
         table.rows.append([name, *cells, ratio(min(theirs), ours[0])])
     return table
@@ -143,18 +148,87 @@ def _whole_loaders(settings: Settings, path: Path) -> Table:
         loaders = _loaders(path, has_rand_augment, settings.workers)
         calls = {name: partial(_run_epoch, batches) for name, batches in loaders.items()}
         times = race(calls, settings.rounds)
-        rates = {name: _SAMPLES / time * 1e6 for name, time in times.items()}
-        for name, time in times.items():
-            lead = "" if name == _OURS else ratio(time, times[_OURS])
+        rates = {name: _SAMPLES / spent * 1e6 for name, spent in times.items()}
+        for name, spent in times.items():
+            lead = "" if name == _OURS else ratio(spent, times[_OURS])
             table.rows.append([recipe, name, number(rates[name]), lead])
         if has_rand_augment:
             table.headlines.append(Headline("JPEG files to RandAugment batches", "images/s", rates))
     return table
 
 
+class _Rows(IterableDataset[Any]):
+    def __init__(self, jpeg: bytes) -> None:
+        self._jpeg = jpeg
+
+    def __iter__(self) -> Iterator[dict[str, Any]]:
+        return ({"image": self._jpeg, "label": index} for index in range(_SAMPLES))
+
+
+def _microseconds_with_the_gil(batches: Loader) -> float:
+    """For a sample: all the process's CPU time, less that in the two calls that let go of it."""
+    binding, without_gil = vars(fn)["_core"], []
+
+    def timed(call: Callable[..., Any], *arguments: Any) -> Any:
+        start = time.thread_time()
+        result = call(*arguments)
+        without_gil.append(time.thread_time() - start)
+        return result
+
+    calls = {name: partial(timed, getattr(binding, name)) for name in ("open_jpegs", "fill")}
+    with mock.patch.multiple(binding, **calls):  # type: ignore[call-overload, unused-ignore]
+        start = time.process_time()
+        _run_epoch(batches)
+        return (time.process_time() - start - sum(without_gil)) / _SAMPLES * 1e6
+
+
+def _gil(settings: Settings, folder: ImageFolder) -> Table:
+    table = Table(
+        "The GIL",
+        "How long a sample holds it, in batches of 256, and the rate that this allows on any "
+        "number of cores.",
+        ["Dataset", "µs a sample", "Images a second"],
+    )
+    rows = _Rows(Path(folder.samples[0][0]).read_bytes())
+    for name, batches in {
+        "ImageFolder": Loader(folder, 256, shuffle=True, threads=1),
+        "A stream of dictionaries": Loader(rows, folder.transform, 256, threads=1),
+    }.items():
+        held = np.median([_microseconds_with_the_gil(batches) for _ in range(settings.rounds)])
+        table.rows.append([name, number(float(held)), number(float(1e6 / held))])
+    return table
+
+
+def _overlap(settings: Settings, folder: ImageFolder) -> Table:
+    table = Table(
+        "Loading while the model works",
+        "An epoch's time, over that of loading alone. The model sleeps for as long as a batch takes "
+        "to load, so 1 is full overlap and 2 is none.",
+        ["Loader", "Time"],
+    )
+    own = Loader(folder, _BATCH // 2, shuffle=True, threads=settings.workers)
+    prepared = accelerate.Accelerator(cpu=True).prepare(own)
+    seconds = race({"": partial(_run_epoch, own)}, 2)[""] / 1e6 / len(own)
+
+    def train(batches: Iterable[Any]) -> None:
+        _run_epoch(map(time.sleep, (seconds for _ in batches)))
+
+    calls = {"alone": partial(_run_epoch, own), "Loader": partial(train, own)}
+    times = race({**calls, "Loader under accelerate": partial(train, prepared)}, settings.rounds)
+    for name, spent in itertools.islice(times.items(), 1, None):
+        table.rows.append([name, f"{spent / times['alone']:.2f}"])
+    return table
+
+
 def loader(settings: Settings) -> Iterator[Table]:
     yield _one_file(settings)
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "photo.jpg")
-        path.write_bytes(_encoded(500, 375, quality=90))
+    with tempfile.TemporaryDirectory() as root:
+        path = Path(root, "cats", "photo.jpg")
+        path.parent.mkdir()
+        path.write_bytes(_encoded(500, 375, quality=97, subsampling=0))  # ImageNet's mean size
         yield _whole_loaders(settings, path)
+        steps = [classic.RandomResizedCrop(224), classic.RandomHorizontalFlip(), classic.ToTensor()]
+        folder = ImageFolder(root, classic.Compose([*steps, classic.Normalize(MEAN, STD)]))
+        folder.samples *= _SAMPLES
+        yield _gil(settings, folder)
+        yield _overlap(settings, folder)

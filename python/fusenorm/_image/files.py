@@ -51,13 +51,13 @@ class OpenFile:
 
 
 def is_file(image: Any) -> bool:
+    if isinstance(image, (str, bytes, bytearray, memoryview)):
+        return True
     if isinstance(image, np.ndarray) or is_tensor(image):
         return image.ndim == 1 and str(image.dtype).endswith("uint8")  # as read_file gives
     if isinstance(image, dict):
         return image.keys() == {"bytes", "path"}  # as Hugging Face's datasets give
-    return isinstance(image, (str, bytes, bytearray, memoryview, os.PathLike)) or hasattr(
-        image, "read"
-    )
+    return hasattr(image, "__fspath__") or hasattr(image, "read")
 
 
 def open_files(
@@ -99,9 +99,9 @@ def opened(image: Any, max_pixels: int) -> Any:
 
 def raise_any(outcomes: list[Any]) -> list[Any]:
     """Raises the first exception in the list, if there is one."""
-    for place in range(len(outcomes)):
-        if isinstance(outcomes[place], BaseException):
-            raise outcomes.pop(place)  # or the traceback would hold its own exception
+    for outcome in outcomes:
+        if isinstance(outcome, BaseException):
+            raise outcome
     return outcomes
 
 
@@ -117,7 +117,7 @@ def _entry_of(file: Any) -> bytes | str:
     if isinstance(file, dict):
         return _entry_of(file["path"] if file["bytes"] is None else file["bytes"])
     # An array of NumPy's strings holds paths, since it would drop the zeros at a file's end.
-    if isinstance(file, str | os.PathLike) or (isinstance(file, np.bytes_) and 0 not in file):
+    if isinstance(file, (str, os.PathLike)) or (isinstance(file, np.bytes_) and 0 not in file):
         return str(os.fsdecode(file))
     if not hasattr(file, "read"):
         return bytes(file.numpy() if is_tensor(file) else file)

@@ -28,7 +28,8 @@ if hasattr(os, "register_at_fork"):
 
 
 def lock_of(shared: object) -> threading.RLock:
-    return _locks.setdefault(id(shared) % 1021, threading.RLock())
+    place = id(shared) % 1021
+    return _locks.get(place) or _locks.setdefault(place, threading.RLock())
 
 
 def is_pil(image: object) -> "TypeGuard[PIL.Image.Image]":

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from .. import _core
-from .files import OpenFile, as_rgb, raise_any
+from .files import OpenFile, as_rgb
 from .images import as_array
 from .kinds import has_effects, kind_of
 from .pillow import exif_orientation, is_pil, laid_over, loaded, pil_image
@@ -120,7 +120,9 @@ class Runner:
 
 
 def fill(job: _core.Job, pool: _core.Executor | None) -> None:
-    raise_any(_core.fill([job], pool))
+    (error,) = _core.fill([job], pool)
+    if error is not None:
+        raise error
 
 
 def _plain(image: Any) -> Any:

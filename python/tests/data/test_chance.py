@@ -39,7 +39,13 @@ class Noisy:
         return torch.cat([*draws, torch.distributions.Beta(1.0, 1.0).sample((1,))]), index
 
 
+class NoisyBatches(Noisy):
+    def __getitems__(self, indices):
+        return [(torch.randint(256, (3, 4, 4), dtype=torch.uint8), index) for index in indices]
+
+
 LOADERS = {
+    "a dataset of batches": lambda **options: Loader(NoisyBatches(), fn.Pipeline(), 12, **options),
     "a pipeline": lambda **options: Loader(SAMPLES, crop(), 4, **options),
     "a transform": lambda **options: Loader(SAMPLES, v2.RandomResizedCrop(8), 4, **options),
     "a step that runs itself": lambda **options: Loader(

@@ -78,6 +78,15 @@ def test_any_other_dataset_is_called(folder, pipeline_calls):
     assert pipeline_calls == []
 
 
+def test_a_dataloaders_arguments_may_go_by_place():
+    for arguments in (4,), (np.int64(4), False), (2, False, [5, 1, 3]):
+        assert_same(
+            list(Loader(SQUARES, *arguments)),
+            list(DataLoader(SQUARES, int(arguments[0]), *arguments[1:])),
+        )
+    assert isinstance(Loader(SQUARES, 4, True).sampler, torch.utils.data.RandomSampler)
+
+
 def test_a_folders_transform_may_change_between_epochs(folder):
     dataset = ImageFolder(folder, SQUARE)
     loader = Loader(dataset, 4, True)

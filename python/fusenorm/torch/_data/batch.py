@@ -6,7 +6,7 @@ import contextlib
 import functools
 import threading
 import traceback
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import torch
@@ -24,6 +24,7 @@ from .workers import Workers
 
 # A thread takes the GIL about twice for this many files.
 _MOST_TASK_SAMPLES = 16
+READ_AT_ONCE = 8  # by a dataset that has __getitems__
 
 
 class Plan(NamedTuple):
@@ -68,11 +69,13 @@ class Batch:
         plan, count = self._plan, len(keys)
         self._indices, self._keys, self._are_read = indices, keys, samples is not None
         self._samples = [None] * count if samples is None else samples
-        self._slots: dict[int, Slots] = {}  # by view
+        self._slots: list[Slots] = []  # for each view
         self._is_channels_last = False
         length = max(1, min(_MOST_TASK_SAMPLES, count // plan.threads))
-        if plan.read_many and plan.views is None:  # it may give something other than a list
-            length = max(1, count)
+        if plan.read_many:
+            # Its random draws must not depend on the threads. With no transform to come, it may
+            # give something other than a list, which cannot be joined.
+            length = READ_AT_ONCE if plan.views else max(1, count)
         parts = [range(count)[start : start + length] for start in range(0, count or 1, length)]
         self._parts_left, self._lock = len(parts), threading.Lock()
         for places in parts:
@@ -103,7 +106,7 @@ class Batch:
             if self._parts_left > 0:
                 return
         samples, slots = self._samples, self._slots
-        self._samples, self._slots = [], {}
+        self._samples, self._slots = [], []
         try:
             if not (self._errors or (self._workers and self._workers.is_stopping)):
                 self._result = self._plan.memory.keep(self._collated(samples, slots))
@@ -169,24 +172,20 @@ class Batch:
                     self._fail([place], result)
             self._samples[place] = replaced(self._samples[place], path, views.joined(own))
 
-    def _passages(self, place: int, views: Views, path: Any, image: Any) -> Any:
-        index, epoch, repeat, seed = self._keys[place]
-        count = len(views.chains)
-        keys = [Key(index, epoch, repeat * count + view, seed) for view in range(count)]
-        self._is_channels_last = views.is_channels_last
+    def _passages(self, place: int, views: Views, path: Any, image: Any) -> Iterator[Passage]:
+        key, count = self._keys[place], len(views.chains)
+        keys = (
+            [key] if count == 1 else [key._replace(view=key.view * count + v) for v in range(count)]
+        )
+        if self._plan.collate_fn is None and not self._slots:
+            self._is_channels_last = views.is_channels_last
+            with self._lock:
+                empty = self._plan.memory.empty
+                self._slots = self._slots or [Slots(len(self._keys), empty) for _ in keys]
+        slots = [functools.partial(each.aim, place) for each in self._slots]
+        return views.passages(self._samples[place], path, image, keys, slots)
 
-        def slot_and_chance(view: int) -> tuple[Any, OwnGenerator]:
-            chance = OwnGenerator(keys[view][:3], views.chains[view].epoch_of(keys[view]))
-            if self._plan.collate_fn is not None:
-                return None, chance
-            slots = self._slots.get(view) or self._slots.setdefault(
-                view, Slots(len(self._keys), self._plan.memory.empty)
-            )
-            return functools.partial(slots.aim, place), chance
-
-        return views.passages(self._samples[place], path, image, keys, slot_and_chance)
-
-    def _collated(self, samples: Any, slots: dict[int, Slots]) -> Any:
+    def _collated(self, samples: Any, slots: list[Slots]) -> Any:
         if self._plan.collate_fn is not None:
             with OwnGenerator("collate", self._keys[:1]):
                 return self._plan.collate_fn(samples)
@@ -197,7 +196,7 @@ class Batch:
         if self._is_channels_last:
             ways[torch.Tensor] = _stacked_channels_last
         # A sample that took another way through the steps has a tensor of its own.
-        is_mixed = any(0 < len(each.filled) < len(samples) for each in slots.values())
+        is_mixed = any(0 < len(each.filled) < len(samples) for each in slots)
         plain = (
             _with_tensors(samples) if slots and (is_mixed or self._plan.keeps_samples) else samples
         )

@@ -2,6 +2,7 @@
 
 import copy
 import functools
+import numbers
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
@@ -63,9 +64,11 @@ class Loader(DataLoader[Any]):
         threads: int | None = None,
         samples: Any = None,
     ) -> None:
-        if isinstance(pipeline, int):  # as in DataLoader(dataset, 32, True)
+        if isinstance(pipeline, numbers.Integral):  # as in DataLoader(dataset, 32, False, sampler)
+            if isinstance(shuffle, Iterable):
+                sampler, shuffle = shuffle, None
             shuffle = batch_size if shuffle is None and isinstance(batch_size, bool) else shuffle
-            pipeline, batch_size = None, pipeline
+            pipeline, batch_size = None, int(pipeline)
         dataset = samples if dataset is None else dataset
         # Lightning makes a loader again from its attributes.
         source = (pipeline is None and source_of(dataset)) or Source(dataset, pipeline, field)
@@ -117,7 +120,7 @@ class Loader(DataLoader[Any]):
     def state_dict(self) -> dict[str, Any]:
         """From this a loader goes on with the next batch that the loop has not received.
 
-        It holds plain values and tensors. One rank's state serves all, except for a stream.
+        It holds plain values and tensors. With a DistributedSampler, one rank's serves all.
         """
         latest = self._latest
         at = self._start() if latest is None or latest.is_finished else latest

@@ -18,7 +18,7 @@ def image_path(sample: Any, field: Place | None) -> Path:
     if field is None and isinstance(sample, (tuple, list)):
         return (0,)
     if field is None:
-        return ("image",) if isinstance(sample, Mapping) and not is_file(sample) else ()
+        return ("image",) if isinstance(sample, (dict, Mapping)) and not is_file(sample) else ()
     # A dictionary's key may itself be a tuple.
     return (field,) if isinstance(sample, Mapping) and field in sample else path_of(field)
 
@@ -32,7 +32,7 @@ def part_at(sample: Any, path: Path, option: str) -> Any:
                 raise ValueError(
                     f"a sample has {len(sample)} items but no item {key!r}; name one with {option}="
                 )
-        elif isinstance(sample, Mapping) and key not in sample:
+        elif isinstance(sample, (dict, Mapping)) and key not in sample:
             raise ValueError(f"a sample has {list(sample)} but no {key!r}; name one with {option}=")
         sample = sample[key]
     return sample

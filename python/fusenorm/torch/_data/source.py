@@ -9,7 +9,7 @@ import numpy as np
 from torch.utils.data import IterableDataset
 
 from .._chance import Key, for_this_rank
-from .batch import Batch, Plan
+from .batch import READ_AT_ONCE, Batch, Plan
 from .memory import RecycledMemory, pinned_memory
 from .readers import check_dataset, reader_of, reads_many, runs_users_code
 from .samples import Place
@@ -52,9 +52,11 @@ class Maker:
     ) -> None:
         dataset, views = source.dataset, source.views
         is_whole = not source.is_stream and reads_many(dataset)
-        # Enough to give each thread a sample to do and one to follow. Where one thread has much to
+        # Enough to give each thread a task to do and one to follow. Where one thread has much to
         # do for a whole batch, enough to keep several busy.
-        self.batches_ahead = max(2, -(-2 * threads // batch_size))
+        self.batches_ahead = max(
+            2, -(-2 * threads * (READ_AT_ONCE if is_whole else 1) // batch_size)
+        )
         if collate_fn is not None or (is_whole and views is None):
             self.batches_ahead = max(self.batches_ahead, threads)
         # Beside those being made, the loop holds one batch, and for a moment two.
@@ -100,16 +102,16 @@ class Keys:
 
     def of(self, indices: Sequence[Any]) -> list[Key]:
         """A sample with no place in a dataset, such as a stream's, goes by its position."""
-        keys, counts = [], self._counts
-        for index in indices:
+        keys, counts, places = [], self._counts, range(len(self._counts))
+        for position, index in enumerate(indices, self.position):
             try:
-                place = range(len(counts))[operator.index(index)]
+                place = places[operator.index(index)]
             except (TypeError, IndexError):
-                keys.append(Key(self.position, self._epoch, 0, self._seed))
+                keys.append(Key(position, self._epoch, 0, self._seed))
             else:
                 keys.append(Key(place, self._epoch, counts[place], self._seed))
                 counts[place] += 1
-            self.position += 1
+        self.position += len(keys)
         return keys
 
 

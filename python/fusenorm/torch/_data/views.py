@@ -1,6 +1,7 @@
 """One transform or several, which all start from one decoding of a sample's image."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import PurePath
 from typing import Any
 
 import numpy as np
@@ -12,14 +13,14 @@ from ..._image.pillow import is_pil
 from ..._image.pipeline import Pipeline, runner_of
 from ..._image.steps import CenterCrop, Letterbox, RandomErasing, Resize
 from .._chance import Key
-from .._fuse.chain import Passage
+from .._fuse.chain import Passage, Slot
 from .._fuse.kinds import tv_class
 from .._fuse.output import Output
 from .._fuse.parts import ANNOTATIONS
 from .._fuse.transform import chain_of, fuse, takes_whole_samples
 from .samples import Path, part_at, replaced
 
-_PLAIN_TYPES = {int, float, str, bytes, bool, type(None)}
+_PLAIN_TYPES = (int, str, bytes, float, PurePath)
 
 
 class Views:
@@ -63,17 +64,18 @@ class Views:
         path: Path | None,
         image: Any,
         keys: Sequence[Key],
-        more: Callable[[int], tuple[Any, ...]] = lambda view: (),
+        slots: Sequence[Slot] | None = None,
     ) -> Iterator[Passage]:
         """One for each view. `path` is None for the image alone, or else its place in the sample.
 
-        `more` gives a view's further arguments for `Chain.passage`.
+        Only a loader gives `slots`, which may be empty. Its samples have generators of their own.
         """
         is_unpacked = path is not None and type(sample) is tuple
         for view, chain in enumerate(self.chains):
             given = chain.standing_for(image, is_alone=path is None)
             given = given if path is None else replaced(sample, path, given)
-            yield chain.passage(given, keys[view], is_unpacked, *more(view))
+            slot = slots[view] if slots else None
+            yield chain.passage(given, keys[view], is_unpacked, slot, slots is not None)
 
     def joined(self, results: list[Any]) -> Any:
         return results if self._is_list else results[0]
@@ -84,10 +86,12 @@ _AS_IT_IS = Pipeline(files="rgb")
 
 def _pictures_in(sample: Any) -> list[Any]:
     """Its arrays, tensors and PIL images."""
-    if not isinstance(sample, (tuple, list, Mapping)):
+    if not isinstance(sample, (tuple, list, dict, Mapping)):
         return [sample] if isinstance(sample, torch.Tensor | np.ndarray) or is_pil(sample) else []
     items = sample if isinstance(sample, (tuple, list)) else sample.values()
-    return [each for item in items if type(item) not in _PLAIN_TYPES for each in _pictures_in(item)]
+    return [
+        each for item in items if not isinstance(item, _PLAIN_TYPES) for each in _pictures_in(item)
+    ]
 
 
 def _sizes_of(picture: Any) -> tuple[Any, ...]:

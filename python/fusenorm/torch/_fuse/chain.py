@@ -11,7 +11,7 @@ from ..._image.draw import from_fields
 from ..._image.files import MAX_PIXELS, FolderPath, OpenFile
 from ..._image.pipeline import Pipeline, runner_of
 from ..._image.runner import Runner
-from .._chance import Key, drawn
+from .._chance import Key, OwnGenerator, drawn
 from .kinds import PIL_KINDS, SOURCES, Kind, Unmade, as_source, tv_class
 from .outline import usual_kind
 from .parts import Parts
@@ -22,8 +22,6 @@ Passage: TypeAlias = Generator[_core.Job, None, Any]
 # Aims the last job at the sample's place in a batch, and gives what stands for the result. It also
 # takes the output's shape and type, and whether that is to be channels-last.
 Slot: TypeAlias = Callable[[_core.Job, tuple[int, ...], str, bool], Any]
-
-_AS_IT_IS = contextlib.nullcontext()
 
 
 class Chain:
@@ -73,10 +71,11 @@ class Chain:
         key: Key,
         is_unpacked: bool = False,
         slot: Slot | None = None,
-        chance: contextlib.AbstractContextManager[Any] = _AS_IT_IS,
+        has_own_generator: bool = False,
     ) -> Passage:
-        """Steps that run themselves do so inside `chance`, and get `*sample` if `is_unpacked`."""
-        epoch = self.epoch_of(key)
+        """The flags are for steps that run themselves: whether they get `*sample`, and whether they
+        draw from a generator of the key's in place of PyTorch's."""
+        epoch, chance = self.epoch_of(key), None
         steps, place, may_fuse = self.steps, 0, _may_fuse()
         while place < len(steps):
             step = steps[place]
@@ -98,7 +97,9 @@ class Chain:
                 yield job
                 continue
             sample, place = _made(sample, parts), place + 1
-            with chance:
+            if has_own_generator and chance is None:
+                chance = OwnGenerator(key.sample, epoch, key.view)
+            with chance or contextlib.nullcontext():
                 if isinstance(step, Pipeline) and not is_unpacked:
                     sample = step(sample, _index_for(runner_of(step), key), epoch, view=own_view)
                 else:
