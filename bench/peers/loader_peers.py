@@ -202,7 +202,7 @@ def _gil(settings: Settings, folder: ImageFolder) -> Table:
 def _overlap(settings: Settings, folder: ImageFolder) -> Table:
     table = Table(
         "Loading while the model works",
-        "An epoch's time, over that of loading alone. The model sleeps for as long as a batch takes "
+        "An epoch's time, over that of loading alone. The model sleeps as long as a batch takes "
         "to load, so 1 is full overlap and 2 is none.",
         ["Loader", "Time"],
     )
