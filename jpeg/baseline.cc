@@ -56,8 +56,6 @@ std::optional<Sampling> SamplingOf(const jpeg_decompress_struct& state) {
   };
   if (!has(1, 1, 1) || !has(2, 1, 1)) return {};
   if (has(0, 1, 1)) return Sampling::k444;
-  // libjpeg does not interpolate chroma that is only one or two samples wide.
-  if (state.image_width <= 4) return {};
   if (has(0, 2, 1)) return Sampling::k422;
   if (has(0, 2, 2)) return Sampling::k420;
   return {};

@@ -52,8 +52,8 @@ DecodedBy FillAlike(ConstBuffer file, const Header& header, int shrink, PixelFor
   // This is the one place where the two decoders meet.
   std::optional<Scratch> pixels;
   std::optional<PartView> own;
-  if (header.baseline && shrink == 1)
-    own = DecodeBaseline(*header.baseline, header.data, *wanted, format, pixels.emplace());
+  if (header.baseline)
+    own = DecodeBaseline(*header.baseline, header.data, *wanted, shrink, format, pixels.emplace());
   const Result<PartView> part =
       own ? *own : DecodeWithLibjpeg(file, header.size, *wanted, shrink, format, pixels.emplace());
   for (Slot& slot : slots) {

@@ -11,16 +11,35 @@
 
 namespace fusenorm::internal::jpeg {
 
-// What each frequency adds to the first four samples, times 2^13. The last four mirror them, with
-// the odd frequencies negated. Like values differ in their last digit, as libjpeg's do: it builds
-// each from several rounded constants.
-inline constexpr int16_t kCosines[4][kBlockSide] = {
-    {8192, 11363, 10703, 9633, 8192, 6437, 4433, 2260},
-    {8192, 9633, 4433, -2259, -8192, -11362, -10704, -6436},
-    {8192, 6437, -4433, -11362, -8192, 2261, 10704, 9633},
-    {8192, 2260, -10703, -6436, 8192, 9633, -4433, -11363}};
-// The bits that are rounded off after the pass down the columns, and after that along the rows.
-inline constexpr int kColumnShift = 11, kRowShift = 18;
+// The inverse DCT along one line. It gives 8 samples, or to shrink the image 4, 2 or 1.
+struct Cosines {
+  // What each frequency adds to each of the first half of the samples. The second half mirrors
+  // that, with the odd frequencies negated. Like factors may differ in their last digit, as
+  // libjpeg's do: it builds each from several rounded constants.
+  int32_t factors[kBlockSide / 2][kBlockSide];
+  // The bits that are rounded off after the pass down the columns, and after that along the rows.
+  int column_shift, row_shift;
+};
+
+inline constexpr Cosines kCosinesFor8 = {{{8192, 11363, 10703, 9633, 8192, 6437, 4433, 2260},
+                                          {8192, 9633, 4433, -2259, -8192, -11362, -10704, -6436},
+                                          {8192, 6437, -4433, -11362, -8192, 2261, 10704, 9633},
+                                          {8192, 2260, -10703, -6436, 8192, 9633, -4433, -11363}},
+                                         11,
+                                         18};
+inline constexpr Cosines kCosinesFor4 = {{{16384, 20995, 15137, 7373, 0, -4926, -6270, -4176},
+                                          {16384, 8697, -15137, -17799, 0, 11893, 6270, -1730}},
+                                         12,
+                                         19};
+inline constexpr Cosines kCosinesFor2 = {{{32768, 29692, 0, -10426, 0, 6967, 0, -5906}}, 13, 20};
+inline constexpr Cosines kCosinesFor1 = {{{8192}}, 11, 18};
+
+constexpr const Cosines& CosinesFor(int side) {
+  return side == 8   ? kCosinesFor8
+         : side == 4 ? kCosinesFor4
+         : side == 2 ? kCosinesFor2
+                     : kCosinesFor1;
+}
 
 // If the magnitudes in each column of a block add up to no more than this, the first pass gives
 // values below 2^14. Nothing can then overflow, here or in libjpeg-turbo's vector code, whose forms
@@ -38,6 +57,7 @@ struct BlockRun {
   int64_t coefficient_step;
   const int16_t* quantization;  // in that order too
   int64_t count;
+  int side;  // of the square of samples that a block becomes
   uint8_t* samples;
   int64_t sample_step;
   int64_t row_stride;

@@ -11,13 +11,14 @@ using Line = std::array<int32_t, kBlockSide>;
 int32_t Rounded(int32_t value, int shift) { return (value + (1 << (shift - 1))) >> shift; }
 uint8_t Clamped(int32_t value) { return static_cast<uint8_t>(std::clamp(value, 0, 255)); }
 
-Line Transform(const Line& frequencies, int shift) {
-  Line samples;
-  for (int i = 0; i < kBlockSide / 2; ++i) {
+Line Transform(const Line& frequencies, int side, int shift) {
+  Line samples = {};
+  for (int i = 0; 2 * i < side; ++i) {
     int32_t sums[2] = {};  // of the even frequencies and the odd ones
-    for (int f = 0; f < kBlockSide; ++f) sums[f % 2] += kCosines[i][f] * frequencies[f];
+    for (int f = 0; f < kBlockSide; ++f)
+      sums[f % 2] += CosinesFor(side).factors[i][f] * frequencies[f];
     samples[i] = Rounded(sums[0] + sums[1], shift);
-    samples[kBlockSide - 1 - i] = Rounded(sums[0] - sums[1], shift);
+    samples[side - 1 - i] = Rounded(sums[0] - sums[1], shift);
   }
   return samples;
 }
@@ -34,12 +35,13 @@ bool InverseDct(const BlockRun& run) {
         sum += std::abs(column[y]);
       }
       if (sum > kMostColumnSum) return false;
-      column = Transform(column, kColumnShift);
+      column = Transform(column, run.side, CosinesFor(run.side).column_shift);
       for (int y = 0; y < kBlockSide; ++y) rows[y][x] = column[y];
     }
-    for (int y = 0; y < kBlockSide; ++y) {
-      uint8_t* to = run.samples + i * run.sample_step + y * run.row_stride;
-      for (const int32_t sample : Transform(rows[y], kRowShift)) *to++ = Clamped(sample + 128);
+    for (int y = 0; y < run.side; ++y) {
+      const Line row = Transform(rows[y], run.side, CosinesFor(run.side).row_shift);
+      uint8_t* const to = run.samples + i * run.sample_step + y * run.row_stride;
+      for (int x = 0; x < run.side; ++x) to[x] = Clamped(row[x] + 128);
     }
   }
   return true;

@@ -8,6 +8,8 @@ namespace {
 // From one cursor's start to the next one's. At the most, a round's tokens fit the second-level
 // cache.
 constexpr uint64_t kLeastStretchBits = 1024, kMostStretchBits = 65536;
+// How far a cursor runs into the next one's stretch. Most have fallen into step by then.
+constexpr uint64_t kOverlapBits = 1536;
 
 }  // namespace
 
@@ -29,7 +31,7 @@ void TokenReader::RunRound(double share) {
   trail_[0] = cursors;
   const auto is_done = [&] {
     for (int i = 0; i + 1 < kCursors; ++i) {
-      if (cursors[i].position < trail_[0][i + 1].position)
+      if (cursors[i].position < trail_[0][i + 1].position + kOverlapBits)
         return cursors.back().position == bits_.end;
     }
     return true;

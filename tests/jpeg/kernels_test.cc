@@ -26,12 +26,13 @@ RandomJpeg AnyJpeg(Dice& dice, Size most) {
 }
 
 // The data ends at a guard page. Unset if the decoder gives up.
-std::optional<Bytes> Decoded(const Frame& frame, const Bytes& data, const Rect& box) {
+std::optional<Bytes> Decoded(const Frame& frame, const Bytes& data, const Rect& box,
+                             int shrink = 1) {
   static const GuardedBuffer memory(1 << 20);
   uint8_t* const start = std::copy_backward(data.begin(), data.end(), memory.end());
   internal::Scratch scratch;
   const std::optional<PartView> view =
-      jpeg::DecodeBaseline(frame, {start, data.size()}, box, PixelFormat::kRGB, scratch);
+      jpeg::DecodeBaseline(frame, {start, data.size()}, box, shrink, PixelFormat::kRGB, scratch);
   if (!view) return std::nullopt;
   Bytes pixels;
   for (int64_t y = box.top; y < box.top + box.height; ++y) {
@@ -42,9 +43,10 @@ std::optional<Bytes> Decoded(const Frame& frame, const Bytes& data, const Rect& 
   return pixels;
 }
 
-std::optional<Bytes> DecodedByReference(const Frame& frame, const Bytes& data, const Rect& box) {
+std::optional<Bytes> DecodedByReference(const Frame& frame, const Bytes& data, const Rect& box,
+                                        int shrink = 1) {
   const ScopedTarget reference("scalar");
-  return Decoded(frame, data, box);
+  return Decoded(frame, data, box, shrink);
 }
 
 TEST_P(JpegKernels, ReadTheCoefficientsThatWereWritten) {
@@ -78,10 +80,13 @@ TEST_P(JpegKernels, GiveTheReferencesPixels) {
   Dice dice(2);
   for (int i = 0; i < (ShortRun() ? 24 : 400); ++i) {
     const RandomJpeg file = AnyJpeg(dice, {40, 200});
-    const Rect box = dice.AnyBox(file.frame.size);
-    const std::optional<Bytes> expected = DecodedByReference(file.frame, file.data, box);
-    ASSERT_TRUE(expected) << i;
-    ASSERT_EQ(Decoded(file.frame, file.data, box), expected) << i;
+    const int shrink = i % 2 == 0 ? 1 : 2 << i % 3;
+    const Size size = {internal::DivideUp(file.frame.size.height, shrink),
+                       internal::DivideUp(file.frame.size.width, shrink)};
+    const Rect box = dice.AnyBox(size);
+    const std::optional<Bytes> expected = DecodedByReference(file.frame, file.data, box, shrink);
+    ASSERT_TRUE(expected || size.width <= 4) << i;
+    ASSERT_EQ(Decoded(file.frame, file.data, box, shrink), expected) << i;
   }
 }
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "jpeg/draft.h"
 #include "jpeg/file.h"
 #include "tests/image/harness.h"
 #include "tests/jpeg/files.h"
@@ -24,27 +25,29 @@ constexpr Size kOwnSubsamplings[] = {{1, 1}, {1, 2}, {2, 2}};
 FUSENORM_TARGET_SUITE(JpegKinds);
 
 // The whole image is decoded `by` that decoder. A crop may miss damage, and so be ours anyway.
-testing::AssertionResult Decodes(DecodedBy by, const Bytes& bytes) {
+testing::AssertionResult Decodes(DecodedBy by, const Bytes& bytes, int shrink = 1) {
   static const GuardedBuffer memory(1 << 22);
   const ConstBuffer guarded = {std::copy_backward(bytes.begin(), bytes.end(), memory.end()),
                                bytes.size()};
-  const Picture whole = DecodeWhole(guarded).value();
-  const Pipeline pipeline = PipelineOf({}, PixelOptions());
+  const Picture whole = DecodeWhole(guarded, shrink).value();
+  const Pipeline pipeline = PipelineOf({Resize{1}}, PixelOptions());
   internal::jpeg::File file;
   Must(file.Open(guarded, INT64_MAX));
+  const Size size = {file.size().height / shrink, file.size().width / shrink};
   Dice dice(bytes.size());
   for (int i = 0; i < (ShortRun() ? 2 : 8); ++i) {
-    Draw draw = WholeDraw(file.size(), file.size());
-    if (i > 0) draw.window = dice.AnyBox(file.size());
+    Draw draw = WholeDraw(file.size(), size);
+    if (i > 0) draw.window = dice.AnyBox(size);
     DecodedBy actual = DecodedBy::kNone;
     const Bytes pixels = Written(pipeline.OutputBytes(draw), [&](Buffer to) {
-      internal::jpeg::Slot slot = {&pipeline, &draw, to, false, {}};
+      internal::jpeg::Slot slot = {&pipeline, &draw, to, true, {}};
       actual = file.Fill({&slot, 1}, nullptr);
       return slot.status;
     });
     if (actual != by && (i == 0 || by == kOwn))
       return testing::AssertionFailure() << "the other decoder took " << Text(draw);
-    if (auto same = SameBytes(pixels, Apply(pipeline, whole, draw)); !same)
+    if (auto same = SameBytes(pixels, Apply(pipeline, whole, internal::jpeg::Shrunk(draw, shrink)));
+        !same)
       return same << Text(draw);
   }
   return testing::AssertionSuccess();
@@ -92,6 +95,16 @@ TEST_P(JpegKinds, AnyHuffmanTablesAreOurs) {
   for (uint32_t seed = 1; seed < (ShortRun() ? 5 : 100); ++seed)
     EXPECT_TRUE(Decodes(kOwn, RandomJpeg(seed, kSize, kSamplings[seed % 4], seed % 3).File()))
         << seed;
+}
+
+TEST_P(JpegKinds, DraftsAreOurs) {
+  Dice dice(1);
+  for (uint32_t seed = 1; seed < (ShortRun() ? 5 : 40); ++seed) {
+    const Size size = {dice.Between(16, 100), dice.Between(33, 300)};
+    const Bytes file = RandomJpeg(seed, size, kSamplings[seed % 4], seed % 3).File();
+    for (const int shrink : {2, 4, 8})
+      EXPECT_TRUE(Decodes(kOwn, file, shrink)) << seed << ' ' << shrink;
+  }
 }
 
 TEST_P(JpegKinds, NarrowFilesAreOursUnlessChromaIsNotInterpolated) {
