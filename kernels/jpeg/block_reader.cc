@@ -38,7 +38,7 @@ bool BlockReader::Start(const EntropyKernels& kernels, const Frame& frame, Const
     components_[i] = static_cast<uint8_t>(frame.ComponentOf(i));
   piece_ = {};
   next_token_ = head_count_ = next_head_ = 0;
-  return codebook_.Build(frame) && Unstuff(data, interval, work);
+  return codebook_.Build(frame, data.bytes) && Unstuff(data, interval, work);
 }
 
 // Makes the Bits, from the start of this interval on.

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include "kernels/jpeg/usual_tables.h"
+
 namespace fusenorm::internal::jpeg {
 namespace {
 
@@ -45,12 +47,14 @@ Entry EntryOf(uint32_t offset, int bits, int advance) {
 // Joins each AC symbol that fits an index whole with the one that the index's other bits give.
 void MakePairs(const LookupTable& singles, LookupTable& pairs) {
   constexpr int kBits = LookupTable::kBits;
+  constexpr int kMostFirstBits = 8;  // so that its value fits a signed byte
   pairs = singles;
   for (uint32_t index = 0, next; index < 1 << kBits; index = next) {
     const Entry first = singles.entries[index];
     const int rest = kBits - first.bits;
     next = index + 1;
-    if (first.bits == 0 || rest <= 1 || first.advance == kEndOfBlockAdvance) continue;
+    if (first.bits == 0 || first.bits > kMostFirstBits || first.advance == kEndOfBlockAdvance)
+      continue;
     next = index + (1 << rest);
     const uint32_t first_bits = index >> rest;
     const uint32_t first_value = (first_bits + first.offset) & 0xFF;
@@ -117,23 +121,43 @@ inline HuffmanCode::Symbol HuffmanCode::Decode(uint64_t window) const {
           bits - is_negative * meaning.NegativeOffset()};
 }
 
-bool Codebook::Build(const Frame& frame) {
-  // Components with equal tables share them, to save room in the first-level cache.
-  const Tables* shared[3] = {tables_, tables_, tables_};
-  for (int c = 0; c < frame.component_count(); ++c) {
-    const Component& own = frame.components[c];
-    const auto is_equal = [&](const Component& other) {
-      return other.dc == own.dc && other.ac == own.ac;
-    };
-    shared[c] += std::find_if(frame.components, &own, is_equal) - frame.components;
-    Tables& tables = tables_[c];
-    if (shared[c] != &tables) continue;
-    if (!tables.dc.Build(own.dc, true) || !tables.ac.Build(own.ac, false)) return false;
-    MakePairs(tables.ac.singles, tables.ac_pairs);
+bool Codebook::Tables::Build(const HuffmanSpec& dc_spec, const HuffmanSpec& ac_spec,
+                             bool with_pairs) {
+  if (!dc.Build(dc_spec, true) || !ac.Build(ac_spec, false)) return false;
+  has_pairs = with_pairs;
+  if (has_pairs) MakePairs(ac.singles, ac_pairs);
+  return true;
+}
+
+// Null if a table breaks the rules. Building takes about as long as decoding a thumbnail, so the
+// usual tables are built only once. Equal ones are shared, which also saves room in the first-level
+// cache.
+const Codebook::Tables* Codebook::TablesFor(const Frame& frame, int component, bool with_pairs) {
+  const Component& own = frame.components[component];
+  for (int i = 0; i < 2; ++i) {
+    if (!(own.dc == kUsualDc[i] && own.ac == kUsualAc[i])) continue;
+    static Tables usual[2];
+    static const bool is_built = usual[0].Build(kUsualDc[0], kUsualAc[0], true) &&
+                                 usual[1].Build(kUsualDc[1], kUsualAc[1], true);
+    return is_built ? &usual[i] : nullptr;
+  }
+  for (int c = 0; c < component; ++c) {
+    if (own.dc == frame.components[c].dc && own.ac == frame.components[c].ac) return &tables_[c];
+  }
+  return tables_[component].Build(own.dc, own.ac, with_pairs) ? &tables_[component] : nullptr;
+}
+
+bool Codebook::Build(const Frame& frame, size_t data_bytes) {
+  // A smaller file would not repay the time that its pairs take to make.
+  const bool with_pairs = data_bytes >= 4096;
+  const Tables* shared[3];
+  for (int c = 0; c < 3; ++c) {
+    shared[c] = c < frame.component_count() ? TablesFor(frame, c, with_pairs) : shared[0];
+    if (shared[c] == nullptr) return false;
   }
   // If all share, nothing in the bits tells an MCU's blocks apart, and so neither may the states:
   // cursors that differed only in that would never be found equal.
-  const int blocks = shared[1] == tables_ && shared[2] == tables_ ? 1 : frame.mcu_blocks();
+  const int blocks = shared[1] == shared[0] && shared[2] == shared[0] ? 1 : frame.mcu_blocks();
   for (int block = 0; block < blocks; ++block) {
     const int next_block = (block + 1) % blocks;
     const Tables& own = *(tables_of_blocks_[block] = shared[frame.ComponentOf(block)]);
@@ -146,7 +170,7 @@ bool Codebook::Build(const Frame& frame) {
     constexpr int kNearEnd = kBlockValues - kMostOtherAdvance;
     const LookupTable** const tables = tables_of_ + block * kBlockStates;
     tables[0] = &own.dc.singles;
-    std::fill(tables + 1, tables + kNearEnd, &own.ac_pairs);
+    std::fill(tables + 1, tables + kNearEnd, own.has_pairs ? &own.ac_pairs : &own.ac.singles);
     std::fill(tables + kNearEnd, tables + kBlockValues, &own.ac.singles);
     std::fill(tables + kBlockValues, tables + kIdle,
               &shared[frame.ComponentOf(next_block)]->dc.singles);

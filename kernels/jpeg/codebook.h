@@ -42,7 +42,7 @@ inline constexpr uint32_t kDamageValue = 0x4001;
 // no symbol is long enough to run into a marker and come out at its other side.
 struct Bits {
   static constexpr int kMarkerOnes = 6;
-  // After the last marker lie this many more bytes of ones.
+  // After the last marker lie this many more bytes of ones, in which no step gets further.
   static constexpr int kPadding = 16;
 
   // Eight bytes, the first one at the top.
@@ -55,7 +55,7 @@ struct Bits {
   uint64_t Peek(uint64_t position) const { return Load(bytes + position / 8) << position % 8; }
 
   const uint8_t* bytes;
-  uint64_t end;  // the position after the last marker, which no step passes
+  uint64_t end;  // the position after the last marker
 };
 
 // All that decides the symbols from here on. The state stands for no other.
@@ -70,7 +70,7 @@ struct Cursor {
 
 // Gives a step from the top bits of `window`, if they hold each code and each value's sign.
 struct LookupTable {
-  static constexpr int kBits = 10;
+  static constexpr int kBits = 11;
   // The most that such a step takes.
   static constexpr int kMostStepBits = 18;
 
@@ -116,7 +116,7 @@ class HuffmanCode {
 class Codebook {
  public:
   // False if a table breaks the standard's rules. The frame must outlive this.
-  bool Build(const Frame& frame);
+  bool Build(const Frame& frame, size_t data_bytes);
 
   // For any state that an advance leads to: its table, and the state that it stands for.
   const LookupTable& TableOf(State state) const { return *tables_of_[state]; }
@@ -128,11 +128,15 @@ class Codebook {
 
  private:
   struct Tables {
+    bool Build(const HuffmanSpec& dc_spec, const HuffmanSpec& ac_spec, bool with_pairs);
+
     HuffmanCode dc;
     HuffmanCode ac;
     LookupTable ac_pairs;
+    bool has_pairs;
   };
 
+  const Tables* TablesFor(const Frame& frame, int component, bool with_pairs);
   const HuffmanCode& CodeOf(State state) const;
 
   const LookupTable* tables_of_[kMostMcuBlocks * kBlockStates];

@@ -61,7 +61,7 @@ HWY_INLINE uint64_t WindowAfter(const uint8_t*& source, uint64_t bits) {
 
 struct Registers {
   uint64_t windows[kCursors];
-  uint64_t states[kCursors];  // may be past a block's end
+  State states[kCursors];  // may stand for others
 };
 
 // The cursors in the quick loop's form.
@@ -87,18 +87,18 @@ struct Burst {
   const Codebook& codebook;
   Bits bits;
   const uint8_t* sources[kCursors];  // where each window's bytes are from
-  Registers saved;
+  volatile Registers saved;
   int windows_left;
 };
 
-// Through a volatile, so that the compiler does not gather the values into vectors.
-HWY_INLINE void Copy(const volatile Registers& from, Registers& to) {
+// One side is volatile, so that the compiler does not gather the values into vectors.
+template <typename From, typename To>
+HWY_INLINE void Copy(const From& from, To& to) {
   FUSENORM_UNROLL
-  for (int i = 0; i < kCursors; ++i) to.windows[i] = from.windows[i], to.states[i] = from.states[i];
-}
-HWY_INLINE void Save(const Registers& from, volatile Registers& to) {
-  FUSENORM_UNROLL
-  for (int i = 0; i < kCursors; ++i) to.windows[i] = from.windows[i], to.states[i] = from.states[i];
+  for (int i = 0; i < kCursors; ++i) {
+    to.windows[i] = from.windows[i];
+    to.states[i] = from.states[i];
+  }
 }
 
 void ReadBurst(const Codebook& codebook, const Bits& bits, Cursors& cursors, Tokens tokens) {
@@ -117,7 +117,7 @@ void ReadBurst(const Codebook& codebook, const Bits& bits, Cursors& cursors, Tok
         // Without a symbol a step leaves the cursor where it is, so only a window's last need ask.
         if (step == kStepsPerWindow - 1 && HWY_UNLIKELY(entry.bits == 0)) {
           // Values that lived across the call would be kept in memory for the whole loop.
-          Save(live, burst.saved);
+          Copy(live, burst.saved);
           tokens.Set(place, burst.StepSlowly(i));
           Copy(burst.saved, live);
           continue;
@@ -133,7 +133,7 @@ void ReadBurst(const Codebook& codebook, const Bits& bits, Cursors& cursors, Tok
       live.windows[i] = WindowAfter(burst.sources[i], BitsUsed(live.windows[i]));
     tokens = tokens.From(kStepsPerWindow);
   } while (--burst.windows_left > 0);
-  Save(live, burst.saved);
+  Copy(live, burst.saved);
   for (int i = 0; i < kCursors; ++i) cursors[i] = burst.Get(i);
 }
 
@@ -177,6 +177,8 @@ int64_t FindHeads(Tokens tokens, int64_t count, Head* heads) {
 }
 
 int16_t* Scatter(Tokens tokens, int64_t count, int16_t* block) {
+  // A load may be made to wait for the addresses of all the stores before it. So the places of
+  // several tokens are found before any is written.
   constexpr int kGroup = 8;
   for (; count >= kGroup; count -= kGroup, tokens = tokens.From(kGroup)) {
     int16_t *firsts[kGroup], *lasts[kGroup];
@@ -191,7 +193,7 @@ int16_t* Scatter(Tokens tokens, int64_t count, int16_t* block) {
     FUSENORM_UNROLL
     for (int i = 0; i < kGroup; ++i) {
       const uint32_t values = tokens.values[i];
-      *firsts[i] = static_cast<int8_t>(values >> 16);
+      *firsts[i] = BitsAs<int8_t>(static_cast<uint8_t>(values >> 16));
       *lasts[i] = static_cast<int16_t>(values);
     }
   }

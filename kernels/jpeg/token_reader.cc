@@ -9,7 +9,7 @@ namespace {
 // cache.
 constexpr uint64_t kLeastStretchBits = 1024, kMostStretchBits = 65536;
 // How far a cursor runs into the next one's stretch. Most have fallen into step by then.
-constexpr uint64_t kOverlapBits = 1536;
+constexpr uint64_t kOverlapBits = 2048;
 
 }  // namespace
 
@@ -30,11 +30,10 @@ void TokenReader::RunRound(double share) {
     cursors[i] = {std::min(proven_.position + i * stretch, bits_.end), 0};
   trail_[0] = cursors;
   const auto is_done = [&] {
-    for (int i = 0; i + 1 < kCursors; ++i) {
-      if (cursors[i].position < trail_[0][i + 1].position + kOverlapBits)
-        return cursors.back().position == bits_.end;
-    }
-    return true;
+    bool have_overlapped = true;
+    for (int i = 0; i + 1 < kCursors; ++i)
+      have_overlapped &= cursors[i].position >= trail_[0][i + 1].position + kOverlapBits;
+    return have_overlapped || cursors.back().position >= bits_.end;
   };
   bursts_ = 0;
   do {

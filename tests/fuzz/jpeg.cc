@@ -106,6 +106,8 @@ void Fuzz(Input& input) {
     if (input.ConsumeBool()) bytes[input.Between(4, 49)] = input.ConsumeIntegral<uint8_t>();
   }
   for (int64_t count = input.Between(0, 3); count > 0; --count) Damage(input, bytes);
+  // The decoder reads pairs of symbols only in files that are not small.
+  if (input.ConsumeBool()) bytes.resize(bytes.size() + 4096);
   const Block file(bytes.size());
   std::copy(bytes.begin(), bytes.end(), file.data());
 
