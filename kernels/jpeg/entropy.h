@@ -45,7 +45,8 @@ struct EntropyKernels {
   // Bits. It may write as many bytes as there are to read.
   void (*unstuff)(const uint8_t*& from, const uint8_t* end, uint8_t*& to);
 
-  // Takes kBurst steps with each cursor. Cursor i writes its tokens from i * kCursorTokens on.
+  // Takes kBurst steps with each cursor. Targets differ in how many symbols those read. Cursor i
+  // writes its tokens from i * kCursorTokens on.
   void (*read_burst)(const Codebook& codebook, const Bits& bits, Cursors& cursors, Tokens tokens);
 
   // Gives their number. There are fewer than 65536 tokens.

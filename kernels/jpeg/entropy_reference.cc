@@ -9,7 +9,8 @@ namespace {
 constexpr ZigzagTable MakeZigzag() {
   ZigzagTable table = {};
   // An end-of-block symbol has the value 0, and the last coefficient is still 0 when it comes.
-  // An idle step's value means nothing, but a block's last token always replaces it.
+  // An idle step's value means nothing, but a block's last token always replaces it. A run of zeros
+  // that leads past the block's end puts its value there too, as in libjpeg.
   for (int reach = 0; reach < 256; ++reach) {
     table.places[reach] = PlaceOf(kBlockSide - 1, kBlockSide - 1);
     table.steps[reach] = reach >= kBlockValues && reach < kIdle ? kBlockValues : 0;

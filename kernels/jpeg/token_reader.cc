@@ -5,9 +5,9 @@
 namespace fusenorm::internal::jpeg {
 namespace {
 
-// From one cursor's start to the next one's. At the most, a round's tokens fit the second-level
-// cache.
-constexpr uint64_t kLeastStretchBits = 1024, kMostStretchBits = 65536;
+// From one cursor's start to the next one's. A shorter stretch would not repay a guess, and at the
+// longest a round's tokens fit the second-level cache.
+constexpr uint64_t kLeastStretchBits = 2048, kMostStretchBits = 65536;
 // How far a cursor runs into the next one's stretch. Most have fallen into step by then.
 constexpr uint64_t kOverlapBits = 2048;
 
@@ -24,10 +24,11 @@ void TokenReader::Start(const EntropyKernels& kernels, const Codebook& codebook,
 void TokenReader::RunRound(double share) {
   const auto wanted =
       static_cast<uint64_t>(share * static_cast<double>(bits_.end - proven_.position));
-  const uint64_t stretch = std::clamp(wanted / kCursors, kLeastStretchBits, kMostStretchBits);
-  Cursors cursors = {proven_};
-  for (int i = 1; i < kCursors; ++i)
-    cursors[i] = {std::min(proven_.position + i * stretch, bits_.end), 0};
+  const uint64_t stretch = std::min(wanted / kCursors, kMostStretchBits);
+  Cursors cursors;
+  cursors.fill(proven_);
+  for (int i = 1; i < kCursors && stretch >= kLeastStretchBits; ++i)
+    cursors[i] = {proven_.position + i * stretch, 0};
   trail_[0] = cursors;
   const auto is_done = [&] {
     bool have_overlapped = true;
@@ -40,6 +41,9 @@ void TokenReader::RunRound(double share) {
     kernels_->read_burst(*codebook_, bits_, cursors, TokensFrom(bursts_ * kBurst));
     trail_[++bursts_] = cursors;
   } while (bursts_ < kMostBursts && !is_done());
+  // Where the bits repeat, as in a flat image, a guess may never fall into step. Past this point a
+  // new round gets on more quickly than a cursor alone does.
+  patience_ = kMostBridgeTokens + bursts_ * kBurst / 4;
   next_cursor_ = 0;
   next_burst_ = 0;
 }
@@ -64,6 +68,7 @@ TokenReader::Piece TokenReader::Next(double share) {
     }
     if (place.position >= proven_.position) {
       bridge.Set(count++, codebook_->Step(bits_, proven_));
+      if (--patience_ == 0) next_cursor_ = kCursors;
     } else if (++next_burst_ > bursts_) {
       ++next_cursor_;
       next_burst_ = 0;

@@ -52,6 +52,7 @@ class TokenReader {
   Cursors trail_[kMostBursts + 1];  // where the cursors stood before each burst, and after the last
   int next_cursor_;                 // the one to be met
   int64_t next_burst_;              // the first place on its trail that may still be met
+  int64_t patience_;                // the steps that may still be taken alone
 
   // Each cursor's tokens, and then those that are read on the way to a meeting.
   static constexpr int64_t kBridge = kCursors * kCursorTokens;
