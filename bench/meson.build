@@ -7,3 +7,11 @@ executable(
   dependencies: [fusenorm_dep, benchmark_dep],
   override_options: ['optimization=2'],
 )
+
+executable(
+  'cache_hints',
+  'cache_hints.cc',
+  include_directories: include_directories('..'),
+  dependencies: fusenorm_dep,
+  override_options: ['optimization=2'],
+)

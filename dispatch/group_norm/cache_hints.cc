@@ -1,5 +1,5 @@
 // The gains were measured on Zen 5, and are alike with AVX-512 and AVX2, unless a comment says
-// otherwise.
+// otherwise. `tools/run cache-hints` measures them on another CPU.
 
 #include "dispatch/group_norm/cache_hints.h"
 
@@ -59,8 +59,8 @@ CacheHints UsualHints(const Plan& plan, const Sizes& sizes, bool writes_apart) {
   // Main memory delivers rows up to 25% sooner if they are asked for in the order of their
   // addresses. Rows in a cache take 15% less time if only the next strips are fetched.
   hints.by_bands = WaitsForMemory(plan, sizes);
-  // Short runs in the second-level cache gain 3 to 5%.
-  if (plan.period != Panel::kRows) hints.lead = 1024 / sizes.element;
+  // Runs gain up to 6% in the second-level cache, and up to 14% in main memory (Zen 3).
+  hints.lead = 1024 / sizes.element;
   if (!writes_apart) return hints;
 
   // An output that would not stay in the cache anyway gains 20% on average from streaming. A cold
@@ -77,16 +77,14 @@ CacheHints UsualHints(const Plan& plan, const Sizes& sizes, bool writes_apart) {
 
   // A map's own inputs have just been summed and are in the cache. So if the next slab's are in
   // main memory, they can come in meanwhile, if there is room for them. That gains 5 to 18% (Zen 4
-  // and 5). A 16-bit forward call would lose 8%, since its sum is slow enough to hide the wait.
-  const bool has_room = plan.direction == Direction::kBackward
-                            ? has_small_slabs
-                            : problem.dtype == DType::kF32 && sizes.slab <= kBeyondCache / 3;
-  hints.prefetch_slab = sizes.call >= kBeyondCache && has_room;
-  // On Zen 4 this gains up to 50% on rows and 35% on the runs of small slabs, and 10% on the cold
-  // tensors inside a model. It also fills the gaps where the CPU dropped a prefetch of the next
-  // slab, which would cost up to 60%.
-  const bool leads_far = plan.period == Panel::kRows || has_small_slabs || hints.prefetch_slab;
-  if (leads_far) hints.lead = 8192 / sizes.element;
+  // and 5). A 16-bit call would lose 8%, since its sum is slow enough to hide the wait, and a
+  // backward call up to 15% (Zen 3).
+  hints.prefetch_slab = plan.direction == Direction::kForward && problem.dtype == DType::kF32 &&
+                        sizes.call >= kBeyondCache && sizes.slab <= kBeyondCache / 3;
+  // On Zen 4 this gains up to 35% on the runs of small slabs, and 10% on the cold tensors inside a
+  // model. It also fills the gaps where the CPU dropped a prefetch of the next slab, which would
+  // cost up to 60%.
+  if (has_small_slabs || hints.prefetch_slab) hints.lead = 8192 / sizes.element;
   return hints;
 }
 
@@ -116,10 +114,17 @@ CacheHints ChooseCacheHints(const Plan& plan, const void* x, const void* dy, con
   // A pass of its own for the reach would read this slab from main memory once more, and the larger
   // a group, the likelier it is to need one. On a trained VAE's gradients this gains 10 to 30%, and
   // costs a slab that needs no reach about 6% (Zen 4). The 16-bit types seldom need it.
-  hints.early_reach = plan.problem.dtype == DType::kF32 && sizes.slab >= kBeyondCache;
+  hints.early_reach = plan.direction == Direction::kBackward && plan.problem.dtype == DType::kF32 &&
+                      sizes.slab >= kBeyondCache;
   // Skylake-X would gain 5 to 10% on some calls, but lose 20% on 14x14 maps.
   hints.descends = TunedFamily() == CpuFamily::kAmd && ShouldDescend(x, dy, out);
+  if (const auto edit = CacheHintsEditor().load()) edit(hints);
   return hints;
+}
+
+std::atomic<void (*)(CacheHints&)>& CacheHintsEditor() {
+  static std::atomic<void (*)(CacheHints&)> editor{nullptr};
+  return editor;
 }
 
 }  // namespace fusenorm::internal::group_norm

@@ -61,10 +61,10 @@ struct CacheHints {
   bool prefetch_out = false;   // a sum of runs fetches the output, for the map that follows
   bool prefetch_rows = false;  // a map of rows fetches the rows that come next
   bool by_bands = false;       // rows are fetched in the order of memory, not a strip at a time
-  bool prefetch_slab = false;  // a map of long runs fetches the inputs of the next slab
+  bool prefetch_slab = false;  // a forward map of long runs fetches the next slab
   bool early_reach = false;    // the backward sum finds the reach too, in case it is needed
   bool descends = false;       // a map of runs goes from high addresses to low ones
-  // How many elements further ahead a map of rows and a sum of runs fetch their inputs.
+  // How many elements ahead a sum of runs fetches its inputs.
   int64_t lead = 0;
   // How many elements ahead a map of runs fetches its output, and the inputs of long runs.
   int64_t map_lead = 0;

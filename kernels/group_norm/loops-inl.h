@@ -82,9 +82,9 @@ inline HWY_NOINLINE void OnRuns(Takes takes, Pass loop, const Job& job, const Pa
 template <int64_t kWidth>
 struct Upcoming {
   HWY_INLINE Upcoming(const Panel& panel, const CacheHints& cache, bool skips_most, int64_t top,
-                      int64_t bottom, int64_t column, int64_t lead = 0) {
+                      int64_t bottom, int64_t column) {
     if (cache.by_bands && panel.stride == panel.length && !skips_most) {
-      index = bottom * panel.stride + column * (bottom - top) + lead;
+      index = bottom * panel.stride + column * (bottom - top);
       per_row = kWidth;
       return;
     }

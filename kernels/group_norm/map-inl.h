@@ -287,7 +287,7 @@ class Mapper {
         if (skips.Strip(panel.column + column, kWidth)) continue;
         const auto left = OpFor(job, RowColumns{job.slab, panel.column + column});
         const auto right = OpFor(job, RowColumns{job.slab, panel.column + column + kLanes});
-        Upcoming<kWidth> next(panel, cache, skips.Most(), top, bottom, column, cache.lead);
+        Upcoming<kWidth> next(panel, cache, skips.Most(), top, bottom, column);
         for (int64_t row = top; row < bottom; ++row, next.index += next.per_row) {
           if (prefetch) {
             Prefetch<kWidth>(self.in_.x, next.index);
