@@ -3,12 +3,13 @@
 import os
 import re
 import shutil
+from collections import Counter
 from collections.abc import Callable, Iterator
 
 from . import builds, cpus
 from .other_systems import macos, windows
 from .process import ROOT, Failure, Unavailable, attempt, check, describe
-from .report import Row, passed
+from .report import ANY_TARGET, Row, passed
 from .suite import SHORT, run_suite
 from .symbols import avx_vnni_functions, leaking_functions
 
@@ -55,17 +56,21 @@ def bochs() -> Iterator[Row]:
 
 
 def neon() -> Iterator[Row]:
-    """the cross build, on an old and a new Arm core"""
+    """the cross build, on the oldest Arm core"""
     yield run_suite(builds.AARCH64, cpus.CORTEX_A53)
-    yield run_suite(builds.AARCH64, cpus.NEOVERSE_N1, only=f"{SMOKE}:*/neon", best_only=True)
 
 
 def old_cpus() -> Iterator[Row]:
-    """x86 CPUs from Core 2 to Haswell"""
+    """the choice of a target and every kernel, on x86 CPUs from Core 2 to Haswell"""
+    for cpu in cpus.CORE2, cpus.NEHALEM, cpus.SANDY_BRIDGE, cpus.HASWELL_NO_XSAVE, cpus.HASWELL:
+        yield run_suite(builds.RELEASE, cpu, only=SMOKE, best_only=True)
+
+
+def more_cpus() -> Iterator[Row]:
+    """the whole suite on Core 2, Nehalem and a new Arm core, whose code has also run elsewhere"""
     yield run_suite(builds.RELEASE, cpus.CORE2)
     yield run_suite(builds.RELEASE, cpus.NEHALEM, only=f"{SMOKE}:*/sse4", best_only=True)
-    for cpu in cpus.SANDY_BRIDGE, cpus.HASWELL_NO_XSAVE, cpus.HASWELL:
-        yield run_suite(builds.RELEASE, cpu, only=SMOKE, best_only=True)
+    yield run_suite(builds.AARCH64, cpus.NEOVERSE_N1, only=f"{SMOKE}:*/neon", best_only=True)
 
 
 def inspect_code(build: builds.Build) -> Iterator[Row]:
@@ -175,15 +180,27 @@ def wheel() -> Iterator[Row]:
     yield passed("wheel", cpus.HOST.name)
 
 
+def oldest_torch() -> Iterator[Row]:
+    """the Python package's tests, on the oldest PyTorch that it allows"""
+    output = check([ROOT / "tools/run", "oldest-torch", "--quiet", "--tb=line"])
+    passes, _, skips = map(int, re.findall(r"\d+", output.splitlines()[-1]))
+    yield Row(
+        "oldest PyTorch",
+        cpus.HOST.name,
+        Counter({ANY_TARGET: passes}),
+        Counter({ANY_TARGET: skips}),
+    )
+
+
 def by_name(*stages: Stage) -> dict[str, Stage]:
     return {stage.__name__.replace("_", "-"): stage for stage in stages}
 
 
-DEFAULT = by_name(avx512, neon, old_cpus, disassembly, address, fuzz)
+DEFAULT = by_name(avx512, neon, old_cpus, disassembly, address, fuzz, thread)
 SLOW = by_name(
     native,
     unoptimized,
-    thread,
+    more_cpus,
     bochs,
     clang,
     tuned,
@@ -196,4 +213,5 @@ SLOW = by_name(
     windows,
     macos,
     wheel,
+    oldest_torch,
 )

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
-from itertools import product
 from pathlib import Path
 
 from .builds import Build
@@ -55,20 +54,23 @@ def run_suite(
     left_out = ":".join(f"*/{target}" for target in cpu.targets if target not in required)
     row = Row(build.name, cpu.name)
 
-    def run_shard(job: tuple[Path, int]) -> tuple[list[str], int, str]:
-        program, shard = job
+    def run_shard(job: tuple[Path, int, int]) -> tuple[list[str], int, str]:
+        program, shard, shards = job
         command = [*cpu.launcher, str(program), f"--gtest_filter={only}-{left_out}"]
         settings = {
             **env,
             "FUSENORM_TEST_BEST_TARGET": cpu.targets[-1],
             "GTEST_COLOR": "no",
             "GTEST_SHARD_INDEX": str(shard),
-            "GTEST_TOTAL_SHARDS": str(CORES),
+            "GTEST_TOTAL_SHARDS": str(shards),
         }
         return command, *attempt(command, settings)
 
+    # Only the main program is shared among the cores, since each run in Bochs must boot Linux.
+    main, *others = sorted(programs, key=lambda program: program.stat().st_size, reverse=True)
+    jobs = [(main, shard, CORES) for shard in range(CORES)] + [(other, 0, 1) for other in others]
     with ThreadPoolExecutor(CORES) as pool:
-        for command, status, output in pool.map(run_shard, product(programs, range(CORES))):
+        for command, status, output in pool.map(run_shard, jobs):
             known_problems = len(row.problems)
             record(row, output)
             if status == 0:
