@@ -1,7 +1,9 @@
 """What earlier builds pickled still opens, and does what it did. stored/make.py made the files."""
 
+import io
 import json
 import pickle
+import sys
 from pathlib import Path
 
 import pytest
@@ -33,3 +35,15 @@ def test_a_stored_object_does_what_it_did(name, data, expected):
 @pytest.mark.parametrize(("name", "data", "expected"), STORED)
 def test_it_can_be_stored_again(name, data, expected):
     assert_does(name, pickle.loads(pickle.dumps(pickle.loads(data))), expected)
+
+
+@pytest.mark.parametrize(("name", "data", "expected"), STORED)
+def test_a_new_pickle_names_only_public_classes(name, data, expected):
+    class Strict(pickle.Unpickler):
+        def find_class(self, module, class_name):
+            if module.startswith("fusenorm"):
+                assert module in ("fusenorm", "fusenorm.torch")
+                assert class_name in sys.modules[module].__all__
+            return super().find_class(module, class_name)
+
+    Strict(io.BytesIO(pickle.dumps(pickle.loads(data)))).load()
