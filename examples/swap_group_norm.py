@@ -1,4 +1,4 @@
-"""Swaps and fuses GroupNorm in a diffusers model, and compares results and times.
+"""Swaps GroupNorm in a diffusers model, and compares results and times.
 
 The model has random weights, unless --pretrained names a VAE's. Needs diffusers.
 """
@@ -65,12 +65,11 @@ def seconds_of(call: Callable[[], object]) -> float:
 
 
 def seconds_in_norms(model: nn.Module, inputs: Inputs) -> float:
-    """With the SiLUs, since a fused norm does their work."""
     marks: list[float] = []
     hooks = [
         register(lambda *_: marks.append(time.perf_counter()))
         for module in model.modules()
-        if isinstance(module, nn.GroupNorm | nn.SiLU)
+        if isinstance(module, nn.GroupNorm)
         for register in (module.register_forward_pre_hook, module.register_forward_hook)
     ]
     infer(model, inputs)
@@ -101,21 +100,19 @@ def main() -> None:
     if options.channels_last:
         original.to(memory_format=torch.channels_last)  # type: ignore[call-overload, unused-ignore]
     replaced = fusenorm.torch.replace_group_norm(copy.deepcopy(original))
-    fused = fusenorm.torch.replace_group_norm(copy.deepcopy(original), example_inputs=inputs)
-    models = [original, replaced, fused]
+    models = [original, replaced]
 
-    norms = [module for module in fused.modules() if isinstance(module, fusenorm.torch.GroupNorm)]
-    count = sum(norm.activation is not None for norm in norms)
-    print(f"{type(original).__name__}: {count} of {len(norms)} norms are fused with their SiLU")
+    count = sum(isinstance(module, fusenorm.torch.GroupNorm) for module in replaced.modules())
+    print(f"{type(original).__name__}: {count} norms are replaced")
     print(f"{torch.get_num_threads()} threads, {fusenorm.active_target()}\n")
-    print(f"{'':36}{'PyTorch':>20}{'replaced':>20}{'and SiLU fused':>20}")
+    print(f"{'':36}{'PyTorch':>20}{'replaced':>20}")
     for title, compute in ("output", infer), ("gradients", differentiate):
-        expected, *results = (compute(model, inputs) for model in models)
-        worst = [(result - expected).abs().max() / expected.abs().max() for result in results]
-        print(f"{'Relative difference in ' + title:56}" + "".join(f"{d:20.1e}" for d in worst))
+        expected, result = (compute(model, inputs) for model in models)
+        worst = (result - expected).abs().max() / expected.abs().max()
+        print(f"{'Relative difference in ' + title:56}{worst:20.1e}")
 
     timers: list[Callable[[], float]] = [partial(seconds_in_norms, m, inputs) for m in models]
-    print_times("Norms and SiLUs, forward", timers, options.rounds)
+    print_times("Norms, forward", timers, options.rounds)
     for title, compute in ("forward", infer), ("and backward", differentiate):
         timers = [partial(seconds_of, partial(compute, model, inputs)) for model in models]
         print_times(f"Whole model, {title}", timers, options.rounds)

@@ -29,11 +29,11 @@ def test_swap_group_norm(root, monkeypatch, capsys, options):
     monkeypatch.setattr(sys, "argv", ["example", "--side=8", "--rounds=1", *options])
     runpy.run_path(str(root / "examples/swap_group_norm.py"), run_name="__main__")
     lines = capsys.readouterr().out.splitlines()
-    differences = [float(d) for line in lines if "difference" in line for d in line.split()[-2:]]
-    assert len(differences) == 4
+    differences = [float(line.split()[-1]) for line in lines if "difference" in line]
+    assert len(differences) == 2
     assert all(0 < difference < 1e-4 for difference in differences)
     assert sum(" ms " in line for line in lines) == 3
-    assert ("23 of 27" if "--model=unet" in options else "17 of 18") in lines[0]
+    assert ("27 norms" if "--model=unet" in options else "18 norms") in lines[0]
 
 
 def test_train_on_folder(root, monkeypatch, capsys):

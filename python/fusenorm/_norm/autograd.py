@@ -82,7 +82,9 @@ class _GroupNorm(torch.autograd.Function):
 
     @staticmethod
     def backward(context: Any, grad_output: Tensor) -> tuple[Any, ...]:
-        return *_gradients(context, grad_output, context.saved_tensors, context.moments), None
+        sources = context.saved_tensors
+        dx, dweight, dbias = _gradients(context, grad_output, sources, context.moments)
+        return dx, dweight, dbias, None
 
 
 def _gradients(

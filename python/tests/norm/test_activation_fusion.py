@@ -186,6 +186,28 @@ def test_fusing_again_or_setting_the_activation(x):
     assert_close(fused.norm(x), F.relu(original.norm(x)))
 
 
+def test_a_layer_that_was_wrapped_while_fused_takes_an_activation_later(x):
+    fused, original = fused_and_original(shared_silu, x)
+    inner = fused.norm.forward
+    fused.norm.forward = lambda input: inner(input)
+    fused.norm.activation = None
+    fused.norm.activation = "silu"
+    assert_close(fused.norm(x), F.silu(original.norm(x)))
+
+
+def test_a_model_inside_data_parallel(x):
+    model = replace_group_norm(nn.DataParallel(Block(shared_silu)), example_inputs=(x,))
+    assert model.module.norm.activation == "silu"
+
+
+@pytest.mark.skipif(not hasattr(torch.jit, "script"), reason="PyTorch 2.16 has no TorchScript")
+@pytest.mark.filterwarnings("ignore:.*torch.jit.*deprecated")
+def test_torchscript_leaves_the_activation_to_the_model(x):
+    model = nn.Sequential(nn.GroupNorm(2, 6), nn.SiLU())
+    expected = model(x)
+    assert_close(torch.jit.script(replace_group_norm(model, example_inputs=(x,)))(x), expected)
+
+
 def saved_and_loaded(model, x):
     file = io.BytesIO()
     torch.save(model, file)

@@ -24,6 +24,8 @@ def activations_after(
 ) -> dict[nn.Module, str]:
     """The layers whose every result went to the same activation and nowhere else."""
     args, kwargs = tree_map_only(Tensor, Tensor.clone, _as_arguments(example_inputs))
+    if isinstance(model, nn.DataParallel):  # which functional_call refuses
+        model = model.module
     # The run gets copies of the buffers, such as BatchNorm's statistics, and of the generators.
     buffers = {n: b.clone() for n, b in model.named_buffers() if not nn.parameter.is_lazy(b)}
     gpus = {parameter.device.index for parameter in model.parameters() if parameter.is_cuda}

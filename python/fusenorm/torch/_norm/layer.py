@@ -23,6 +23,8 @@ class GroupNorm(nn.GroupNorm):
     """
 
     activation: str | None
+    _applies_activation = True
+    __constants__ = (*nn.GroupNorm.__constants__, "_applies_activation")  # type: ignore[assignment]
     _was_wrapped = False  # before replace_group_norm converted it
 
     def __init__(
@@ -53,13 +55,11 @@ class GroupNorm(nn.GroupNorm):
         super().__setattr__(name, value)
 
     def forward(self, input: Tensor) -> Tensor:
+        activation = self.activation if self._applies_activation else None
         if torch.jit.is_scripting():
             return unfused_group_norm(
-                input, self.num_groups, self.weight, self.bias, self.eps, self.activation
+                input, self.num_groups, self.weight, self.bias, self.eps, activation
             )
-        return self._run(input, self.activation)
-
-    def _run(self, input: Tensor, activation: str | None) -> Tensor:
         # Module.__getattr__ would take a fifth of a small tensor's time to look in the same place.
         parameters = self._parameters
         if "weight" in parameters and "bias" in parameters:
@@ -80,6 +80,9 @@ class FusedGroupNorm(GroupNorm):
     `activation` to None makes it an ordinary layer again.
     """
 
+    # Not a forward of its own, which a wrapper could go on calling after the class has changed.
+    _applies_activation = False
+
     def __setattr__(self, name: str, value: Any) -> None:
         if name == "activation":
             if value is not None:
@@ -89,13 +92,6 @@ class FusedGroupNorm(GroupNorm):
                 )
             self.__class__ = GroupNorm  # type: ignore[assignment]
         nn.Module.__setattr__(self, name, value)
-
-    def forward(self, input: Tensor) -> Tensor:
-        if torch.jit.is_scripting():
-            return unfused_group_norm(
-                input, self.num_groups, self.weight, self.bias, self.eps, None
-            )
-        return self._run(input, None)
 
 
 def replace_group_norm(model: ModuleT, example_inputs: Any = None) -> ModuleT:
