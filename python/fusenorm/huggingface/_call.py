@@ -17,9 +17,9 @@ from .. import _core
 from .._image.draw import Draw, Rect
 from .._image.pillow import is_pil
 from .._image.pipeline import Pipeline, runner_of
-from .._image.runner import fill
+from .._image.runner import Runner, fill
 from .._image.steps import Fill, Resize, Step
-from ._settings import Backend, Settings, filter_of, resampling_of, scaling_of, steps_of
+from ._settings import SCALING_SETTINGS, Backend, Settings, filter_of, resampling_of, scaling_of, steps_of
 
 Size: TypeAlias = tuple[int, int]  # height and width
 # A PIL image in RGB, or a uint8 array of (height, width, 3) with any strides.
@@ -91,10 +91,10 @@ class Call:
         self.backend: Backend = processor.backend
         self._original = original
         self._pool = pool
-        self._filter = filter_of(settings)
-        self._scaling = tuple(scaling_of(self.backend, settings).items())
-        require(len(dict(self._scaling).get("mean", "rgb")) == 3, "three channels")
-        require(_resizes_alike(self.backend, settings["resample"]), "the resize of uint8")
+        self._resample = settings["resample"]
+        self._scaling = _scaling(self.backend, *map(settings.get, SCALING_SETTINGS))
+        self._samplers: dict[str, Pipeline] = {}
+        require(_resizes_alike(self.backend, self._resample), "the resize of uint8")
 
     def size_from(self, method: str, shape: tuple[int, ...], *arguments: Any, **more: Any) -> Size:
         """The size to which one of the original's methods would resize an array of this shape."""
@@ -105,7 +105,9 @@ class Call:
 
     def draw_of(self, kind: str, size: Size) -> Draw:
         """The resize and the crop that a processor of this kind gives an image."""
-        draw = _pipeline(self.backend, steps_of(kind, self.settings)).sample(*size)
+        if kind not in self._samplers:
+            self._samplers[kind] = _pipeline(self.backend, steps_of(kind, self.settings))
+        draw = self._samplers[kind].sample(*size)
         require(min(draw.resized) > 1, "a side that was not rounded up from 0")
         return draw
 
@@ -147,7 +149,7 @@ class Call:
     ) -> Values:
         """Each output in the top left corner of a tensor of zeros, of the least size by default."""
         sizes = [draw.window[2:] for draw in draws]
-        height, width = size or np.max(sizes, axis=0).tolist()
+        height, width = size or map(max, zip(*sizes, strict=True))
         out = empty(len(draws), 3, height, width)
         if set(sizes) == {(height, width)}:
             self.write(images, draws, out)
@@ -176,7 +178,7 @@ class Call:
     def _job(
         self, images: Sequence[Pixels], draws: Sequence[Draw], *options: tuple[str, Any]
     ) -> _core.Job:
-        runner = runner_of(_pipeline(self.backend, (Resize(1, self._filter),), *options))
+        runner = _runner(self.backend, self._resample, *options)
         readable = [runner.readable(image, None) for image in images]
         return _core.Job(runner.native, readable, None, 0, None, list(draws), None)
 
@@ -184,6 +186,19 @@ class Call:
 @functools.lru_cache(maxsize=64)
 def _pipeline(backend: Backend, steps: tuple[Step, ...], *options: tuple[str, Any]) -> Pipeline:
     return Pipeline(steps, input_layout="nhwc", **resampling_of(backend), **dict(options))
+
+
+@functools.lru_cache(maxsize=64)
+def _runner(backend: Backend, resample: int, *options: tuple[str, Any]) -> Runner:
+    """For any draw. Its step only names the filter."""
+    return runner_of(_pipeline(backend, (Resize(1, filter_of(resample)),), *options))
+
+
+@functools.lru_cache(maxsize=64)
+def _scaling(backend: Backend, *settings: Any) -> tuple[tuple[str, Any], ...]:
+    options = scaling_of(backend, dict(zip(SCALING_SETTINGS, settings, strict=True)))
+    require(len(options.get("mean", "rgb")) == 3, "three channels")
+    return tuple(options.items())
 
 
 def _backend_class(backend: Backend) -> Any:
@@ -202,10 +217,10 @@ def _measurer_of(original: Any) -> type:
 @functools.cache
 def _resizes_alike(backend: Backend, resample: int) -> bool:
     """torchvision resizes in floats on some CPUs, and its older versions have no Lanczos filter."""
+    steps = (Resize((34, 13), filter_of(resample)),)
     pixels = np.random.default_rng(0).integers(0, 256, (3, 21, 30), np.uint8)
     given = pixels if backend == "pil" else sys.modules["torch"].from_numpy(pixels)
     size = sys.modules["transformers.image_utils"].SizeDict(height=34, width=13)
     theirs = _backend_class(backend)().resize(given, size, resample)
-    steps = (Resize((34, 13), filter_of({"resample": resample})),)
     ours = _pipeline(backend, steps, ("dtype", "uint8"))(pixels.transpose(1, 2, 0))
     return np.array_equal(ours, theirs)

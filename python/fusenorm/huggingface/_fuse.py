@@ -19,14 +19,14 @@ from .._threads import executor
 from ._call import Call, require
 from ._families import FAMILIES, Family
 from ._inputs import fetched, frames_of, pixels_of
-from ._settings import Settings
+from ._settings import SCALING_SETTINGS, Settings
 
 _Processor = TypeVar("_Processor")
 
 # Every family obeys these settings, or else they change nothing.
 _COMMON_SETTINGS = {
     *("do_resize", "size", "default_to_square", "resample", "crop_size", "do_convert_rgb"),
-    *("do_rescale", "rescale_factor", "do_normalize", "image_mean", "image_std"),
+    *SCALING_SETTINGS,
     *("return_tensors", "data_format", "input_data_format", "device"),
     *("disable_grouping", "image_seq_length"),
 }
@@ -88,9 +88,8 @@ class _Fused(_Copy):
 
     def _results(self, inputs: Any, arguments: tuple[Any, ...], settings: Settings) -> Any:
         """The BatchFeature. It raises one of `_REFUSALS` for a call that is the original's."""
-        for key, value in settings.items():
-            is_known = key in _COMMON_SETTINGS or key in self._family.settings
-            require(is_known or value is None or value is False, f"{key} to be unset")
+        for key in settings.keys() - _COMMON_SETTINGS - set(self._family.settings):
+            require(settings[key] is None or settings[key] is False, f"{key} to be unset")
         require(not any(map(callable, vars(self).values())), "the class's own methods")
         require(str(settings.get("device") or "cpu") == "cpu", "the CPU")
         if self.backend == "torchvision":

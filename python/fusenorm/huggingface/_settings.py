@@ -11,6 +11,7 @@ from .._image.steps import CenterCrop, Resize, ScaleJitter, Step, frozen
 Backend: TypeAlias = Literal["pil", "torchvision"]
 Settings: TypeAlias = Mapping[str, Any]
 
+SCALING_SETTINGS = ("do_rescale", "rescale_factor", "do_normalize", "image_mean", "image_std")
 _FILTERS = {0: "nearest", 1: "lanczos", 2: "bilinear", 3: "bicubic"}
 
 # The processors that make one image of each, and their classes' defaults.
@@ -78,8 +79,7 @@ def steps_of(kind: str, settings: Settings) -> tuple[Step, ...]:
     return (*steps, CenterCrop(both_sides("crop_size", settings), rounding="huggingface"))
 
 
-def filter_of(settings: Settings) -> Any:
-    resample = settings["resample"]
+def filter_of(resample: Any) -> Any:
     if not isinstance(resample, int) or resample not in _FILTERS:
         raise unknown("resample", resample)
     return _FILTERS[resample]
@@ -129,7 +129,7 @@ def _scaling_by(backend: Backend, factor: float) -> str:
 
 
 def _resize_steps(kind: str, settings: Settings) -> tuple[Step, ...]:
-    interpolation = filter_of(settings)
+    interpolation = filter_of(settings["resample"])
     sides = _sides("size", settings["size"], is_square=bool(settings.get("default_to_square")))
     if isinstance(settings["size"], int) and "shortest_edge" in sides and settings.get("max_size"):
         sides["longest_edge"] = settings["max_size"]

@@ -38,7 +38,7 @@ def _patches(call: Call, clips: list[list[Pixels]]) -> tuple[Any, Any]:
         limits.update(factor=side * merge, temporal_factor=frames)
         shapes = [(1, len(clip), 3, *size) for clip, size in zip(clips, sizes, strict=True)]
         sizes = [call.size_from("resize", shape, **limits) for shape in shapes]
-    require(not np.any(np.array(sizes) % (side * merge)), "whole blocks of patches")
+    require(not any(n % (side * merge) for size in sizes for n in size), "whole blocks of patches")
     grids = [
         (math.ceil(len(clip) / frames), height // side, width // side)
         for clip, (height, width) in zip(clips, sizes, strict=True)
