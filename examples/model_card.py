@@ -23,7 +23,7 @@ def main() -> None:
     options = parser.parse_args()
     try:
         photo = PIL.Image.open(options.photo).convert("RGB")
-        processor = transformers.AutoImageProcessor.from_pretrained(options.model, backend="pil")
+        processor = transformers.AutoImageProcessor.from_pretrained(options.model)
         pipeline = fn.from_huggingface(processor, output="torch")
     except (OSError, ValueError) as error:
         parser.error(str(error))

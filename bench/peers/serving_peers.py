@@ -2,6 +2,7 @@
 
 import ctypes
 import ctypes.util
+import itertools
 from collections.abc import Iterator
 from functools import partial
 from typing import Any
@@ -12,6 +13,7 @@ import transformers
 
 import fusenorm as fn
 from comparison import Call, Headline, Settings, Table, number, race, ratio
+from fusenorm.huggingface import fuse
 from image_peers import Pixels, photo
 
 _SIDE = 640
@@ -97,24 +99,37 @@ def _frames(settings: Settings) -> Table:
     return table
 
 
+_PROCESSORS: dict[str, dict[str, Any]] = {
+    "Qwen2VL": {},
+    "Siglip2": {},
+    "Pixtral": {},
+    "Gemma3": {"size": {"height": 896, "width": 896}},
+    "LlavaOnevision": {},
+    "GotOcr2": {"crop_to_patches": True},
+    "SmolVLM": {},
+    "CLIP": {},
+    "Detr": {},
+}
+
+
 def _processors(settings: Settings) -> Table:
     table = Table(
         "Hugging Face's image processors",
-        "Microseconds from a 640×480 PIL image to a float32 tensor, with each processor's default "
-        "settings and both of its back ends. The ratio is the quicker back end's.",
-        ["Processor", "fusenorm", "Pillow back end", "torchvision back end", "Ratio"],
+        "Microseconds from a PIL image to the tensors that the model takes. Each of a processor's "
+        "two back ends is beside its own fused copy, which has its bits.",
+        ["Processor", "Image", "Fused", "torchvision back end", "Ratio", "Pillow back end's ratio"],
     )
-    image = photo(640, 480)
-    for kind in "CLIP", "ViT", "Detr":
-        theirs = [getattr(transformers, f"{kind}ImageProcessor{end}")() for end in ("Pil", "")]
-        ours = fn.from_huggingface(theirs[0], output="torch")
-        calls: dict[str, Call] = {
-            "fusenorm": partial(ours.batch, [image], threads=settings.threads),
-            "Pillow": partial(theirs[0], image, return_tensors="pt"),
-            "torchvision": partial(theirs[1], image, return_tensors="pt"),
-        }
-        own, *others = race(calls, settings.rounds).values()
-        table.rows.append([kind, *map(number, [own, *others]), ratio(min(others), own)])
+    for (kind, options), size in itertools.product(_PROCESSORS.items(), [(640, 480), (1920, 1080)]):
+        image, times = photo(*size), []
+        for backend in "", "Pil":
+            original = getattr(transformers, f"{kind}ImageProcessor{backend}")(**options)
+            routes = {"fusenorm": fuse(original, threads=settings.threads), "original": original}
+            calls: dict[str, Call] = {
+                name: partial(route, image, return_tensors="pt") for name, route in routes.items()
+            }
+            times.append(list(race(calls, settings.rounds).values()))
+        ratios = [ratio(theirs, ours) for ours, theirs in times]
+        table.rows.append([kind, f"{size[0]}×{size[1]}", *map(number, times[0]), *ratios])
     return table
 
 

@@ -19,7 +19,15 @@ from .._image.pillow import is_pil
 from .._image.pipeline import Pipeline, runner_of
 from .._image.runner import Runner, fill
 from .._image.steps import Fill, Resize, Step
-from ._settings import SCALING_SETTINGS, Backend, Settings, filter_of, resampling_of, scaling_of, steps_of
+from ._settings import (
+    SCALING_SETTINGS,
+    Backend,
+    Settings,
+    filter_of,
+    resampling_of,
+    scaling_of,
+    steps_of,
+)
 
 Size: TypeAlias = tuple[int, int]  # height and width
 # A PIL image in RGB, or a uint8 array of (height, width, 3) with any strides.
