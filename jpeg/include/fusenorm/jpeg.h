@@ -31,7 +31,8 @@ struct JpegOptions {
 // JPEG, or of a kind that libjpeg-turbo does not decode, gives kUnsupported: another decoder may
 // read it.
 //
-// Immutable: threads may share one, and a copy is cheap. Each call allocates the decoder's memory.
+// Immutable: threads may share one, and a copy is cheap. Each calling thread keeps the decoder's
+// memory for its next call.
 class JpegPipeline {
  public:
   explicit JpegPipeline(const Pipeline& pipeline, const JpegOptions& options = {}) noexcept
