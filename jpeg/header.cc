@@ -70,7 +70,7 @@ Status ReadHeader(ConstBuffer file, Header& header) {
   header.is_too_deep = state.data_precision == 12 || state.data_precision == 16;
   if (header.is_too_deep)
     return Invalid("the JPEG has %d bits a sample; expected 8", state.data_precision);
-  FUSENORM_RETURN_IF_ERROR(status);
+  if (!status.ok()) return status;
   if (const char* obstacle = Obstacle(*jpeg))
     return Unsupported("this kind of JPEG cannot be decoded: %s", obstacle);
 

@@ -2,12 +2,12 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <cstring>
 #include <iterator>
 #include <new>
 #include <optional>
 
 #include "dispatch/runtime/errors.h"
+#include "kernels/numbers.h"
 
 namespace fusenorm::internal::jpeg {
 namespace {
@@ -73,23 +73,16 @@ class Tiff {
     return value;
   }
 
-  template <typename To, typename From>
-  static To WithBits(From bits) {
-    To value;
-    std::memcpy(&value, &bits, sizeof value);
-    return value;
-  }
-
   // 0 for what Pillow takes as a string. A negative integer comes out large, and so is no
   // orientation either.
   double Number(uint64_t type, uint64_t place, uint64_t bytes) const {
     if (type == kByte || type == kText || type == kRaw) return 0;
-    if (type == kFloat) return WithBits<float>(static_cast<uint32_t>(At(place, 4)));
-    if (type == kDouble) return WithBits<double>(At(place, 8));
+    if (type == kFloat) return BitsAs<float>(static_cast<uint32_t>(At(place, 4)));
+    if (type == kDouble) return BitsAs<double>(At(place, 8));
     if (type != kRatio && type != kSignedRatio) return static_cast<double>(At(place, bytes));
     const auto part = [&](uint64_t at) -> double {
       const auto bits = static_cast<uint32_t>(At(at, 4));
-      if (type == kSignedRatio) return WithBits<int32_t>(bits);
+      if (type == kSignedRatio) return BitsAs<int32_t>(bits);
       return bits;
     };
     return part(place + 4) == 0 ? 0 : part(place) / part(place + 4);

@@ -18,6 +18,7 @@ static_assert(kStripMcus % kBlocksAtOnce == 0);
 // One component's samples in the wanted columns of MCUs. It holds two rows of MCUs, in turn.
 struct SamplePlane {
   uint8_t* Row(int64_t y) const { return samples + (y & (2 * mcu.height - 1)) * stride; }
+  int64_t bytes() const { return kRowMargin + 2 * mcu.height * stride; }
 
   int block_side;  // what the inverse DCT makes of a block
   Size mcu;        // in samples
@@ -65,7 +66,7 @@ class Decoder {
       plane.mcu = c == 0 ? mcu : Size{mcu.height >> halves_rows_, mcu.width >> halves_columns_};
       // The margin also holds the neighbour of the next row's first sample.
       plane.stride = RoundUp(columns_.size(), kBlocksAtOnce) * plane.mcu.width + kRowMargin;
-      plane.samples = arena.Take<uint8_t>(kRowMargin + 2 * plane.mcu.height * plane.stride);
+      plane.samples = arena.Take<uint8_t>(plane.bytes());
     }
     unstuffed_ = arena.Take<uint8_t>(BlockReader::WorkBytes(frame, data));
     row_bytes_ = part_.width * (format == PixelFormat::kGray ? 1 : 3);
@@ -77,6 +78,8 @@ class Decoder {
     if (halves_columns_ && whole_.width <= 4) return {};
     kernels_ = kPixelKernels[target];
     for (int c = 0; c < frame_.component_count(); ++c) {
+      // The kernels read the margins too, though no wanted pixel depends on them.
+      std::fill_n(planes_[c].samples, planes_[c].bytes(), 0);
       planes_[c].samples += kRowMargin;
       for (int i = 0; i < kBlockValues; ++i) {
         planes_[c].quantization[PlaceOf(i / kBlockSide, i % kBlockSide)] =

@@ -33,6 +33,10 @@ struct Token {
   uint8_t reach;
 };
 
+constexpr int16_t FirstValueOf(uint32_t values) {
+  return static_cast<int16_t>(static_cast<int32_t>(values << 8) >> 24);
+}
+
 // Where no code fits, a step gives what looks like a DC symbol, with a value that none has.
 inline constexpr uint32_t kMarkerValue = 0x4000;  // an interval has ended after a whole block
 inline constexpr uint32_t kDamageValue = 0x4001;

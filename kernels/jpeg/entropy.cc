@@ -193,7 +193,7 @@ int16_t* Scatter(Tokens tokens, int64_t count, int16_t* block) {
     FUSENORM_UNROLL
     for (int i = 0; i < kGroup; ++i) {
       const uint32_t values = tokens.values[i];
-      *firsts[i] = BitsAs<int8_t>(static_cast<uint8_t>(values >> 16));
+      *firsts[i] = FirstValueOf(values);
       *lasts[i] = static_cast<int16_t>(values);
     }
   }

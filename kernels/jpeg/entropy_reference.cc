@@ -58,8 +58,7 @@ int64_t FindHeads(Tokens tokens, int64_t count, Head* heads) {
 int16_t* Scatter(Tokens tokens, int64_t count, int16_t* block) {
   for (int64_t i = 0; i < count; ++i) {
     const uint32_t values = tokens.values[i], reach = tokens.reaches[i];
-    block[kZigzag.places[reach - (values >> 24)]] =
-        BitsAs<int8_t>(static_cast<uint8_t>(values >> 16));
+    block[kZigzag.places[reach - (values >> 24)]] = FirstValueOf(values);
     block[kZigzag.places[reach]] = static_cast<int16_t>(values);
     block += kZigzag.steps[reach];
   }
