@@ -33,9 +33,9 @@ jpeg_args = fusenorm_jpeg_dep.found() ? ['-DFUSENORM_HAS_JPEG'] : []
 python.extension_module(
   '_core',
   files(
-    'src/image/attributes.cc',
+    'src/image/steps/attributes.cc',
     'src/image/draw.cc',
-    'src/image/effect_steps.cc',
+    'src/image/steps/effect_steps.cc',
     'src/image/files.cc',
     'src/image/fill.cc',
     'src/image/image.cc',
@@ -43,7 +43,7 @@ python.extension_module(
     'src/image/output.cc',
     'src/image/pillow.cc',
     'src/image/pipeline.cc',
-    'src/image/steps.cc',
+    'src/image/steps/steps.cc',
     'src/image/yuv.cc',
     'src/arguments.cc',
     'src/array.cc',

@@ -39,12 +39,9 @@ def loader_state(state: dict[str, Any]) -> dict[str, Any]:
         return state
     names = ("dataset", "sampler", "batch_size", "drop_last", "pin_memory", "threads")
     arguments = {"pipeline": state.pop("_transform"), **{name: state.pop(name) for name in names}}
-    sampler, epoch = arguments["sampler"], state.pop("_epoch")
-    # It left its sampler at the last epoch, where a loader now leaves it at the next.
-    if getattr(sampler, "epoch", None) == state.pop("_samplers_epoch") and hasattr(
-        sampler, "set_epoch"
-    ):
-        sampler.set_epoch(epoch)
+    epoch, as_it_left_it = state.pop("_epoch"), state.pop("_samplers_epoch")
+    if getattr(arguments["sampler"], "epoch", as_it_left_it) != as_it_left_it:
+        epoch = arguments["sampler"].epoch  # the loop has set it
     del state["_memory"]
     return {**state, "arguments": arguments, "seed": None, "next": {"epoch": epoch}}
 

@@ -6,7 +6,7 @@
 #include "files.h"
 #include "module.h"
 #include "output.h"
-#include "steps.h"
+#include "steps/steps.h"
 
 namespace fusenorm::python {
 namespace {

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 import torch
-from torch.utils.data import DataLoader, DistributedSampler, WeightedRandomSampler
+from torch.utils.data import DataLoader, DistributedSampler, Subset, WeightedRandomSampler
 from torchvision import transforms as T
 from torchvision.transforms import v2
 
@@ -153,15 +153,62 @@ def test_a_call_with_an_index_takes_no_seed_for_0():
     assert torch.equal(fuse(step)(PIXELS, index=7), fuse(step, seed=0)(PIXELS, index=7))
 
 
-def test_a_dataset_that_resets_pytorchs_generator_is_refused():
-    class Paired(Noisy):
-        def __getitem__(self, index):
-            torch.manual_seed(index)
+def test_a_key_fixes_the_steps_that_run_themselves_too():
+    transform = fuse(T.RandomPerspective(0.9, 1), seed=1)
+    dataset = PipelineDataset(SAMPLES, transform)
+    assert not torch.equal(dataset[3][0], dataset[3][0])
+    dataset.set_epoch(0)
+    for result in dataset[3][0], one_pass(Loader(SAMPLES, transform, 4))[0][3]:
+        assert torch.equal(result, transform(PIXELS, index=3))
 
-    class Apart(Noisy):
-        def __getitem__(self, index):
-            return torch.rand(1, generator=torch.Generator().manual_seed(index))
 
-    with pytest.raises(ValueError, match=r"Paired\.__getitem__ resets PyTorch's generator"):
-        Loader(Paired())
-    assert torch.equal(*(torch.cat(list(kind(Apart()))) for kind in (Loader, DataLoader)))
+def test_a_dataset_that_was_given_an_epoch_moves_on_with_the_loader():
+    def make():
+        return Loader(Subset(PipelineDataset(SAMPLES, crop(seed=1)), range(12)), 4, num_workers=1)
+
+    def expected(epoch):
+        return crop(seed=1).batch([PIXELS] * 12, range(12), epoch)
+
+    loader, resumed = make(), make()
+    loader.set_epoch(5)
+    assert torch.equal(one_pass(loader)[0], expected(5))
+    resumed.load_state_dict(loader.state_dict())
+    assert torch.equal(one_pass(loader)[0], expected(6))
+    assert torch.equal(one_pass(resumed)[0], expected(6))
+
+
+def reseed(seed):
+    torch.manual_seed(seed)
+    return torch.rand(1)
+
+
+class Paired(Noisy):
+    def __getitem__(self, index):
+        return self.draw(index), self.draw(index)
+
+    def draw(self, index):
+        return reseed(index)
+
+
+class Inheriting(Paired):
+    def __getitem__(self, index):
+        return super().__getitem__(index)
+
+
+class PairedByNumPy(Noisy):
+    def __getitem__(self, index):
+        np.random.seed(index)
+        return np.random.rand()
+
+
+class Apart(Noisy):
+    def __getitem__(self, index):
+        return torch.rand(1, generator=torch.Generator().manual_seed(index))
+
+
+@pytest.mark.parametrize("kind", [Paired, Inheriting, PairedByNumPy])
+def test_a_dataset_that_resets_a_shared_generator_gets_no_threads(kind):
+    with pytest.raises(ValueError, match="resets a random generator"):
+        Loader(kind(), num_workers=2)
+    torch.testing.assert_close(list(Loader(kind())), list(DataLoader(kind())))
+    torch.testing.assert_close(list(Loader(Apart(), num_workers=2)), list(DataLoader(Apart())))

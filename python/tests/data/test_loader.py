@@ -122,6 +122,40 @@ def test_the_epoch_is_set_on_the_loader_or_on_its_sampler():
         assert torch.equal(inputs, expected(labels, epoch))
 
 
+def test_a_sampler_keeps_its_epoch_throughout_a_pass():
+    class Lazy:
+        epoch = 0
+
+        def set_epoch(self, epoch):
+            self.epoch = epoch
+
+        def __iter__(self):
+            return (self.epoch for _ in range(5))
+
+    sampler = Lazy()
+    loaders = [Loader(FILES, TRAIN, sampler=sampler) for _ in range(2)]
+    for epoch, is_set in (3, True), (4, False), (4, True):
+        if is_set:
+            sampler.set_epoch(epoch)
+        assert {int(batch[1]) for pair in zip(*loaders, strict=True) for batch in pair} == {epoch}
+
+
+def test_a_loader_that_is_built_again_moves_the_same_sampler_on():
+    sampler = DistributedSampler(FILES, 2, 1)
+    for epoch in range(3):
+        ((inputs, labels),) = Loader(FILES, TRAIN, COUNT, sampler=sampler)
+        assert torch.equal(inputs, expected(labels, epoch))
+
+
+def test_without_workers_the_loops_own_thread_reads_and_never_ahead():
+    read = []
+    dataset = Calling(lambda index: read.append((index, threading.current_thread())))
+    batches = iter(Loader(dataset, TRAIN, 2, num_workers=0))
+    assert len(batches) == 12
+    assert torch.equal(next(batches)[0], expected(torch.arange(2)))
+    assert read == [(index, threading.current_thread()) for index in range(2)]
+
+
 def test_samples_of_every_kind(tmp_path):
     (tmp_path / "a.jpg").write_bytes(jpeg(1))
     image = PIL.Image.open(io.BytesIO(jpeg(2))).convert("RGB")
@@ -156,7 +190,12 @@ def test_batches_are_tensors_of_the_pipelines_type(options):
         [T.RandomResizedCrop(8), T.RandAugment(), T.ToTensor(), T.RandomErasing()],
         [T.RandomResizedCrop(8), T.ToTensor(), T.Lambda(lambda x: x.transpose(1, 2))],
         [T.Lambda(lambda image: image.rotate(90)), T.RandomResizedCrop(8), T.ToTensor()],
-        [v2.Lambda(lambda x: x.flip(0)), v2.RandomCrop(8), v2.ToDtype(torch.float32, scale=True)],
+        [v2.RandomPerspective(), v2.RandomCrop(8), v2.ToDtype(torch.float32, scale=True)],
+        [
+            T.RandomCrop(8),
+            lambda x: torch.tensor(np.array(x)).permute(2, 0, 1) / 9,
+            T.Normalize(0, 2),
+        ],
     ],
 )
 def test_fused_transforms(steps):
@@ -262,7 +301,8 @@ def test_the_default_threads_are_this_ranks_share(allowed, machine, ranks, threa
     monkeypatch.setattr(os, "cpu_count", lambda: machine)
     monkeypatch.setenv("LOCAL_WORLD_SIZE", str(ranks))
     assert Loader(FILES).threads == threads
-    assert [Loader(FILES, num_workers=count).threads for count in (0, 3)] == [1, 3]
+    assert [Loader(FILES, num_workers=count).threads for count in (0, 3)] == [0, 3]
+    assert Loader(Calling(print)).threads == 0
 
 
 def test_its_threads_do_not_start_teams_of_pytorchs():

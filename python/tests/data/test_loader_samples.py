@@ -91,13 +91,20 @@ def test_a_folders_transform_may_change_between_epochs(folder):
     dataset = ImageFolder(folder, SQUARE)
     loader = Loader(dataset, 4, True)
     assert next(iter(loader))[0].shape == (4, 3, 8, 8)
-    dataset.transform = T.Compose([T.Resize((5, 5)), T.ToTensor()])
+    loader.dataset.transform = T.Compose([T.Resize((5, 5)), T.ToTensor()])
     assert next(iter(loader))[0].shape == (4, 3, 5, 5)
 
 
 def test_it_never_transforms_twice(folder):
     own = ImageFolder(folder, T.PILToTensor())
-    for dataset in own, Subset(own, [0]), ConcatDataset([own]), PipelineDataset(SAMPLES, CROP):
+    formatted = table(True).with_transform(dict)
+    for dataset in (
+        formatted,
+        own,
+        Subset(own, [0]),
+        ConcatDataset([own]),
+        PipelineDataset(SAMPLES, CROP),
+    ):
         with pytest.raises(ValueError, match="a transform of its own"):
             Loader(dataset, SQUARE)
     relabelled = Loader(ImageFolder(folder, target_transform=abs), SQUARE, 5)
@@ -149,6 +156,8 @@ def test_hugging_faces_tables_and_streams():
         assert_same(torch.cat([batch["image"] for batch in batches]), SQUARES)
     labels = table(False).remove_columns("image")
     assert_same(list(Loader(labels, 4)), list(DataLoader(labels, 4)))
+    whole = {"sampler": [[0, 3], [2, 1]], "batch_size": None}
+    assert list(Loader(labels, **whole)) == list(DataLoader(labels, **whole))
 
 
 def test_tar_shards(tmp_path):
@@ -186,6 +195,29 @@ def test_a_streams_error_comes_in_its_turn():
     with pytest.raises(ConnectionResetError, match="sample 5: gone"):
         next(batches)
     assert list(batches) == []
+
+
+@pytest.mark.parametrize("workers", [0, 2])
+def test_a_stream_that_is_its_own_iterator_and_goes_on_after_an_error(workers):
+    class Counting(IterableDataset):
+        def __iter__(self):
+            self.numbers = iter(range(8))
+            return self
+
+        def __next__(self):
+            return 12 // (next(self.numbers) - 2)
+
+    batches = iter(Loader(Counting(), 2, num_workers=workers))
+    assert next(batches).tolist() == [-6, -12]
+    with pytest.raises(ZeroDivisionError):
+        next(batches)
+    assert [batch.tolist() for batch in batches] == [[12, 6], [4, 3], [2]]
+
+
+def test_a_folders_damaged_file_is_an_os_error(folder):
+    (folder / "0/0.jpg").write_bytes(FILES[0][:-99])
+    with pytest.raises(OSError, match=r"sample 0: .*0\.jpg.*cut off"):
+        list(Loader(ImageFolder(folder, SQUARE)))
 
 
 def test_collate_fn_and_batch_sampler():
@@ -238,10 +270,22 @@ def test_a_mask_or_boxes_are_never_left_behind(kind):
         ({"boxes": boxes}, SQUARE, "BoundingBoxes"),
         (labels, v2.RandomHorizontalFlip(), "mask"),
         (PIL.Image.fromarray(labels), CROP, "mask"),
+        (labels, T.RandomPerspective(), "mask"),
+        (labels, SQUARE, "mask"),
+        ({"boxes": boxes.data}, CROP, "mask, a second image or boxes"),
+        ({"bytes": FILES[0], "path": None}, CROP, "mask"),
     ]:
         with pytest.raises(ValueError, match=f"holds a {words}"):
             list(kind([(FILES[0], target)], transform))
-    assert len(list(kind([(FILES[0], labels)], SQUARE))) == 1  # for scoring at the full size
+    scaled = T.Compose([T.Resize(9), T.ToTensor()])
+    assert len(list(kind([(FILES[0], labels)], scaled))) == 1  # for scoring at the full size
+    assert len(list(kind([(torch.zeros(3, 9, 9), torch.eye(2))], v2.RandomCrop(5)))) == 1
+
+
+def test_a_second_image_of_v2s_moves_with_the_first():
+    image = tv_tensors.Image(torch.randint(256, (3, 20, 30), dtype=torch.uint8))
+    ((first, second),) = Loader([(image, image)], v2.RandomCrop(8))
+    assert_same(first, second)
 
 
 @pytest.mark.parametrize("last", [[], [T.Lambda(lambda image: image)]])

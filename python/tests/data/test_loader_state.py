@@ -88,6 +88,21 @@ def test_only_another_epoch_drops_the_place_in_one():
         loader.load_state_dict({})
 
 
+def test_an_epoch_whose_last_batch_was_received_is_not_run_again():
+    loader = Loader(Samples(), CROP, 2)
+    list(itertools.islice(loader, 6))
+    loader.load_state_dict(loader.state_dict())
+    loader.set_epoch(0)
+    assert [len(list(loader)) for _ in range(2)] == [0, 6]
+
+
+def test_another_batch_size_is_refused_within_an_epoch():
+    loader = Loader(Samples(), CROP, 2)
+    next(iter(loader))
+    with pytest.raises(ValueError, match="batches of 2, but batch_size is 3"):
+        Loader(Samples(), CROP, 3).load_state_dict(loader.state_dict())
+
+
 def hugging_faces():
     rows = datasets.Dataset.from_dict({"label": range(12)}).to_iterable_dataset(num_shards=3)
     return rows.map(lambda row: {"image": PIXELS})

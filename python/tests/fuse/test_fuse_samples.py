@@ -56,7 +56,8 @@ RECIPES = {
     "a flip on each side": [ACROSS, v2.Resize((29, 31)), ACROSS],
     "a crop first": [v2.CenterCrop((30, 41)), v2.Resize((44, 17))],
     "a crop of everything": [v2.CenterCrop(SIZE)],
-    "a crop that pads": [v2.Resize(23), v2.CenterCrop(40)],
+    "a crop that pads": [v2.Resize((22, 30)), v2.CenterCrop(40)],
+    "an odd padding": [v2.Resize((20, 30)), v2.CenterCrop((23, 30))],
     "Pad": [v2.Resize((20, 30)), v2.Pad((1, 2, 3, 4), FILL)],
     "Pad and a crop": [v2.Pad((1, 2, 3, 4), 5), v2.RandomCrop((43, 54))],
     "two crops": [v2.CenterCrop(30), v2.Pad(2, FILL)],
@@ -77,7 +78,7 @@ def test_v2s_values(name, ending, image, target, pipeline_calls):
     original, picture = v2.Compose([*RECIPES[name], *ending]), PIL.Image.fromarray(image)
     fused = fuse(original)
     assert_same(fused(picture, target), original(picture, target))
-    assert len(pipeline_calls) > 4  # the masks went through pipelines too
+    assert len(pipeline_calls) > 4 or name == "an odd padding"  # the masks had pipelines too
     sample = {**target, "image": v2.ToImage()(picture)}
     assert_same(fused(sample), original(sample))
 
@@ -144,6 +145,9 @@ def test_a_clip(holder, rng, pipeline_calls):
     original = v2.Compose([v2.Resize(20), ACROSS, v2.ToDtype(torch.float32, scale=True)])
     assert_same(fuse(original)(clip, masks), original(clip, masks))
     assert len(pipeline_calls) == 2
+    assert_same(
+        fuse(v2.Grayscale(3))(tv_tensors.Video(clip)), v2.Grayscale(3)(tv_tensors.Video(clip))
+    )
     at_random = fuse(v2.Compose([v2.RandomResizedCrop(16), v2.ColorJitter(0.4, 0.4)]))
     frames = [at_random(frame, index=5) for frame in clip.data]
     assert torch.equal(at_random(clip, index=5), torch.stack(frames))

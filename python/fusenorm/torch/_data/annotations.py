@@ -39,6 +39,12 @@ class Annotations:
         self._per_box = None if per_box is None else [path_of(place) for place in per_box]
         self._min_box_size = min_box_size
 
+    def paths(self, sample: Any) -> list[Path]:
+        """Of the parts that it takes care of. Raises if the sample lacks one."""
+        named = [("mask", self._mask), ("boxes", self._boxes)]
+        named += [("per_box", path) for path in self._per_box or []]
+        return [path for name, path in named if path and part_at(sample, path, name) is not None]
+
     def moved(self, sample: Any, runner: Runner, draw: Draw) -> dict[Path, Any]:
         """The sample's new parts, by their places."""
         parts = {}

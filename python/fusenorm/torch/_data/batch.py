@@ -5,6 +5,7 @@
 import contextlib
 import functools
 import threading
+import time
 import traceback
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
@@ -13,7 +14,7 @@ import torch
 from torch.utils._pytree import tree_map_only
 from torch.utils.data._utils.collate import collate, default_collate, default_collate_fn_map
 
-from ..._image.files import MAX_PIXELS, open_files
+from ..._image.files import MAX_PIXELS, FolderPath, open_files
 from .._chance import Key, OwnGenerator
 from .._fuse.chain import Passage, finish
 from .memory import PinnedMemory, RecycledMemory, Slots
@@ -24,6 +25,7 @@ from .workers import Workers
 
 # A thread takes the GIL about twice for this many files.
 _MOST_TASK_SAMPLES = 16
+_AS_IS = contextlib.nullcontext()
 READ_AT_ONCE = 8  # by a dataset that has __getitems__
 
 
@@ -32,13 +34,17 @@ class Plan(NamedTuple):
 
     read: Reader
     read_many: Callable[[list[Any]], Any] | None  # in place of `read`
-    is_read_at_random: bool
+    has_own_generators: bool
     views: Views | None
     field: Place | None
     collate_fn: Callable[[Any], Any] | None  # None is PyTorch's default
     memory: RecycledMemory | PinnedMemory
     threads: int
-    keeps_samples: bool = False  # whether the result is `Samples`
+    keeps_samples: bool  # whether the result is `Samples`
+
+    def chance(self, *parts: object) -> contextlib.AbstractContextManager[Any]:
+        """For the user's code that reads samples."""
+        return OwnGenerator(*parts) if self.has_own_generators else _AS_IS
 
 
 class Samples(list[Any]):
@@ -57,8 +63,10 @@ def collate_samples(samples: list[Any]) -> Any:
 
 class Batch:
     def __init__(self, plan: Plan, workers: Workers | None) -> None:
-        """Without `workers`, `begin` does all the work."""
-        self.is_done = threading.Event()
+        """Without `workers`, `wait` does all the work."""
+        self.state: dict[str, Any] = {}  # a stream's, after this batch
+        self._is_done = threading.Event()
+        self._tasks: list[Callable[[], None]] = []
         self._plan = plan
         self._workers = workers
         self._errors: dict[int, BaseException] = {}
@@ -71,7 +79,7 @@ class Batch:
         self._samples = [None] * count if samples is None else samples
         self._slots: list[Slots] = []  # for each view
         self._is_channels_last = False
-        length = max(1, min(_MOST_TASK_SAMPLES, count // plan.threads))
+        length = max(1, min(_MOST_TASK_SAMPLES, count // max(1, plan.threads)))
         if plan.read_many:
             # Its random draws must not depend on the threads. With no transform to come, it may
             # give something other than a list, which cannot be joined.
@@ -79,12 +87,29 @@ class Batch:
         parts = [range(count)[start : start + length] for start in range(0, count or 1, length)]
         self._parts_left, self._lock = len(parts), threading.Lock()
         for places in parts:
-            task = functools.partial(self._work, places)
-            self._workers.submit(task) if self._workers else task()
+            self.submit(functools.partial(self._work, places), self._workers)
+
+    def submit(self, task: Callable[[], None], workers: Workers | None) -> None:
+        workers.submit(task) if workers else self._tasks.append(task)
+
+    def is_dropped(self) -> bool:
+        return self._workers is not None and self._workers.is_stopping
+
+    def wait(self, timeout: float = 0) -> "Batch":
+        while self._tasks:
+            self._tasks.pop(0)()
+        start = time.monotonic()
+        # Without a limit, Ctrl-C does not end the wait on every system.
+        while not self._is_done.wait(0.1):
+            if 0 < timeout < time.monotonic() - start:
+                raise RuntimeError(
+                    f"no batch came within the loader's timeout of {timeout} seconds"
+                )
+        return self
 
     def end_with(self, error: BaseException) -> None:
         self._errors[0] = error
-        self.is_done.set()
+        self._is_done.set()
 
     def result(self) -> Any:
         """Raises the error of the first sample that failed. Call it once, when it is done."""
@@ -108,18 +133,18 @@ class Batch:
         samples, slots = self._samples, self._slots
         self._samples, self._slots = [], []
         try:
-            if not (self._errors or (self._workers and self._workers.is_stopping)):
+            if not (self._errors or self.is_dropped()):
                 self._result = self._plan.memory.keep(self._collated(samples, slots))
         except BaseException as error:
             self._fail(range(len(self._keys)), error)
         del samples, slots
-        self.is_done.set()
+        self._is_done.set()
 
     def _read(self, places: range) -> dict[int, Views]:
         """Gives the transforms that the samples need."""
         plan, start, stop = self._plan, places.start, places.stop
         if plan.read_many:
-            with OwnGenerator("read", self._keys[start:stop]):
+            with plan.chance("read", self._keys[start:stop]):
                 samples = plan.read_many(list(self._indices[start:stop]))
             if plan.views is None:
                 self._samples = samples
@@ -129,10 +154,10 @@ class Batch:
             return dict.fromkeys(places, plan.views) if plan.views else {}
         needs = {}
         for place in places:
-            if self._workers and self._workers.is_stopping:
+            if self.is_dropped():
                 return {}
             try:
-                with OwnGenerator("read", self._keys[place]) if plan.is_read_at_random else _AS_IS:
+                with plan.chance("read", self._keys[place]):
                     self._samples[place], views = plan.read(self._indices[place])
             except BaseException as error:
                 self._fail([place], error)
@@ -153,23 +178,24 @@ class Batch:
         max_pixels = min((views.max_pixels for views in needs.values()), default=MAX_PIXELS)
         passages: list[Passage] = []
         begun = []
-        for (place, path), image in zip(paths.items(), open_files(images, max_pixels), strict=True):
+        opened = open_files(images, max_pixels)
+        for (place, path), file, image in zip(paths.items(), images, opened, strict=True):
             views, sample = needs[place], self._samples[place]
             try:
                 if isinstance(image, Exception):
                     raise image
-                is_whole = views.take_whole(sample, path, image)
+                is_whole = views.take_whole(sample, [path], image)
             except Exception as error:
-                self._fail([place], error)
+                self._fail([place], error, file)
                 continue
-            begun.append((place, len(passages), views, () if is_whole else path))
+            begun.append((place, file, len(passages), views, () if is_whole else path))
             passages += self._passages(place, views, path if is_whole else None, image)
         results = finish(passages)
-        for place, first, views, path in begun:
+        for place, file, first, views, path in begun:
             own = results[first : first + len(views.chains)]
             for result in own:
                 if isinstance(result, Exception):
-                    self._fail([place], result)
+                    self._fail([place], result, file)
             self._samples[place] = replaced(self._samples[place], path, views.joined(own))
 
     def _passages(self, place: int, views: Views, path: Any, image: Any) -> Iterator[Passage]:
@@ -207,14 +233,17 @@ class Batch:
         result.collated = collated
         return result
 
-    def _fail(self, places: Sequence[int], error: BaseException) -> None:
+    def _fail(self, places: Sequence[int], error: BaseException, file: Any = None) -> None:
+        if type(file) is FolderPath and type(error) is ValueError:
+            error = _BadFile(*error.args).with_traceback(error.__traceback__)
         shown = ", ".join(str(self._indices[place]) for place in places[:_MOST_TASK_SAMPLES])
         where = f"sample {shown}" if len(places) == 1 else f"samples {shown}"
         named_error = named(error, where + ", ..." * (len(places) > _MOST_TASK_SAMPLES))
         self._errors.setdefault(places[0] if places else 0, named_error)
 
 
-_AS_IS = contextlib.nullcontext()
+class _BadFile(OSError, ValueError):
+    """An ImageFolder raises the first for a damaged file, and a pipeline the second."""
 
 
 def named(error: BaseException, where: str) -> BaseException:

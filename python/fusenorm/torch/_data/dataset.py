@@ -82,7 +82,8 @@ class PipelineDataset(Dataset[Any]):
         keys = self._keys(place)
         path = image_path(sample, self._field)
         image = opened(part_at(sample, path, "field"), views.max_pixels)
-        is_whole = self._annotations is None and views.take_whole(sample, path, image)
+        named = self._annotations.paths(sample) if self._annotations else []
+        is_whole = views.take_whole(sample, [path, *named], image)
         passages = views.passages(sample, path if is_whole else None, image, keys)
         results = raise_any(finish(list(passages)))
         if is_whole:
@@ -121,9 +122,7 @@ class PipelineDataset(Dataset[Any]):
         epoch, keys = self._epoch.get(), []
         for view, chain in enumerate(self._views.chains):
             is_fixed = epoch is not None and chain.seed is not None
-            keys.append(
-                Key(index, epoch or 0 if is_fixed or not chain.is_random else drawn(), view)
-            )
+            keys.append(Key(index, epoch or 0 if is_fixed else drawn(), view))
         return keys
 
     def _moved(self, sample: Any, image: Any, view: int, key: Key) -> dict[Path, Any]:

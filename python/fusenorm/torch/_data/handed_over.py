@@ -14,7 +14,7 @@ from torch.utils.data import Dataset, IterableDataset, RandomSampler, Sequential
 
 from .._chance import drawn
 from .batch import Batch
-from .passes import Pass, Progress, StreamFeed, wait_for
+from .passes import Pass, Progress, StreamFeed
 from .source import Maker, Source
 
 
@@ -57,6 +57,12 @@ class HandedOver(Dataset[Any]):
             raise AttributeError(f"a Loader's dataset has no attribute {name!r}")
         return getattr(self._source.dataset, name)
 
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name.startswith("_"):
+            object.__setattr__(self, name, value)
+        else:
+            setattr(self._source.dataset, name, value)
+
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self._source, self._settings), {"_epoch": self._epoch}
 
@@ -68,7 +74,10 @@ class HandedOver(Dataset[Any]):
 
 class Indexed(HandedOver):
     def __getitem__(self, index: Any) -> Any:
-        return self._maker_now().begun([index], is_threaded=False).result()[0]
+        maker = self._maker_now()
+        batch = Batch(maker.plan, None)
+        batch.begin([index], maker.keys.of([index]))
+        return batch.wait().result()[0]
 
     def __getitems__(self, indices: Sequence[Any]) -> Any:
         maker, indices = self._maker_now(), list(indices)
@@ -77,8 +86,7 @@ class Indexed(HandedOver):
         # The next batch is made while the model works on this one.
         if following := self._following(indices):
             self._ahead = following, maker.begun(following)
-        wait_for(batch)
-        return batch.result()
+        return batch.wait().result()
 
     def _maker_now(self) -> Maker:
         threads, size, generator, sampler, is_collated_by_user = self._settings
@@ -115,7 +123,7 @@ class Streamed(HandedOver, IterableDataset[Any]):
         seed, epoch, self._epoch = drawn(generator), self._epoch, self._epoch + 1
         maker = Maker(self._source, seed, epoch, threads, size, _as_is)
         feed = StreamFeed(maker, Progress(epoch), self._source.dataset, size, False, seed)
-        for samples in Pass(lambda: feed):
+        for samples in Pass(lambda: feed, self.__len__):
             yield from samples
 
 

@@ -3,6 +3,7 @@
 import copy
 import functools
 import numbers
+import weakref
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
@@ -15,6 +16,7 @@ from .._stored import loader_state
 from .batch import collate_samples
 from .handed_over import Indexed, Settings, Shuffled, Streamed, epoch_of, source_of
 from .passes import Feed, Pass, Progress, SampledFeed, StreamFeed
+from .readers import check_dataset, is_known
 from .samples import Place
 from .source import Maker, Source
 from .workers import default_threads
@@ -34,8 +36,9 @@ class Loader(DataLoader[Any]):
         pipeline: A transform or a `Pipeline` for each sample's image, which is at best a JPEG's
             path or bytes. A list of them gives a list of views. A number here is the batch size.
         field: Where the image is in a sample, as for a `PipelineDataset`.
-        threads: How many make the batches. By default `num_workers`, or else this process's share
-            of the CPUs, up to 16.
+        threads: How many make the batches; with 0 the loop's own does. By default `num_workers`, or
+            else this process's share of the CPUs, up to 16. But a dataset of your own that needs no
+            `pipeline` gets none unasked.
         samples: Another name for `dataset`.
     """
 
@@ -74,9 +77,16 @@ class Loader(DataLoader[Any]):
         source = (pipeline is None and source_of(dataset)) or Source(dataset, pipeline, field)
         if not (source.is_stream or hasattr(type(source.dataset), "__getitem__")):
             raise wrong_type("dataset", dataset, "a list, a Dataset or an IterableDataset")
-        if threads is None and num_workers is not None:
-            threads = max(1, checked("num_workers", num_workers))
-        self.threads = default_threads() if threads is None else checked("threads", threads, 1)
+        if threads is None and num_workers is None:
+            # As for a DataLoader, a dataset of the user's need not be ready for threads.
+            is_ready = source.views is not None or is_known(source.dataset)
+            threads = default_threads() if is_ready else 0
+        self.threads = (
+            checked("num_workers", num_workers or 0)
+            if threads is None
+            else checked("threads", threads)
+        )
+        check_dataset(source.dataset, has_pipeline=source.views is not None, threads=self.threads)
         size = None if batch_size is None else checked("batch_size", batch_size, 1)
         self._order = {"shuffle": shuffle, "sampler": sampler, "batch_sampler": batch_sampler}
         if sampler is None and batch_sampler is None and not source.is_stream:
@@ -109,13 +119,15 @@ class Loader(DataLoader[Any]):
         self._seed: int | None = None
         self._next = Progress()  # where the next pass begins
         self._latest: Progress | None = None  # of the last pass to begin, unless one was set since
+        self._is_epoch_marked = False  # whether the sampler kept the last _Taken that it was given
+        self._sets_datasets_epoch = False
         self._own_names = {*vars(self), "_own_names"}
 
     def set_epoch(self, epoch: int) -> None:
         """Sets the next pass's epoch, and the sampler's and the dataset's too."""
-        epoch = checked("epoch", epoch, bits=63)
-        self._go_to(self._next if epoch == self._next.epoch else Progress(epoch))
-        self._source.set_epoch(epoch)
+        self._go_to(self._start_of(checked("epoch", epoch, bits=63)))
+        self._sets_datasets_epoch = True
+        self._source.set_epoch(self._next.epoch)
 
     def state_dict(self) -> dict[str, Any]:
         """From this a loader goes on with the next batch that the loop has not received.
@@ -124,19 +136,31 @@ class Loader(DataLoader[Any]):
         """
         latest = self._latest
         at = self._start() if latest is None or latest.is_finished else latest
-        return {"seed": self._drawn_seed(), "epoch": at.epoch, "batches": at.batches, **at.more}
+        has_just_ended = latest is not None and latest.is_finished and at.epoch == latest.epoch + 1
+        return {
+            **at.more,
+            "seed": self._drawn_seed(),
+            "epoch": at.epoch,
+            "batches": at.batches,
+            "batch_size": self.batch_size or 0,
+            "has_just_ended": has_just_ended,
+            "sets_datasets_epoch": self._sets_datasets_epoch,
+        }
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
-        more = copy.deepcopy(dict(state))
+        more, names = copy.deepcopy(dict(state)), ("seed", "epoch", "batches", "batch_size")
         try:
-            seed, epoch, batches = (checked(n, more.pop(n)) for n in ("seed", "epoch", "batches"))
+            seed, epoch, batches, size = (checked(name, more.pop(name)) for name in names)
         except KeyError as missing:
             raise ValueError(f"state has no {missing}, so it is not a Loader's") from None
-        self._seed = seed
+        # Lightning turns a batch size into a batch sampler when it shards.
+        if batches and size and self.batch_size not in (None, size) and "samples" not in more:
+            raise ValueError(f"state counts batches of {size}, but batch_size is {self.batch_size}")
+        self._seed, self._sets_datasets_epoch = seed, bool(more.pop("sets_datasets_epoch", False))
         self._go_to(Progress(epoch, batches, more))
 
     def __iter__(self) -> Pass:  # type: ignore[override]
-        return Pass(self._begin, self._timeout)
+        return Pass(self._begin, self.__len__, self._timeout)
 
     def __getstate__(self) -> dict[str, Any]:
         source, is_batched = self._source, self._order["batch_sampler"] is not None
@@ -150,31 +174,47 @@ class Loader(DataLoader[Any]):
             "timeout": self._timeout,
         }
         others = {k: v for k, v in vars(self).items() if k not in self._own_names}
-        return {"arguments": arguments, "seed": self._seed, "next": vars(self._next), **others}
+        others["_sets_datasets_epoch"] = self._sets_datasets_epoch
+        return {"arguments": arguments, "seed": self._seed, "next": vars(self._start()), **others}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         state = loader_state(state)
         Loader.__init__(self, **state.pop("arguments"))
-        self._seed, self._next = state.pop("seed"), Progress(**state.pop("next"))
+        self._seed = state.pop("seed")
+        self._go_to(Progress(**state.pop("next")), is_asked=False)
         vars(self).update(state)
 
     def _drawn_seed(self) -> int:
         self._seed = drawn(self.generator) if self._seed is None else self._seed
         return self._seed
 
-    def _go_to(self, progress: Progress) -> None:
+    def _go_to(self, progress: Progress, *, is_asked: bool = True) -> None:
+        """A sampler that does not show its epoch is set only if the user has asked for this one."""
         self._next, self._latest = progress, None
-        if self._epochs_sampler is not None:
-            self._epochs_sampler.set_epoch(progress.epoch)
+        sampler = self._epochs_sampler
+        if sampler is not None and (is_asked or epoch_of(sampler, None) is not None):
+            sampler.set_epoch(progress.epoch)
+
+    def _start_of(self, epoch: int) -> Progress:
+        """A loaded state may have got some way into this epoch, or just to its end."""
+        if epoch == self._next.epoch:
+            return copy.deepcopy(self._next)
+        is_over = epoch + 1 == self._next.epoch and self._next.more.get("has_just_ended", False)
+        return Progress(epoch, is_finished=is_over)
 
     def _start(self) -> Progress:
         """Of the next pass. The epoch that the loop has set on the sampler wins."""
-        epoch = epoch_of(self._epochs_sampler, self._next.epoch)
-        start = copy.copy(self._next) if epoch == self._next.epoch else Progress(epoch)
+        sampler = self._epochs_sampler
+        epoch = epoch_of(sampler, self._next.epoch)
+        if type(taken := getattr(sampler, "epoch", None)) is _Taken:
+            epoch += taken.loader == id(self) or taken.maker() is None  # or it shares that pass's
+        elif self._latest is not None and not self._is_epoch_marked:
+            epoch += epoch == self._latest.epoch
+        start = self._start_of(epoch)
         # A sampler with a generator of its own gives the same order only from the same state.
         generator = self._samplers_generator()
         if generator is not None and "generator" not in start.more:
-            start.more = {"generator": generator.get_state()}
+            start.more["generator"] = generator.get_state()
         return start
 
     def _samplers_generator(self) -> torch.Generator | None:
@@ -184,9 +224,12 @@ class Loader(DataLoader[Any]):
         is_own = isinstance(generator, torch.Generator) and generator is not self.generator
         return generator if is_own else None
 
-    def _begin(self) -> Feed:
+    def _begin(self) -> Feed | None:
         seed, start, source = self._drawn_seed(), self._start(), self._source
         self._latest, self._next = start, Progress(start.epoch + 1)
+        start.more.pop("has_just_ended", None)
+        if self._sets_datasets_epoch:
+            source.set_epoch(start.epoch)
         collate_fn = None if self.collate_fn is collate_samples else self.collate_fn
         batches: Any = self.batch_sampler
         if batches is None:  # each sample comes alone
@@ -194,26 +237,44 @@ class Loader(DataLoader[Any]):
             collate_fn = functools.partial(_alone, collate_fn or default_convert)
         size = self.batch_size or getattr(batches, "batch_size", None) or 1
         arguments = seed, start.epoch, self.threads, size, collate_fn
-        maker = Maker(source, *arguments, pin_memory=self.pin_memory)
+        maker = Maker(
+            source,
+            *arguments,
+            pin_memory=self.pin_memory,
+            is_batched=self.batch_sampler is not None,
+        )
+        if epoch_of(sampler := self._epochs_sampler, None) is not None:
+            taken = _Taken(start.epoch)
+            taken.loader, taken.maker = id(self), weakref.ref(maker)
+            sampler.set_epoch(taken)
+            self._is_epoch_marked = sampler.epoch is taken
+        if start.is_finished:
+            return None
         if source.is_stream:
             return StreamFeed(maker, start, source.dataset, size, self.drop_last, seed)
         if (generator := self._samplers_generator()) is not None:
             generator.set_state(start.more["generator"].cpu())
         chance = OwnGenerator("order", seed, start.epoch, replaced=self.generator)
-        move_on = functools.partial(_move_on, self._epochs_sampler, start.epoch + 1)
-        return SampledFeed(maker, start, batches, chance, move_on)
+        return SampledFeed(maker, start, batches, chance)
+
+
+class _Taken(int):
+    """An epoch that a loader has set on its sampler.
+
+    By its type, the next pass can tell whether the loop has set one since, even if it is the same.
+    """
+
+    loader: int  # its id
+    maker: Callable[[], Maker | None]  # None once the pass has ended
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return int, (int(self),)
 
 
 def _with_epoch(sampler: Any, batch_sampler: Any) -> Any:
     """The one on which a loop would set the epoch."""
     samplers = batch_sampler, getattr(batch_sampler, "sampler", None), sampler
     return next((each for each in samplers if hasattr(each, "set_epoch")), None)
-
-
-def _move_on(sampler: Any, epoch: int) -> None:
-    """One that does not show its epoch is left alone, since the loop may have set it."""
-    if epoch_of(sampler, None) is not None:
-        sampler.set_epoch(epoch)
 
 
 def _alone(convert: Callable[[Any], Any], samples: Sequence[Any]) -> Any:

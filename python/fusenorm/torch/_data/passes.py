@@ -1,20 +1,18 @@
 """One pass over a loader: where its batches come from, and the iterator that hands them out."""
 
 import collections
+import contextlib
 import copy
 import dataclasses
 import functools
-import itertools
 import os
 import threading
-import time
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any
+from typing import Any, TypeAlias
 
 from .._chance import OwnGenerator
 from .batch import Batch, named
 from .source import Keys, Maker
-from .workers import Workers
 
 
 @dataclasses.dataclass
@@ -28,34 +26,19 @@ class Progress:
     is_finished: bool = False
 
 
-class Feed:
-    """Begins one batch after another."""
+class SampledFeed:
+    """Begins the batches of a dataset that gives samples by index.
 
-    def __init__(self, maker: Maker, progress: Progress) -> None:
-        self.maker = maker
-        self.progress = progress
-
-    def next(self) -> Batch | None:
-        raise NotImplementedError
-
-    def note_received(self, batch: Batch) -> None:
-        self.progress.batches += 1
-
-
-class SampledFeed(Feed):
-    """For a dataset that gives samples by index. The sampler runs in the loop's own thread."""
+    The sampler runs in the loop's own thread.
+    """
 
     def __init__(
-        self,
-        maker: Maker,
-        progress: Progress,
-        batches: Iterable[Any],
-        chance: OwnGenerator,
-        after_first: Callable[[], None],
+        self, maker: Maker, progress: Progress, batches: Iterable[Any], chance: OwnGenerator
     ) -> None:
-        super().__init__(maker, progress)
+        self.maker = maker
+        self.progress = progress
         self._chance = chance
-        self._batches = _in_turn(batches, after_first)
+        self._batches = (list(indices) for indices in batches)  # a sampler may refill its list
         self._to_skip = progress.batches
 
     def next(self) -> Batch | None:
@@ -68,83 +51,74 @@ class SampledFeed(Feed):
             self._to_skip -= 1
 
 
-def _in_turn(batches: Iterable[Any], after_first: Callable[[], None]) -> Iterator[list[Any]]:
-    for number, indices in enumerate(batches):
-        if number == 0:
-            after_first()
-        yield list(indices)  # a sampler may refill its list
-
-
-class StreamFeed(Feed):
+class StreamFeed:
     """One thread reads the stream in order, and hands each batch to the others."""
 
     def __init__(
         self, maker: Maker, progress: Progress, stream: Any, size: int, drop_last: bool, seed: int
     ) -> None:
-        super().__init__(maker, progress)
-        self._thread = maker.started(1)
-        self._reader = _StreamReader(stream, copy.copy(progress), maker.keys, self._thread, seed)
+        self.maker = maker
+        self.progress = progress
+        self._thread = maker.started(min(1, maker.plan.threads))
+        chance = maker.plan.chance("stream", seed, progress.epoch)
+        self._reader = _StreamReader(stream, dict(progress.more), maker.keys, chance)
         self._sizes = size, size if drop_last else 1
 
     def next(self) -> Batch:
-        batch = Batch(self.maker.plan, self.maker.workers())
-        self._thread.submit(functools.partial(self._reader.read, batch, *self._sizes))
+        batch = Batch(self.maker.plan, self.maker.workers)
+        batch.submit(functools.partial(self._reader.read, batch, *self._sizes), self._thread)
         return batch
-
-    def note_received(self, batch: Batch) -> None:
-        super().note_received(batch)
-        self.progress.more = self._reader.states.popleft()
 
 
 class _StreamReader:
-    def __init__(
-        self, stream: Any, start: Progress, keys: Keys, thread: Workers, seed: int
-    ) -> None:
-        self.states: collections.deque[dict[str, Any]] = collections.deque()  # after each batch
+    def __init__(self, stream: Any, start: dict[str, Any], keys: Keys, chance: Any) -> None:
         self._stream = stream
-        self._has_state = all(hasattr(type(stream), n) for n in ("state_dict", "load_state_dict"))
+        self._start = start
         self._keys = keys
-        self._keys.position = start.more.get("samples", 0)
-        self._samples = self._from(start.more, thread)
-        self._chance = OwnGenerator("stream", seed, start.epoch)
+        self._chance = chance
+        self._samples: Iterator[Any] | None = None
+        self._has_state = all(hasattr(type(stream), n) for n in ("state_dict", "load_state_dict"))
+        # Hugging Face's streams take a state only in its own epoch, and then for every pass.
+        self._is_sticky = "stream" in start and type(stream).__module__.startswith("datasets.")
+        self._to_skip = 0 if "stream" in start else start.get("samples", 0)
+        keys.position = start.get("samples", 0)
 
     def read(self, batch: Batch, most: int, least: int) -> None:
         first, error = self._keys.position, None
         samples: list[Any] = []
-        state: dict[str, Any] = {}
         try:
-            with self._chance:
-                samples.extend(itertools.islice(self._samples, most))
+            with self._chance, contextlib.suppress(StopIteration):
+                while len(samples) < most and not batch.is_dropped():
+                    sample, self._to_skip = self._next(), self._to_skip - 1
+                    samples += [sample] * (self._to_skip < 0)
             if self._has_state:
-                state["stream"] = copy.deepcopy(self._stream.state_dict())
+                batch.state["stream"] = copy.deepcopy(self._stream.state_dict())
         except BaseException as raised:
             error = named(raised, f"sample {first + len(samples)}")
         keys = self._keys.of([None] * len(samples))
-        self.states.append({**state, "samples": self._keys.position})
+        batch.state["samples"] = self._keys.position
         if error is not None or len(samples) < least:
             batch.end_with(error or StopIteration())
         else:
             batch.begin(range(first, first + len(samples)), keys, samples)
 
-    def _from(self, state: dict[str, Any], thread: Workers) -> Iterator[Any]:
-        stream = self._stream
-        own: Any = state.get("stream")
-        # Hugging Face's streams take a state only in its own epoch, and then for every pass.
-        is_sticky = own is not None and type(stream).__module__.startswith("datasets.")
-        if is_sticky:
-            stream.set_epoch(own["epoch"])
-        if own is not None:
-            stream.load_state_dict(own)
-        samples = iter(stream)
-        first = list(itertools.islice(samples, 1))
-        if is_sticky:
-            stream.load_state_dict({})
-        to_skip = state.get("samples", 0) if own is None else 0
-        for number, sample in enumerate(itertools.chain(first, samples)):
-            if thread.is_stopping:
-                return
-            if number >= to_skip:
-                yield sample
+    def _next(self) -> Any:
+        if self._samples is not None:
+            return next(self._samples)
+        self._samples = iter(())  # what is left if the stream cannot begin
+        if self._is_sticky:
+            self._stream.set_epoch(self._start["stream"]["epoch"])
+        if "stream" in self._start:
+            self._stream.load_state_dict(self._start["stream"])
+        self._samples = iter(self._stream)
+        try:
+            return next(self._samples)
+        finally:
+            if self._is_sticky:
+                self._stream.load_state_dict({})
+
+
+Feed: TypeAlias = SampledFeed | StreamFeed
 
 
 class Pass:
@@ -154,8 +128,11 @@ class Pass:
     threads end with the last batch, when it is dropped, and at the program's exit.
     """
 
-    def __init__(self, begin: Callable[[], Feed], timeout: float = 0) -> None:
-        self._begin: Callable[[], Feed] | None = begin
+    def __init__(
+        self, begin: Callable[[], Feed | None], length: Callable[[], int], timeout: float = 0
+    ) -> None:
+        self._begin: Callable[[], Feed | None] | None = begin
+        self._length = length
         self._timeout = timeout
         self._feed: Feed | None = None
         self._is_fed = True  # until the sampler has ended
@@ -166,6 +143,9 @@ class Pass:
     def __iter__(self) -> "Pass":
         return self
 
+    def __len__(self) -> int:
+        return self._length()
+
     def __next__(self) -> Any:
         if self._begin is None and self._process != os.getpid():
             raise RuntimeError("this pass's threads were left behind by a fork; start a new one")
@@ -175,9 +155,10 @@ class Pass:
             if self._feed is None or not self._begin_more(self._feed):
                 self._finish()
                 raise StopIteration
-            wait_for(self._begun[0], self._timeout)
+            self._begun[0].wait(self._timeout)
             batch = self._begun.popleft()
-            self._feed.note_received(batch)
+            self._feed.progress.batches += 1
+            self._feed.progress.more.update(batch.state)
             if not self._begin_more(self._feed):
                 self._finish()
             try:
@@ -208,11 +189,3 @@ class Pass:
             self._feed.progress.is_finished = True
         self._feed = None
         self._begun.clear()
-
-
-def wait_for(batch: Batch, timeout: float = 0) -> None:
-    start = time.monotonic()
-    # Without a limit, Ctrl-C does not end the wait on every system.
-    while not batch.is_done.wait(0.1):
-        if 0 < timeout < time.monotonic() - start:
-            raise RuntimeError(f"no batch came within the loader's timeout of {timeout} seconds")

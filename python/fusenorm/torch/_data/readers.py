@@ -1,7 +1,10 @@
 """Reads a dataset's samples for a loader, and says which transform each still needs."""
 
 import bisect
+import dis
+import functools
 import inspect
+import itertools
 import sys
 from collections.abc import Callable, Iterator
 from typing import Any, TypeAlias
@@ -47,7 +50,7 @@ def runs_users_code(dataset: Any) -> bool:
     """Only then can reading a sample draw a random number."""
     return not all(
         type(each) in (list, tuple) or (_is_plain_folder(each) and each.target_transform is None)
-        for each in _innermost(dataset)
+        for each in innermost(dataset)
     )
 
 
@@ -58,30 +61,58 @@ def reads_many(dataset: Any) -> bool:
     return callable(getattr(type(dataset), "__getitems__", None))
 
 
-def check_dataset(dataset: Any, *, has_pipeline: bool) -> None:
-    for each in _innermost(dataset):
-        name = type(each).__name__
+def is_known(dataset: Any) -> bool:
+    """Whether several threads can surely read it at once."""
+    return all(type(each) in (list, tuple) or _is_plain_folder(each) for each in innermost(dataset))
+
+
+def check_dataset(dataset: Any, *, has_pipeline: bool, threads: int) -> None:
+    for each in innermost(dataset):
         if has_pipeline and _has_transform(each):
             raise ValueError(
-                f"the dataset, a {name}, has a transform of its own, so each image would be "
-                "transformed twice: leave out the loader's, or set the dataset's to None"
+                f"the dataset, a {type(each).__name__}, has a transform of its own, so each image "
+                "would be transformed twice: leave out the loader's, or set the dataset's to None"
             )
-        # An old way to make an image and its mask draw alike.
-        method = getattr(type(each), "__getitem__", None)
-        names = getattr(getattr(method, "__code__", None), "co_names", ())
-        if "set_rng_state" in names or ("manual_seed" in names and "Generator" not in names):
-            raise ValueError(
-                f"{name}.__getitem__ resets PyTorch's generator, which a Loader's threads share "
-                "with the model: pass the image and its tv_tensors.Mask to one v2 transform, or "
-                "keep the DataLoader"
-            )
+    if threads > 0 and resets_generators(dataset):
+        raise ValueError(
+            "the dataset's __getitem__ resets a random generator that all threads share: pass the "
+            "image and its tv_tensors.Mask to one v2 transform, or give num_workers=0, or keep the "
+            "DataLoader"
+        )
 
 
-def _innermost(dataset: Any) -> Iterator[Any]:
+def resets_generators(dataset: Any) -> bool:
+    """That is an old way to make an image and its mask draw alike."""
+    return any(_resets_generators(kind) for kind in set(map(type, innermost(dataset))))
+
+
+@functools.lru_cache(maxsize=64)
+def _resets_generators(kind: type) -> bool:
+    """Looks through __getitem__, and the methods and the module's functions that it names."""
+    resets = {("torch", "manual_seed"), ("random", "manual_seed"), ("random", "seed")}
+    functions = [vars(base).get("__getitem__") for base in kind.__mro__]
+    for function in functions:
+        if not inspect.isfunction(function):
+            continue
+        names = [
+            step.argval for step in dis.get_instructions(function) if step.opcode in dis.hasname
+        ]
+        if "set_rng_state" in names or resets & set(itertools.pairwise(names)):
+            return True
+        for space, name in itertools.product(
+            [function.__globals__, *map(vars, kind.__mro__)], names
+        ):
+            found = getattr(space.get(name), "__func__", space.get(name))
+            is_own = inspect.isfunction(found) and found.__module__ == function.__module__
+            functions += [found] * (is_own and found not in functions)
+    return False
+
+
+def innermost(dataset: Any) -> Iterator[Any]:
     if isinstance(dataset, Subset):
-        yield from _innermost(dataset.dataset)
+        yield from innermost(dataset.dataset)
     for each in dataset.datasets if isinstance(dataset, ConcatDataset | ChainDataset) else ():
-        yield from _innermost(each)
+        yield from innermost(each)
     if type(dataset) not in (Subset, ConcatDataset, ChainDataset):
         yield dataset
 
@@ -89,11 +120,19 @@ def _innermost(dataset: Any) -> Iterator[Any]:
 def _has_transform(dataset: Any) -> bool:
     # A method of that name is no transform, and torchvision keeps a target's in `transforms` too.
     found = (inspect.getattr_static(dataset, name, None) for name in ("transform", "transforms"))
-    return isinstance(dataset, PipelineDataset) or any(
-        callable(each)
-        and each not in vars(type(dataset)).values()
-        and type(each).__name__ != "StandardTransform"
-        for each in found
+    own = getattr(dataset, "__dict__", {})
+    has_steps = any(type(v).__name__ == "Compose" and "target" not in k for k, v in own.items())
+    is_formatted = own.get("_format_type") == "custom"  # Hugging Face's with_transform
+    return (
+        has_steps
+        or is_formatted
+        or isinstance(dataset, PipelineDataset)
+        or any(
+            callable(each)
+            and each not in vars(type(dataset)).values()
+            and type(each).__name__ != "StandardTransform"
+            for each in found
+        )
     )
 
 

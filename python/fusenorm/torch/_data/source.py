@@ -11,7 +11,14 @@ from torch.utils.data import IterableDataset
 from .._chance import Key, for_this_rank
 from .batch import READ_AT_ONCE, Batch, Plan
 from .memory import RecycledMemory, pinned_memory
-from .readers import check_dataset, reader_of, reads_many, runs_users_code
+from .readers import (
+    check_dataset,
+    innermost,
+    reader_of,
+    reads_many,
+    resets_generators,
+    runs_users_code,
+)
 from .samples import Place
 from .views import Views
 from .workers import Workers
@@ -25,18 +32,18 @@ class Source:
         self.is_stream = isinstance(dataset, IterableDataset)
         self.views = None if pipeline is None else Views(pipeline)
         self.memories: dict[int, RecycledMemory] = {}  # by how many batches they keep
-        check_dataset(dataset, has_pipeline=pipeline is not None)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Source, (self.dataset, self.pipeline, self.field)
 
     def set_epoch(self, epoch: int) -> None:
-        if hasattr(type(self.dataset), "set_epoch"):
-            self.dataset.set_epoch(epoch)
+        for dataset in innermost(self.dataset):
+            if hasattr(type(dataset), "set_epoch"):
+                dataset.set_epoch(epoch)
 
 
 class Maker:
-    """Makes the batches of one epoch. Its threads start with the first, and end when it goes."""
+    """Makes the batches of one epoch. Its threads end when it goes."""
 
     def __init__(
         self,
@@ -49,9 +56,11 @@ class Maker:
         *,
         pin_memory: bool = False,
         keeps_samples: bool = False,
+        is_batched: bool = True,
     ) -> None:
         dataset, views = source.dataset, source.views
-        is_whole = not source.is_stream and reads_many(dataset)
+        check_dataset(dataset, has_pipeline=views is not None, threads=threads)
+        is_whole = is_batched and not source.is_stream and reads_many(dataset)
         # Enough to give each thread a task to do and one to follow. Where one thread has much to
         # do for a whole batch, enough to keep several busy.
         self.batches_ahead = max(
@@ -65,7 +74,7 @@ class Maker:
         self.plan = Plan(
             reader_of(dataset, views, {}),  # now, since a folder's transform may have been changed
             dataset.__getitems__ if is_whole else None,
-            runs_users_code(dataset),
+            runs_users_code(dataset) and not resets_generators(dataset),
             views,
             source.field,
             collate_fn,
@@ -74,19 +83,16 @@ class Maker:
             keeps_samples,
         )
         self.keys = Keys(for_this_rank(seed), epoch, 0 if source.is_stream else _length(dataset))
-        self._workers: Workers | None = None
+        self.workers = self.started(threads)
 
-    def started(self, threads: int) -> Workers:
-        workers = Workers(threads)
-        weakref.finalize(self, workers.stop)
+    def started(self, threads: int) -> Workers | None:
+        workers = Workers(threads) if threads else None
+        if workers:
+            weakref.finalize(self, workers.stop)
         return workers
 
-    def workers(self) -> Workers:
-        self._workers = self._workers or self.started(self.plan.threads)
-        return self._workers
-
-    def begun(self, indices: Sequence[Any], *, is_threaded: bool = True) -> Batch:
-        batch = Batch(self.plan, self.workers() if is_threaded else None)
+    def begun(self, indices: Sequence[Any]) -> Batch:
+        batch = Batch(self.plan, self.workers)
         batch.begin(indices, self.keys.of(indices))
         return batch
 

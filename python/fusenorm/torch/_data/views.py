@@ -4,23 +4,28 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import PurePath
 from typing import Any
 
-import numpy as np
-import torch
-
 from ..._arrays import wrong_type
-from ..._image.kinds import has_effects
+from ..._image.files import OpenFile, is_file
 from ..._image.pillow import is_pil
 from ..._image.pipeline import Pipeline, runner_of
-from ..._image.steps import CenterCrop, Letterbox, RandomErasing, Resize
+from ..._image.yuv import Yuv
 from .._chance import Key
 from .._fuse.chain import Passage, Slot
 from .._fuse.kinds import tv_class
 from .._fuse.output import Output
 from .._fuse.parts import ANNOTATIONS
 from .._fuse.transform import chain_of, fuse, takes_whole_samples
-from .samples import Path, part_at, replaced
+from .samples import Path, replaced
 
 _PLAIN_TYPES = (int, str, bytes, float, PurePath)
+# After only these, a mask that was left as it is still fits its image, or can be scaled to.
+_KEEP_PLACES = {
+    *("ToTensor", "PILToTensor", "ToImage", "ToPILImage", "ToPureTensor", "MaybeToTensor", "RGB"),
+    *("ToDtype", "ConvertImageDtype", "Normalize", "Output", "Identity", "Resize", "Letterbox"),
+    *("ColorJitter", "Grayscale", "RandomGrayscale", "GaussianBlur", "RandomAdjustSharpness"),
+    *("RandomInvert", "RandomSolarize", "RandomPosterize", "RandomAutocontrast", "RandomEqualize"),
+    *("RandomPhotometricDistort", "RandomErasing"),
+}
 
 
 class Views:
@@ -36,25 +41,33 @@ class Views:
         outputs = [s for chain in self.chains for s in chain.steps if type(s) is Output]
         self.is_channels_last = any(step.layout == "channels_last" for step in outputs)
         self._take_samples = all(map(takes_whole_samples, fused.values()))
-        steps = (s for chain in self.chains for each in chain.runners for s in each.steps)
-        self._move_at_random = any(map(_moves_at_random, steps))
+        self._keep_places = all(_keeps_places(s) for chain in self.chains for s in chain.steps)
 
-    def take_whole(self, sample: Any, path: Path, image: Any) -> bool:
-        """Whether the sample has parts that must move with its image. Raises if they cannot."""
-        if not (others := _pictures_in(sample)):
+    def take_whole(self, sample: Any, moved: Sequence[Path], image: Any) -> bool:
+        """Whether the sample has parts that must move with its image. Raises if they cannot.
+
+        `moved` has the image's place, and those of any other parts that are taken care of.
+        """
+        if not _pictures_in(sample):
             return False
-        others = [part for part in others if part is not part_at(sample, path, "field")]
-        names = [n for n in ANNOTATIONS for part in others if isinstance(part, tv_class(n) or ())]
+        for path in moved:
+            sample = replaced(sample, path, None)
+        others = _pictures_in(sample)
+        classes = {name: tv_class(name) or () for name in (*ANNOTATIONS, "Image", "Video")}
+        names = [name for name in classes for part in others if isinstance(part, classes[name])]
         if names and self._take_samples:
             return True
-        if not names and others and self._move_at_random:
-            size = runner_of(_AS_IT_IS).job(image, 0, 0, 0).shape(0)[1:]
-            names = ["mask or a second image" for part in others if size in _sizes_of(part)]
+        names = [name for name in names if name in ANNOTATIONS]
+        # Whoever names some parts knows that the others stay.
+        if not self._keep_places and others and len(moved) == 1:
+            sizes = _sizes_of(image)
+            is_placed = [isinstance(part, str) or sizes & _sizes_of(part) for part in others]
+            names += ["mask, a second image or boxes"] * any(is_placed)
         if names:
             raise ValueError(
-                f"it holds a {names[0]}, which would stay behind as its image moves: use a "
-                "torchvision v2 transform, and give each mask or box its tv_tensors class; or name "
-                "them in a PipelineDataset's mask= and boxes="
+                f"it holds a {names[0]}, which would stay behind as its image moves. Leave that "
+                "out, or give it its tv_tensors class and use a torchvision v2 transform, or name "
+                "it in a PipelineDataset's mask= or boxes= and use a Pipeline"
             )
         return False
 
@@ -68,14 +81,14 @@ class Views:
     ) -> Iterator[Passage]:
         """One for each view. `path` is None for the image alone, or else its place in the sample.
 
-        Only a loader gives `slots`, which may be empty. Its samples have generators of their own.
+        A loader may give `slots`.
         """
         is_unpacked = path is not None and type(sample) is tuple
         for view, chain in enumerate(self.chains):
             given = chain.standing_for(image, is_alone=path is None)
             given = given if path is None else replaced(sample, path, given)
             slot = slots[view] if slots else None
-            yield chain.passage(given, keys[view], is_unpacked, slot, slots is not None)
+            yield chain.passage(given, keys[view], is_unpacked, slot)
 
     def joined(self, results: list[Any]) -> Any:
         return results if self._is_list else results[0]
@@ -85,24 +98,35 @@ _AS_IT_IS = Pipeline(files="rgb")
 
 
 def _pictures_in(sample: Any) -> list[Any]:
-    """Its arrays, tensors and PIL images."""
-    if not isinstance(sample, (tuple, list, dict, Mapping)):
-        return [sample] if isinstance(sample, torch.Tensor | np.ndarray) or is_pil(sample) else []
-    items = sample if isinstance(sample, (tuple, list)) else sample.values()
-    return [
+    """Its PIL images and arrays of two axes or more; and the key of any file or plain boxes."""
+    if isinstance(sample, (tuple, list)):
+        items, keys = sample, []
+    elif isinstance(sample, (dict, Mapping)):
+        items = list(sample.values())
+        keys = [key for key in ("boxes", "bytes") if key in sample and _is_placed(sample, key)]
+    else:
+        return [sample] if getattr(sample, "ndim", 0) >= 2 or is_pil(sample) else []
+    return keys + [
         each for item in items if not isinstance(item, _PLAIN_TYPES) for each in _pictures_in(item)
     ]
 
 
-def _sizes_of(picture: Any) -> tuple[Any, ...]:
+def _is_placed(sample: Mapping[Any, Any], key: str) -> bool:
+    return is_file(sample) if key == "bytes" else getattr(sample[key], "ndim", 0) == 2
+
+
+def _sizes_of(picture: Any) -> set[tuple[int, ...]]:
     """What its height and width may be."""
+    if isinstance(picture, OpenFile | Yuv):
+        return {runner_of(_AS_IT_IS).job(picture, 0, 0, 0).shape(0)[1:]}
     if is_pil(picture):
-        return (picture.size[::-1],)
-    shape = tuple(picture.shape)
-    return shape[-2:], shape[:2]
+        return {picture.size[::-1]}
+    shape = tuple(getattr(picture, "shape", ()))
+    pairs = [shape[-2:], shape[:2]] if len(shape) == 3 else [shape[-2:]]
+    return {pair for pair in pairs if len(pair) == 2}
 
 
-def _moves_at_random(step: Any) -> bool:
-    if has_effects(step):
-        return hasattr(step, "interpolation")  # which only the warps have
-    return not isinstance(step, Resize | CenterCrop | Letterbox | RandomErasing)
+def _keeps_places(step: Any) -> bool:
+    inner = runner_of(step).steps if isinstance(step, Pipeline) else None
+    inner = step.transforms if type(step).__name__ == "RandomApply" else inner
+    return type(step).__name__ in _KEEP_PLACES if inner is None else all(map(_keeps_places, inner))

@@ -43,16 +43,19 @@ class Moves:
         self._first = self._names[: resizes[0]] if resizes else []
         self._last = self._names[resizes[0] :] if resizes else self._names
 
-    def takes(self, annotation: Any, size: tuple[int, int]) -> bool:
+    def takes(self, annotation: Any, draw: Draw) -> bool:
         """If not, v2 has an error of its own for it, or treats it in a way of its own."""
         if not self._names:
             return True
         if type(annotation) is tv_class("Mask"):
             mask = annotation.as_subclass(torch.Tensor)
             is_plain = mask.is_cpu and not mask.requires_grad and mask.dtype != torch.bfloat16
-            return is_plain and mask.shape[-2:] == size
+            return is_plain and mask.shape[-2:] == draw.source
+        # Where CenterCrop pads by an odd amount, v2 puts these a pixel away from the image's place.
+        if "CenterCrop" in self._last and _pads_unevenly(draw):
+            return False
         is_upright = annotation.shape[-1] in (2, 4) and self._padding_mode == "constant"
-        return is_upright and tuple(annotation.canvas_size) == size
+        return is_upright and tuple(annotation.canvas_size) == draw.source
 
     def moved(self, annotation: Any, draw: Draw) -> Any:
         for step in self._before:
@@ -139,6 +142,11 @@ class Moves:
         if draw.window != (0, 0, *draw.resized) or {"CenterCrop", "Pad"} & set(self._last):
             places = v2.crop(places, *draw.window)
         return _flipped(places, draw.flip, draw.flip_vertical)
+
+
+def _pads_unevenly(draw: Draw) -> bool:
+    spares = (side - resized for side, resized in zip(draw.window[2:], draw.resized, strict=True))
+    return any(spare > 0 and spare % 2 for spare in spares)
 
 
 def _flipped(places: Any, across: bool, down: bool) -> Any:

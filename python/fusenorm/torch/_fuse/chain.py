@@ -43,8 +43,6 @@ class Chain:
                 runs[kind, True] = annotated_run(run, steps, place, kind, draft)
             self._runs.append({key: run for key, run in runs.items() if isinstance(run, Run)})
         self._runs.append({})
-        self.runners = own + [run.runner for runs in self._runs for run in runs.values()]
-        self.is_random = any(runner.is_random for runner in self.runners)
 
     def epoch_of(self, key: Key) -> int:
         """For its pipelines. They have seeds of their own, so ours moves the epoch far away."""
@@ -71,10 +69,8 @@ class Chain:
         key: Key,
         is_unpacked: bool = False,
         slot: Slot | None = None,
-        has_own_generator: bool = False,
     ) -> Passage:
-        """The flags are for steps that run themselves: whether they get `*sample`, and whether they
-        draw from a generator of the key's in place of PyTorch's."""
+        """Steps that run themselves get `*sample` if `is_unpacked`."""
         epoch, chance = self.epoch_of(key), None
         steps, place, may_fuse = self.steps, 0, _may_fuse()
         while place < len(steps):
@@ -97,7 +93,7 @@ class Chain:
                 yield job
                 continue
             sample, place = _made(sample, parts), place + 1
-            if has_own_generator and chance is None:
+            if key.sample is not None and chance is None:
                 chance = OwnGenerator(key.sample, epoch, key.view)
             with chance or contextlib.nullcontext():
                 if isinstance(step, Pipeline) and not is_unpacked:
@@ -133,7 +129,7 @@ class Chain:
             return None
         if parts is not None and run.moves is not None:
             draw = from_fields(job.draw(0))
-            if not all(run.moves.takes(parts.leaves[at], draw.source) for at in parts.annotations):
+            if not all(run.moves.takes(parts.leaves[at], draw) for at in parts.annotations):
                 return None
             for at in parts.annotations:
                 parts.leaves[at] = run.moves.moved(parts.leaves[at], draw)

@@ -1,5 +1,6 @@
 """The stages of a fused transform for the usual image, for people to read."""
 
+import itertools
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -7,6 +8,7 @@ import torch
 
 from ..._image.pipeline import Pipeline
 from .kinds import Kind
+from .reading import library_of
 from .runs import annotated_run, longest_run
 
 _TAKE_PIL = ("ToTensor", "PILToTensor", "ToImage", "MaybeToTensor", "MaybePILToTensor")
@@ -55,8 +57,9 @@ def outline(steps: Sequence[Any], is_draft: bool) -> Iterator[Stage]:
 
 
 def usual_kind(steps: Sequence[Any]) -> Kind:
-    """The kind of RGB image that a transform is written for."""
-    return _expected([type(step).__name__ for step in steps], Kind("pil", 3))
+    """The kind of RGB image that a transform is written for. A user's step may make a tensor."""
+    known = itertools.takewhile(lambda step: library_of(step) and not hasattr(step, "lambd"), steps)
+    return _expected([type(step).__name__ for step in known], Kind("pil", 3))
 
 
 def _expected(names: Sequence[str], otherwise: Kind) -> Kind:

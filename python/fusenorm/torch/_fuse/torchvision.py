@@ -48,6 +48,7 @@ def read(step: Any, kind: Kind) -> Part:
     """What the step does to this kind of image."""
     name, is_v2 = type(step).__name__, library_of(step) == "v2"
     require(name in _ALIKE or name in _READERS, "fusenorm has no such step")
+    require(kind.holder != "Video" or "Grayscale" not in name, "v2 has its own way with a Video")
     given = Parameters(step)
     part: Part
     if name in _ALIKE:

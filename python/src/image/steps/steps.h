@@ -1,7 +1,7 @@
 // From the package's dataclasses to the library's steps.
 
-#ifndef FUSENORM_PYTHON_SRC_IMAGE_STEPS_H_
-#define FUSENORM_PYTHON_SRC_IMAGE_STEPS_H_
+#ifndef FUSENORM_PYTHON_SRC_IMAGE_STEPS_STEPS_H_
+#define FUSENORM_PYTHON_SRC_IMAGE_STEPS_STEPS_H_
 
 #include "arguments.h"
 
@@ -12,4 +12,4 @@ Step ToStep(nb::handle kind, nb::handle step);
 
 }  // namespace fusenorm::python
 
-#endif  // FUSENORM_PYTHON_SRC_IMAGE_STEPS_H_
+#endif  // FUSENORM_PYTHON_SRC_IMAGE_STEPS_STEPS_H_

@@ -1,7 +1,7 @@
 // From the dataclasses of fusenorm._effect_steps to the library's steps.
 
-#ifndef FUSENORM_PYTHON_SRC_IMAGE_EFFECT_STEPS_H_
-#define FUSENORM_PYTHON_SRC_IMAGE_EFFECT_STEPS_H_
+#ifndef FUSENORM_PYTHON_SRC_IMAGE_STEPS_EFFECT_STEPS_H_
+#define FUSENORM_PYTHON_SRC_IMAGE_STEPS_EFFECT_STEPS_H_
 
 #include "attributes.h"
 
@@ -11,4 +11,4 @@ Step ToEffectStep(nb::handle kind, const Attributes& from);
 
 }  // namespace fusenorm::python
 
-#endif  // FUSENORM_PYTHON_SRC_IMAGE_EFFECT_STEPS_H_
+#endif  // FUSENORM_PYTHON_SRC_IMAGE_STEPS_EFFECT_STEPS_H_

@@ -1,7 +1,7 @@
 // Reading the parameters of one of the package's steps.
 
-#ifndef FUSENORM_PYTHON_SRC_IMAGE_ATTRIBUTES_H_
-#define FUSENORM_PYTHON_SRC_IMAGE_ATTRIBUTES_H_
+#ifndef FUSENORM_PYTHON_SRC_IMAGE_STEPS_ATTRIBUTES_H_
+#define FUSENORM_PYTHON_SRC_IMAGE_STEPS_ATTRIBUTES_H_
 
 #include <optional>
 #include <string>
@@ -47,4 +47,4 @@ Size ToWidthAndHeight(nb::handle value, const char* name);
 
 }  // namespace fusenorm::python
 
-#endif  // FUSENORM_PYTHON_SRC_IMAGE_ATTRIBUTES_H_
+#endif  // FUSENORM_PYTHON_SRC_IMAGE_STEPS_ATTRIBUTES_H_
