@@ -1,7 +1,7 @@
 project(
   'fusenorm',
   'cpp',
-  version: '0.1.0',
+  version: '0.2.0',
   license: 'Apache-2.0',
   meson_version: '>=1.0.0',
   default_options: [
@@ -107,12 +107,12 @@ library = static_library(
 fusenorm_dep = declare_dependency(link_with: library, include_directories: public_includes)
 meson.override_dependency('fusenorm', fusenorm_dep)
 
-subdir('dispatch/c')
-
 fusenorm_jpeg_dep = missing
 if libjpeg_dep.found()
   subdir('jpeg')
 endif
+
+subdir('dispatch/c')
 
 if get_option('python')
   subdir('python')

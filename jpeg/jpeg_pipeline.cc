@@ -171,6 +171,11 @@ Result<Size> JpegPipeline::ImageSize(ConstBuffer file) const noexcept {
   return internal::image::Turn(*orientation).Swapped(opened.size());
 }
 
+Result<Draw> JpegPipeline::Sample(ConstBuffer file, const SampleKey& key) const noexcept {
+  File opened;
+  return Open(pipeline_, options_, file, key, opened);
+}
+
 Status JpegPipeline::Run(ConstBuffer file, const SampleKey& key, const OutputView& output,
                          Executor* executor) const noexcept {
   return RunOne(pipeline_, options_, file, key, output, executor);

@@ -9,6 +9,7 @@ endif
 runtime_args = is_windows ? ['-static'] : []
 
 c_api_sources = files('group_norm.cc', 'images.cc', 'pipeline.cc', 'runtime.cc', 'steps.cc')
+c_api_sources += files(fusenorm_jpeg_dep.found() ? 'jpeg.cc' : 'no_jpeg.cc')
 c_api_settings = {
   # It catches the failures of its own allocations, whatever a parent's flags are.
   'cpp_args': ['-fno-lto', '-fexceptions'],
@@ -16,7 +17,7 @@ c_api_settings = {
   'link_with': library,
   'link_args': export_args + runtime_args,
   'link_depends': files('exports.map'),
-  'dependencies': threads_dep,
+  'dependencies': [threads_dep, fusenorm_jpeg_dep],
   'override_options': library_options,
 }
 

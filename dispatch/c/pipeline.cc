@@ -1,19 +1,48 @@
 // The C API's pipelines.
 
+#include "dispatch/c/pipeline.h"
+
 #include <algorithm>
 #include <vector>
 
 #include "dispatch/c/images.h"
 #include "dispatch/c/steps.h"
 
-struct fusenorm_pipeline {  // NOLINT(readability-identifier-naming)
-  fusenorm::Pipeline pipeline;
-  int channels;
-};
-
 using namespace fusenorm;               // NOLINT(google-build-using-namespace)
 using namespace fusenorm::internal;     // NOLINT(google-build-using-namespace)
 using namespace fusenorm::internal::c;  // NOLINT(google-build-using-namespace)
+
+namespace fusenorm::internal::c {
+
+Status CheckChannels(const fusenorm_pipeline& pipeline, PixelFormat format) {
+  if (pipeline.pipeline.OutputChannels(format) == pipeline.channels) return {};
+  return Invalid("image has %d channels, which FUSENORM_U8 keeps; expected the options' %d",
+                 pipeline.pipeline.OutputChannels(format), pipeline.channels);
+}
+
+Status CheckHasKeys(const fusenorm_pipeline& pipeline, const fusenorm_key* keys) {
+  if (keys != nullptr || !pipeline.pipeline.IsRandom()) return {};
+  return Invalid("this pipeline has random steps; expected a key for each image");
+}
+
+Result<OutputView> ViewOf(const fusenorm_output* pointer) {
+  const Result<fusenorm_output> output = Read("output", pointer);
+  if (!output.ok()) return output.status();
+  OutputView view = BufferOf(output->memory);
+  view.row_stride = output->row_stride;
+  view.plane_stride = output->plane_stride;
+  view.image_stride = output->image_stride;
+  if (output->padded_height != 0 || output->padded_width != 0)
+    view.padded_size = {output->padded_height, output->padded_width};
+  const Result<Span<int64_t>> mask = ElementsOf<int64_t>("mask", output->mask);
+  if (!mask.ok()) return mask.status();
+  view.mask = *mask;
+  if (output->patch_side != 0)
+    view.patches = {output->patch_side, output->patch_merge, output->patch_frames};
+  return view;
+}
+
+}  // namespace fusenorm::internal::c
 
 namespace {
 
@@ -45,47 +74,20 @@ Result<NormalizeOptions> OptionsOf(const fusenorm_options* pointer) {
   return options;
 }
 
-// In C++, an output of the pixels themselves has as many channels as each image does.
 Result<fusenorm_image> ReadImage(const fusenorm_pipeline& pipeline, const fusenorm_image* images,
                                  size_t index = 0) {
   Result<fusenorm_image> image = Read("image", images, index);
   if (!image.ok()) return image;
   const Result<PixelFormat> format = PixelFormatOf(*image);
   if (!format.ok()) return format.status();
-  if (pipeline.pipeline.OutputChannels(*format) == pipeline.channels) return image;
-  return Invalid("image has %d channels, which FUSENORM_U8 keeps; expected the options' %d",
-                 pipeline.pipeline.OutputChannels(*format), pipeline.channels);
-}
-
-SampleKey KeyOf(const fusenorm_key& key) { return {key.seed, key.epoch, key.index}; }
-
-Status CheckHasKeys(const fusenorm_pipeline& pipeline, const fusenorm_key* keys) {
-  if (keys != nullptr || !pipeline.pipeline.IsRandom()) return {};
-  return Invalid("this pipeline has random steps; expected a key for each image");
+  FUSENORM_RETURN_IF_ERROR(CheckChannels(pipeline, *format));
+  return image;
 }
 
 Result<Draw> Sample(const fusenorm_pipeline& pipeline, const fusenorm_image& image,
                     const fusenorm_key* key) {
-  return pipeline.pipeline.Sample(image.height, image.width,
-                                  key != nullptr ? KeyOf(*key) : SampleKey(),
+  return pipeline.pipeline.Sample(image.height, image.width, KeyOf(key),
                                   static_cast<Orientation>(image.orientation));
-}
-
-Result<OutputView> ViewOf(const fusenorm_output* pointer) {
-  const Result<fusenorm_output> output = Read("output", pointer);
-  if (!output.ok()) return output.status();
-  OutputView view = BufferOf(output->memory);
-  view.row_stride = output->row_stride;
-  view.plane_stride = output->plane_stride;
-  view.image_stride = output->image_stride;
-  if (output->padded_height != 0 || output->padded_width != 0)
-    view.padded_size = {output->padded_height, output->padded_width};
-  const Result<Span<int64_t>> mask = ElementsOf<int64_t>("mask", output->mask);
-  if (!mask.ok()) return mask.status();
-  view.mask = *mask;
-  if (output->patch_side != 0)
-    view.patches = {output->patch_side, output->patch_merge, output->patch_frames};
-  return view;
 }
 
 void MapPoints(const Draw& draw, bool to_output, double* at, size_t count) {
@@ -184,7 +186,7 @@ fusenorm_status fusenorm_pipeline_run(const fusenorm_pipeline* pipeline,
       const Result<Source> source = image.ok() ? SourceOf(*image) : image.status();
       if (!source.ok()) return At(source.status(), "image %zu", i);
       sources.push_back(*source);
-      if (keys != nullptr) sample_keys.push_back(KeyOf(keys[i]));
+      if (keys != nullptr) sample_keys.push_back(KeyOf(keys + i));
     }
     return pipeline->pipeline.RunBatch(sources, sample_keys, *view, ExecutorOf(pool));
   });

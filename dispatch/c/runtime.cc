@@ -1,10 +1,12 @@
-// The C API's targets and thread pools.
+// The C API's version, targets and thread pools.
 
 #include "dispatch/c/calls.h"
 
 using namespace fusenorm;               // NOLINT(google-build-using-namespace)
 using namespace fusenorm::internal;     // NOLINT(google-build-using-namespace)
 using namespace fusenorm::internal::c;  // NOLINT(google-build-using-namespace)
+
+const char* fusenorm_version() { return Version(); }
 
 const char* fusenorm_target_name(size_t index) {
   for (const TargetInfo& target : Targets()) {

@@ -1,7 +1,8 @@
 /* fusenorm for C99, and for any language that can call C. Its pkg-config name is fusenorm-c.
  *
  * Errors. A function that can fail returns a fusenorm_status. If that is not FUSENORM_OK, it has
- * written no output, and has put a message in `error` unless that is null.
+ * put a message in `error` unless that is null, and has written no output, but for a batch of
+ * files.
  *
  * Structs. One that begins with `struct_size` may gain fields at its end in a later version. Fill
  * it with its defaults through its _init function, passing sizeof, and then set the fields that you
@@ -42,6 +43,9 @@ typedef struct fusenorm_const_buffer {
 
 enum { FUSENORM_F32, FUSENORM_F16, FUSENORM_BF16, FUSENORM_U8, FUSENORM_I8 };
 enum { FUSENORM_NCHW, FUSENORM_NHWC, FUSENORM_NC4HW4 };
+
+/* "major.minor.patch", of the library that is linked or loaded. */
+const char* fusenorm_version(void);
 
 /* ---- Targets: the instruction sets that the kernels use ---- */
 
@@ -252,6 +256,45 @@ fusenorm_status fusenorm_pipeline_map(const fusenorm_pipeline* pipeline,
                                       const fusenorm_image* image, const fusenorm_key* key,
                                       int32_t mapping, double* coordinates, size_t count,
                                       fusenorm_error* error);
+
+/* ---- JPEG files, of which only the part that the output shows is decoded ----
+ *
+ * A file is its bytes, and counts as an RGB image. FUSENORM_UNSUPPORTED means that another decoder
+ * may read it. In a build without libjpeg-turbo, each of these functions returns that. */
+
+/* A function takes null for the defaults. */
+typedef struct fusenorm_jpeg_options {
+  size_t struct_size;
+  int32_t draft;            /* lets the decoder shrink a large photo: quicker, but other bits */
+  int32_t exif_orientation; /* turns each image upright as the file says */
+  int64_t max_pixels;       /* a file that claims more is refused; 2^28 by default */
+} fusenorm_jpeg_options;
+
+fusenorm_status fusenorm_jpeg_options_init(fusenorm_jpeg_options* options, size_t struct_size,
+                                           fusenorm_error* error);
+
+/* Reads the header, and sets the format, orientation, height and width of an `image` that has been
+ * through its _init function. That then stands for the file in fusenorm_pipeline_shape and
+ * fusenorm_pipeline_map, with `draft` too. */
+fusenorm_status fusenorm_jpeg_describe(const fusenorm_const_buffer* file,
+                                       const fusenorm_jpeg_options* options, fusenorm_image* image,
+                                       fusenorm_error* error);
+
+fusenorm_status fusenorm_jpeg_run(const fusenorm_pipeline* pipeline,
+                                  const fusenorm_const_buffer* file,
+                                  const fusenorm_jpeg_options* options, const fusenorm_key* key,
+                                  const fusenorm_output* output, fusenorm_pool* pool,
+                                  fusenorm_error* error);
+
+/* Writes `count` tensors of one size without gaps, with each file on one of the pool's threads.
+ * A bad file does not stop the others, and its own tensor is left as it was. The call returns the
+ * first bad file's error. `statuses`, unless it is null, gets each file's own. */
+fusenorm_status fusenorm_jpeg_run_batch(const fusenorm_pipeline* pipeline,
+                                        const fusenorm_const_buffer* files,
+                                        const fusenorm_jpeg_options* options,
+                                        const fusenorm_key* keys, size_t count,
+                                        const fusenorm_buffer* output, fusenorm_pool* pool,
+                                        fusenorm_status* statuses, fusenorm_error* error);
 
 /* ---- GroupNorm ---- */
 

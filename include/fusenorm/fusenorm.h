@@ -16,5 +16,6 @@
 #include "fusenorm/steps.h"
 #include "fusenorm/targets.h"
 #include "fusenorm/types.h"
+#include "fusenorm/version.h"
 
 #endif  // FUSENORM_INCLUDE_FUSENORM_FUSENORM_H_

@@ -3,6 +3,7 @@
 The layer and the dataset wrapper for PyTorch are in `fusenorm.torch`.
 """
 
+from ._core import __version__ as __version__
 from ._core import active_target, set_target, targets
 from ._image.draw import Draw, Effect, Rect
 from ._image.effect_steps import (

@@ -26,6 +26,7 @@ void SetTargetByName(nb::handle name) {
 void Bind(nb::module_& module) {
   // Daemon threads and tracebacks may rightly hold a pipeline when the interpreter exits.
   nb::set_leak_warnings(false);
+  module.attr("__version__") = Version();
   module.def("targets", &SupportedTargets,
              "The names of the targets that this CPU can run, best first.");
   module.def("active_target", &ActiveTarget,

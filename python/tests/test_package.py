@@ -30,6 +30,10 @@ def test_the_installed_files_are_the_whole_package_and_nothing_else(root):
     assert {"fusenorm/py.typed", "fusenorm/_core.pyi"} <= installed
 
 
+def test_the_version_is_the_projects(root):
+    assert f"version: '{fn.__version__}'," in (root / "meson.build").read_text()
+
+
 def test_the_stub_names_what_the_binding_has(root):
     stub = (root / "python/fusenorm/_core.pyi").read_text()
     for name in [*vars(fn._core), *vars(fn._core.Pipeline)]:

@@ -4,43 +4,15 @@
 
 #include <cstddef>
 #include <cstring>
-#include <memory>
 
 #include "tests/c/from_c.h"
-#include "tests/image/harness.h"
+#include "tests/c/harness.h"
 
 namespace fusenorm::test {
 namespace {
 
 TEST(CApi, GivesKnownValuesToC) { EXPECT_STREQ(CheckKnownValuesFromC(), nullptr); }
 TEST(CApi, RefusesBadInputFromC) { EXPECT_STREQ(CheckErrorsFromC(), nullptr); }
-
-fusenorm_error error;
-
-Status StatusOf(fusenorm_status code) { return {static_cast<StatusCode>(code), error.message}; }
-
-template <typename Struct>
-Struct Defaults(fusenorm_status (*init)(Struct*, size_t, fusenorm_error*)) {
-  Struct made;
-  Must(StatusOf(init(&made, sizeof made, &error)));
-  return made;
-}
-
-fusenorm_step CStep(int32_t kind, const std::function<void(fusenorm_step&)>& change = {}) {
-  fusenorm_step step;
-  Must(StatusOf(fusenorm_step_init(&step, sizeof step, kind, &error)));
-  step.height = 24;
-  step.width = 36;
-  if (change) change(step);
-  return step;
-}
-
-auto CPipeline(const std::vector<fusenorm_step>& steps, const fusenorm_options* options = nullptr) {
-  fusenorm_pipeline* made = nullptr;
-  Must(StatusOf(fusenorm_pipeline_create(steps.data(), steps.size(), options, &made, &error)));
-  return std::unique_ptr<fusenorm_pipeline, void (*)(fusenorm_pipeline*)>(
-      made, &fusenorm_pipeline_destroy);
-}
 
 class CPipelines : public testing::Test {
  protected:

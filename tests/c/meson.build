@@ -12,6 +12,9 @@ c_checks = static_library(
 )
 test_settings += {'link_with': test_settings['link_with'] + [c_checks]}
 test_sources += files('api_test.cc')
+if not fusenorm_jpeg_dep.found()
+  test_sources += files('no_jpeg_test.cc')
+endif
 
 # As a foreign caller would load it.
 shared_c_api = shared_library(

@@ -21,8 +21,21 @@ cd "$scratch"
 ) 9<"$build/build.ninja"
 pc=$(find "$scratch/root" -name fusenorm.pc)
 prefix=$scratch/root$(pkg-config --variable=prefix "$pc")
-read -ra flags <<<"$(pkg-config --define-variable=prefix="$prefix" --cflags --libs "$pc")"
+libdir=$(dirname "$(dirname "$pc")")
+sed -i "s|^prefix=.*|prefix=$prefix|" "$libdir"/pkgconfig/*.pc
+export PKG_CONFIG_PATH=$libdir/pkgconfig${PKG_CONFIG_PATH:+:$PKG_CONFIG_PATH}
+read -ra flags <<<"$(pkg-config --cflags --libs fusenorm)"
 cxx+=(-std=c++17)
+photo=$here/../../examples/cat.jpg
+
+# Usage: check_c_app PROGRAM. Without fusenorm-jpeg it must still link, and then say what is missing.
+check_c_app() {
+  if [[ -f $libdir/libfusenorm-jpeg.a ]]; then
+    [[ $("$1" "$photo") == 'padding 114, box 10 20 451 300' ]]
+  else
+    [[ $("$1" "$photo") == *-Djpeg=enabled && $(ldd "$1") != *libjpeg* ]]
+  fi
+}
 set -x
 
 case $2 in
@@ -44,9 +57,23 @@ case $2 in
     [[ $(./manual) == 2.2489,* ]]
     ;;
   c-pkg-config)
-    read -ra flags <<<"$(pkg-config --define-variable=prefix="$prefix" --cflags --libs "${pc%.pc}-c.pc")"
-    cc -std=c99 -pedantic-errors -W{all,extra,error} "$here/../../examples/letterbox.c" "${flags[@]}" -o app
-    [[ $(LD_LIBRARY_PATH=$(dirname "$(dirname "$pc")") ./app) == *'frame:  (300, 150) to (900, 600)' ]]
+    read -ra flags <<<"$(pkg-config --cflags --libs fusenorm-c)"
+    cc=(cc -std=c99 -pedantic-errors "-W"{all,extra,error})
+    export LD_LIBRARY_PATH=$libdir
+    "${cc[@]}" "$here/../../examples/letterbox.c" "${flags[@]}" -o app
+    [[ $(./app) == *'frame:  (300, 150) to (900, 600)' ]]
+    "${cc[@]}" -DVERSION="\"$(pkg-config --modversion fusenorm-c)\"" c_app.c "${flags[@]}" -o app
+    check_c_app ./app
+    ;;
+  c-cmake)
+    cmake -S cmake-c -B build -DCMAKE_PREFIX_PATH="$prefix"
+    cmake --build build
+    check_c_app build/app
+    ;;
+  version)
+    "${cxx[@]}" -include cstdio -include fusenorm/fusenorm.h -x c++ - "${flags[@]}" -o version \
+      <<<'int main() { std::puts(fusenorm::Version()); }'
+    [[ $(./version) == "$VERSION" && $(pkg-config --modversion fusenorm) == "$VERSION" ]]
     ;;
   cmake)
     cmake -S cmake -B build -DCMAKE_PREFIX_PATH="$prefix"
@@ -54,21 +81,19 @@ case $2 in
     build/app
     # As where /lib is a link to /usr/lib, and there is no /include.
     mkdir linked
-    ln -s "$(dirname "$(dirname "$pc")")" linked/lib
+    ln -s "$libdir" linked/lib
     cmake -S cmake -B through-link -DCMAKE_PREFIX_PATH="$scratch/linked"
     cmake --build through-link
     ;;
   jpeg-pkg-config)
-    # The system's libjpeg keeps its own prefix, so only our files are given this one.
-    sed -i "s|^prefix=.*|prefix=$prefix|" "$(dirname "$pc")"/*.pc
-    read -ra flags <<<"$(PKG_CONFIG_PATH=$(dirname "$pc") pkg-config --cflags --libs fusenorm-jpeg)"
+    read -ra flags <<<"$(pkg-config --cflags --libs fusenorm-jpeg)"
     "${cxx[@]}" -fno-exceptions -fno-rtti jpeg_app.cc "${flags[@]}" -o app
-    ./app "$here/../../examples/cat.jpg"
+    ./app "$photo"
     ;;
   jpeg-cmake)
     cmake -S cmake-jpeg -B build -DCMAKE_PREFIX_PATH="$prefix"
     cmake --build build
-    build/app "$here/../../examples/cat.jpg"
+    build/app "$photo"
     ;;
   plugin)
     "${cxx[@]}" -shared -fPIC -fvisibility=hidden plugin.cc "${flags[@]}" -o plugin.so

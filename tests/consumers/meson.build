@@ -3,13 +3,13 @@
 plain_build = is_linux and not (meson.is_cross_build() or meson.is_subproject() or get_option('python')
   or sanitized or get_option('b_coverage'))
 
-ways = ['pkg-config', 'c-pkg-config', 'manual', 'headers', 'plugin']
+ways = ['pkg-config', 'c-pkg-config', 'version', 'manual', 'headers', 'plugin']
 if cpu_features_dep.found() and cpu_features_libraries.length() == 0
   ways += 'own-cpu-features'
 endif
 has_cmake = find_program('cmake', required: false).found()
 if has_cmake
-  ways += 'cmake'
+  ways += ['cmake', 'c-cmake']
 endif
 installed_libraries = [library, c_api_library]
 if fusenorm_jpeg_dep.found()
@@ -25,7 +25,7 @@ foreach way : plain_build ? ways : []
     way,
     find_program('installed.sh'),
     args: [meson.project_build_root(), way],
-    env: {'CXX': ' '.join(cpp.cmd_array())},
+    env: {'CXX': ' '.join(cpp.cmd_array()), 'VERSION': meson.project_version()},
     depends: installed_libraries,
     suite: 'host',
     timeout: 600,

@@ -46,6 +46,24 @@ TEST(JpegExif, WithDraftTheShrunkImageIsTurned) {
                   Turned(DecodeWhole(BufferOf(plain), 4).value(), Orientation::kRotateClockwise)));
 }
 
+TEST(JpegExif, SampleMapsBoxesToTheImageAsItIsStored) {
+  const Bytes file = WithExif(Encode({48, 80}), 6, true);
+  const Pipeline pipeline = PipelineOf({Letterbox{20, 20}});
+  const auto edges = [](const Box& box) {
+    return std::vector{box.left, box.top, box.right, box.bottom};
+  };
+  const Box top_left = {0, 0, 10, 10};
+  for (const bool draft : {false, true}) {
+    const JpegPipeline as_stored(pipeline, {draft}), upright(pipeline, {draft, 1 << 20, true});
+    EXPECT_EQ(edges(Must(as_stored.Sample(BufferOf(file), {})).BoxToSource(top_left)),
+              edges({0, 0, 40, 24}));
+    EXPECT_EQ(edges(Must(upright.Sample(BufferOf(file), {})).BoxToSource(top_left)),
+              edges({0, 24, 40, 48}));
+  }
+  EXPECT_EQ(JpegPipeline(pipeline).Sample({file.data(), 30}, {}).status().code(),
+            StatusCode::kInvalidArgument);
+}
+
 TEST(JpegExif, DamagedDataLeavesTheImageAsItIs) {
   const Bytes plain = Encode({8, 16}), sound = WithExif(plain, 6, false);
   const auto height = [](const Bytes& file) {

@@ -8,6 +8,7 @@ jpeg_test_settings = test_settings + {
   'dependencies': test_settings['dependencies'] + [fusenorm_jpeg_dep, libjpeg_dep],
 }
 jpeg_test_sources = files(
+  '../c/jpeg_test.cc',
   'batch_test.cc',
   'decode_test.cc',
   'errors_test.cc',

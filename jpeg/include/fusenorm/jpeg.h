@@ -42,6 +42,11 @@ class JpegPipeline {
   // With `exif_orientation` it is the upright image's.
   Result<Size> ImageSize(ConstBuffer file) const noexcept;
 
+  // What Run does with this key to this file, from the header alone. As with every draw, points and
+  // boxes in the source are those of the image as it is stored: not turned, and not shrunk by
+  // `draft`. For those of the upright image, give ImageSize's result to Pipeline::Sample.
+  Result<Draw> Sample(ConstBuffer file, const SampleKey& key) const noexcept;
+
   // As Pipeline::Run. One thread decodes, and the executor shares only the work after that.
   Status Run(ConstBuffer file, const SampleKey& key, const OutputView& output,
              Executor* executor = nullptr) const noexcept;
