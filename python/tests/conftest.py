@@ -17,6 +17,14 @@ def root():
 
 
 @pytest.fixture
+def with_transformers():
+    import transformers
+
+    if not transformers.is_torch_available():
+        pytest.skip("transformers does not use a PyTorch as old as this")
+
+
+@pytest.fixture
 def photo(root):
     return PIL.Image.open(root / "examples" / "cat.jpg")
 

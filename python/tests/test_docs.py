@@ -16,9 +16,11 @@ PAGES = [*ROOT.glob("*.md"), *sorted(ROOT.glob("docs/*.md"))]
 @pytest.mark.parametrize(
     "page", [page for page in PAGES if BLOCK.search(page.read_text())], ids=lambda page: page.name
 )
-def test_blocks_run(page, monkeypatch):
+def test_blocks_run(page, monkeypatch, request):
     monkeypatch.chdir(ROOT)
     text, names = page.read_text(), {"__name__": "manual"}
+    if "import transformers" in text:
+        request.getfixturevalue("with_transformers")
     for block in BLOCK.finditer(text):
         blank_lines = "\n" * text.count("\n", 0, block.start(1))  # for true line numbers
         exec(compile(blank_lines + block[1], str(page), "exec"), names)

@@ -61,7 +61,7 @@ def test_train_on_two_ranks(root):
     assert sorted(re.findall(r"rank (\d) saw 32 of the 64", printed)) == ["0", "1"]
 
 
-def test_model_card(root, tmp_path, monkeypatch, capsys):
+def test_model_card(with_transformers, root, tmp_path, monkeypatch, capsys):
     # A small model with random weights and ResNet-50's processor, so that nothing is downloaded.
     config = transformers.ResNetConfig(embedding_size=8, hidden_sizes=[8], depths=[1])
     transformers.ResNetForImageClassification(config).save_pretrained(tmp_path)

@@ -17,7 +17,10 @@ from torchvision import tv_tensors
 from fusenorm.huggingface import _fuse, fuse
 from fusenorm.huggingface._families import FAMILIES
 
-pytestmark = pytest.mark.filterwarnings("ignore:Passing `min_pixels`:FutureWarning")
+pytestmark = [
+    pytest.mark.usefixtures("with_transformers"),
+    pytest.mark.filterwarnings("ignore:Passing `min_pixels`:FutureWarning"),
+]
 backends = pytest.mark.parametrize("backend", ["", "Pil"])
 
 SCAN = {

@@ -201,7 +201,8 @@ def test_resizes_as_torchvision(photo, pillow, case):
     step, transform = getattr(fn, name)(*arguments), getattr(v2, name)(*arguments)
     image = photo.resize((WIDTH, HEIGHT))
     torch.manual_seed(0)
-    theirs = [tuple(transform.make_params([image])["size"]) for _ in range(SAMPLES)]
+    draw_size = getattr(transform, "make_params", None) or transform._get_params
+    theirs = [tuple(draw_size([image])["size"]) for _ in range(SAMPLES)]
     if name == "RandomResize":  # it gives the short side alone
         sizes = {size: functional.resize(image, list(size)).size[::-1] for size in set(theirs)}
         theirs = [sizes[size] for size in theirs]
