@@ -170,12 +170,12 @@ struct Pipeline::State : SharedState::Base {
     const Result<Outputs> outputs = CheckOutputs(output, plan.format, size, images);
     if (!outputs.ok() || call == Call::kCheckBatch) return outputs.status();
 
-    const int64_t written =
-        plan.format.Bytes(size) * RoundUp(static_cast<int64_t>(images.size()), outputs->frames);
+    const int64_t written = patches ? static_cast<int64_t>(outputs->bytes)
+                                    : plan.format.Bytes(size) * static_cast<int64_t>(images.size());
     const Schedule schedule(executor, stores, written, size.height, images.size(), work,
                             cuts_images ? row_unit : size.height);
     // The frames of a clip, and other images of one size, need their resize's weights only once.
-    const int64_t sharers = scratch_bytes > 0 ? schedule.workers() : 0;
+    const int64_t sharers = images.size() > 1 && scratch_bytes > 0 ? schedule.workers() : 0;
     Arena shared;
     shared.Take<LastWeights>(sharers);
     Scratch scratch;

@@ -74,8 +74,8 @@ void Copy(const RunsCopy& runs) {
   if (runs.bytes < 16) return kCopyReference.copy(runs);
   if (runs.bytes <= 32) return ForEachRun<CopyShortRun<16>>(runs);
   if (runs.bytes <= 2 * kWide) return ForEachRun<CopyShortRun<kWide>>(runs);
-  FUSENORM_HAS_STREAMING_STORES&& runs.stream ? ForEachRun<StreamRun>(runs)
-                                              : ForEachRun<CopyLongRun>(runs);
+  if (runs.stream && FUSENORM_HAS_STREAMING_STORES) return ForEachRun<StreamRun>(runs);
+  ForEachRun<CopyLongRun>(runs);
 }
 
 HWY_INLINE void PrefetchEndsOfRun(const uint8_t* /*from*/, uint8_t* to, int64_t bytes) {
