@@ -1,10 +1,14 @@
-"""Usage: wheel.py CAT_PHOTO
+"""Usage: wheel.py CAT_PHOTO RESULTS
 
-Uses an installed wheel in an environment that has nothing else but NumPy.
+Uses an installed wheel in an environment that has nothing else but NumPy. RESULTS gets values
+by which to compare one architecture's wheel with another's.
 """
 
+import hashlib
 import importlib.metadata
 import importlib.util
+import json
+import platform
 import sys
 from pathlib import Path
 
@@ -13,7 +17,9 @@ import numpy as np
 import fusenorm as fn
 
 assert importlib.util.find_spec("PIL") is None
-assert "sse4" in fn.targets()
+assert fn.__version__ == importlib.metadata.version("fusenorm")
+is_x86 = platform.machine() == "x86_64"
+assert ("sse4" if is_x86 else "neon") in fn.targets()
 
 photo = Path(sys.argv[1])
 pixels = fn.Pipeline(dtype="uint8")(photo)
@@ -33,7 +39,14 @@ except ValueError as error:
     assert "cut off" in str(error)
 
 licensed = {f.parent.name for f in importlib.metadata.files("fusenorm") if "licenses" in f.parts}
-assert licensed >= {"licenses", "libhwy", "cpu_features", "libjpeg-turbo", "libstdc++", "nanobind"}
+assert licensed >= {"licenses", "libhwy", "libjpeg-turbo", "libstdc++", "nanobind"}
+assert ("cpu_features" in licensed) == is_x86
 maps = Path("/proc/self/maps").read_text().splitlines()
 assert all("fusenorm.libs" in line for line in maps if "libjpeg" in line)
+
+results = {
+    "tensor": hashlib.sha256(train.batch([photo] * 8, range(8)).tobytes()).hexdigest(),
+    "group_norm": fn.group_norm(batch[:1], 3).ravel().tolist(),
+}
+Path(sys.argv[2]).write_text(json.dumps(results))
 print(f"The wheel works on Python {sys.version.split()[0]}, with {fn.active_target()}")

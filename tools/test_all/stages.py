@@ -1,10 +1,12 @@
 """The stages of test-all. Each yields a row of the table for every run that it makes."""
 
+import json
 import os
 import re
 import shutil
 from collections import Counter
 from collections.abc import Callable, Iterator
+from typing import Any
 
 from . import builds, cpus
 from .other_systems import macos, windows
@@ -172,12 +174,37 @@ def huge() -> Iterator[Row]:
     yield run_suite(builds.RELEASE, cpus.HOST, env=env, only="*Huge*")
 
 
-def wheel() -> Iterator[Row]:
-    """the wheels, each installed into a clean environment; skipped without micromamba"""
+def build_wheels(architecture: str) -> dict[str, Any]:
+    """Gives what each Python computed with its wheel, by the name of the file that holds it."""
     if not shutil.which("micromamba"):
         raise Unavailable("needs micromamba, to fetch a compiler and Pythons from conda-forge")
-    check([ROOT / "tools/run", "wheel"])
+    check([ROOT / "tools/run", "wheel", architecture])
+    files = (builds.WORK / "wheel" / architecture).glob("results-*.json")
+    return {file.name: json.loads(file.read_text()) for file in files}
+
+
+def wheel() -> Iterator[Row]:
+    """the wheels, each installed into a clean environment; skipped without micromamba"""
+    build_wheels("x86_64")
     yield passed("wheel", cpus.HOST.name)
+
+
+def arm_wheel() -> Iterator[Row]:
+    """Arm's wheels in QEMU, beside this CPU's; skipped without micromamba"""
+    compare_wheels(build_wheels("aarch64"), build_wheels("x86_64"))
+    yield passed("Arm wheel", cpus.CORTEX_A53.name)
+
+
+def compare_wheels(arm: dict[str, Any], host: dict[str, Any]) -> None:
+    if not arm:
+        raise Failure("no Arm wheel was tried")
+    for name, results in arm.items():
+        if results["tensor"] != host[name]["tensor"]:
+            raise Failure(f"in {name}, a JPEG's tensor differs between Arm and this CPU")
+        # GroupNorm has the same bits only on one target.
+        pairs = zip(results["group_norm"], host[name]["group_norm"], strict=True)
+        if not all(abs(on_arm - on_host) <= 2e-6 for on_arm, on_host in pairs):
+            raise Failure(f"in {name}, a GroupNorm differs between Arm and this CPU")
 
 
 def oldest_torch() -> Iterator[Row]:
@@ -213,5 +240,6 @@ SLOW = by_name(
     windows,
     macos,
     wheel,
+    arm_wheel,
     oldest_torch,
 )

@@ -9,7 +9,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-# Each is a package of the toolchain's, with its licences as SPDX names them.
+# Each is a package of conda-forge, with its licences as SPDX names them.
 LINKED = {
     "libhwy": "(Apache-2.0 OR BSD-3-Clause)",
     "cpu_features": "Apache-2.0",
@@ -21,8 +21,8 @@ LIBSTDCXX = "GPL-3.0-or-later WITH GCC-exception-3.1"
 JPEG_NOTICE = "This software is based in part on the work of the Independent JPEG Group.\n"
 
 
-def toolchain_licences(toolchain: Path, package: str) -> dict[str, bytes]:
-    [record] = (toolchain / "conda-meta").glob(f"{package}-[0-9]*.json")
+def package_licences(environment: Path, package: str) -> dict[str, bytes]:
+    [record] = (environment / "conda-meta").glob(f"{package}-[0-9]*.json")
     folder = Path(json.loads(record.read_text())["extracted_package_dir"]) / "info/licenses"
     files = [file for file in folder.rglob("*") if file.is_file()]
     if not files:
@@ -44,17 +44,19 @@ def libstdcxx_licences(toolchain: Path) -> dict[str, bytes]:
     return {f"libstdc++/{file.name}": file.read_bytes() for file in files}
 
 
-def add_licences(info: Path, toolchain: Path) -> None:
+def add_licences(info: Path, toolchain: Path, libraries: Path, is_x86: bool) -> None:
     licences = {**nanobind_licences(), "libjpeg-turbo/NOTICE": JPEG_NOTICE.encode()}
     licences.update(libstdcxx_licences(toolchain))
-    for package in LINKED:
-        licences.update(toolchain_licences(toolchain, package))
+    sources = {"libhwy": toolchain, "libjpeg-turbo": libraries}
+    if is_x86:
+        sources["cpu_features"] = libraries
+    for package, environment in sources.items():
+        licences.update(package_licences(environment, package))
     for name, text in licences.items():
         (info / "licenses" / name).parent.mkdir(exist_ok=True)
         (info / "licenses" / name).write_bytes(text)
-    expression = " AND ".join(
-        dict.fromkeys(" AND ".join([*LINKED.values(), NANOBIND, LIBSTDCXX]).split(" AND "))
-    )
+    terms = ["Apache-2.0", *(LINKED[package] for package in sources), NANOBIND, LIBSTDCXX]
+    expression = " AND ".join(dict.fromkeys(" AND ".join(terms).split(" AND ")))
     fields = "".join(f"\nLicense-File: {name}" for name in sorted(licences))
     replace_in(
         info / "METADATA", r"^License-Expression: .*", f"License-Expression: {expression}{fields}"
@@ -82,7 +84,7 @@ def run_wheel_tool(*arguments: str | Path) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    for name in "wheel", "toolchain", "destination":
+    for name in "wheel", "toolchain", "libraries", "destination":
         parser.add_argument(name, type=Path)
     parser.add_argument("--stable-abi", action="store_true")
     arguments = parser.parse_args()
@@ -90,7 +92,8 @@ def main() -> None:
         run_wheel_tool("unpack", "--dest", scratch, arguments.wheel)
         [folder] = Path(scratch).iterdir()
         [info] = folder.glob("*.dist-info")
-        add_licences(info, arguments.toolchain)
+        is_x86 = arguments.wheel.stem.endswith("x86_64")
+        add_licences(info, arguments.toolchain, arguments.libraries, is_x86)
         if arguments.stable_abi:
             tag_as_stable(folder, info)
         run_wheel_tool("pack", "--dest-dir", arguments.destination, folder)
