@@ -1,5 +1,43 @@
-// What the kernels know about the slab that they are working on. A slab is some adjacent groups of
-// one sample, or a few small samples; docs/architecture.md has the method and its other terms.
+// What the kernels know about the slab that they are working on, and the terms that they all use.
+//
+//   slab        Adjacent whole groups of one sample, or a few small samples. It goes through all
+//   its
+//               passes while it is in cache. In kNHWC it is usually the sample.
+//   panel       A piece of a slab that one kernel call takes, as lines of equal length.
+//   column      What has its own coefficients and sums: a channel, as a rule. Each panel that it
+//               runs through gives it a partial sum, and these are added in pairs.
+//   run         A line that stays in one column (kNCHW), or cycles through a block's four
+//   (kNC4HW4). row         A line whose element i is in column i (kNHWC). Narrow rows are joined to
+//   fill whole
+//               vectors.
+//   band, strip A few rows, and one or two vectors' worth of columns. The loops go down a band
+//   strip
+//               by strip.
+//   single row  A slab with `spatial` of 1. Its coefficients are made in registers, not in arrays.
+//   stripe      Adjacent samples, whose dgamma and dbeta are added up in order.
+//   z, dz       The value before the activation, and its gradient.
+//   anchor      The x from which z is measured. In float32 it is the float nearest to where z is 0.
+//   pivot       A value near the mean, from which the sums and dx measure x.
+//   reach       How far from its pivot a channel's x gets.
+//   in floats, in doubles: which arithmetic a group takes for each element.
+//   marked      A group that needs doubles, or a second sum. A mixed slab has groups of both kinds,
+//               and each pass skips the runs and strips that are not its own.
+//
+//   kNCHW: a line is a run                   kNHWC: a line is a row
+//           positions ->                               channels ->
+//         +-----------+-----------+                  +---------------+---------------+
+//    c0   | panel 0   | panel 1   | )                | panel 0       |               |
+//    c1   | panel 2   | panel 3   | ) slab 0      p  |               |               |
+//    c2   | ...       |           | ) (groups     o  +---------------+               |
+//    c3   |           |           | )  0 and 1)   s  | panel 1       |               |
+//         +-----------+-----------+               |  |               |               |
+//    c4   |           |           |   slab 1      v  +---------------+---------------+
+//                                                      slab 0          slab 1
+//
+// A group's bits depend on the target, the types, the layout, the activation and epsilon; on the
+// sample's shape, which fixes the panels and so the order of the additions; for dgamma and dbeta on
+// the batch's size, which fixes the stripes; and on the group's own values and weights. They do not
+// depend on slabs, threads, parts, addresses or other groups.
 
 #ifndef FUSENORM_KERNELS_GROUP_NORM_SLAB_STATE_H_
 #define FUSENORM_KERNELS_GROUP_NORM_SLAB_STATE_H_

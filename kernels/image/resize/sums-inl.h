@@ -8,6 +8,9 @@
 //
 // PyTorch's weights fit in one 16-bit part. So the second form also has ShortSum, which takes half
 // the multiplies.
+//
+// Arm's dot products are not used: they multiply signed by signed bytes, and Highway 1.0.3 has no
+// target for them.
 
 #if defined(FUSENORM_KERNELS_IMAGE_RESIZE_SUMS_INL_H_) == defined(HWY_TARGET_TOGGLE)
 #ifdef FUSENORM_KERNELS_IMAGE_RESIZE_SUMS_INL_H_

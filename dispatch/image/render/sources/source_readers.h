@@ -1,4 +1,9 @@
-// Chooses and links the readers for one Source.
+// Chooses and links the readers that lead from one Source's memory to upright pixels.
+//
+// Pixels that lie end to end need none. Rows that run backwards or have gaps are copied, a few at a
+// time. An image that is turned by a quarter is transposed a strip of columns at a time, since one
+// column would use only a few bytes of each cache line. YUV becomes planes of R, G and B, and
+// planes are joined into pixels before or after the resize.
 
 #ifndef FUSENORM_DISPATCH_IMAGE_RENDER_SOURCES_SOURCE_READERS_H_
 #define FUSENORM_DISPATCH_IMAGE_RENDER_SOURCES_SOURCE_READERS_H_
