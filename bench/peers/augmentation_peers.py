@@ -77,7 +77,7 @@ def _v2(steps: Steps) -> Any:
     return v2.Compose([*start, *steps(v2), *end])
 
 
-def _albumentations(steps: Steps) -> Transform:
+def albumentations(steps: Steps) -> Transform:
     os.environ["NO_ALBUMENTATIONS_UPDATE"] = "1"  # or importing it asks the network for news
     kit = importlib.import_module("albumentations")
     start = [kit.RandomResizedCrop((_SIDE, _SIDE)), kit.HorizontalFlip()]
@@ -95,7 +95,7 @@ def _contenders() -> Iterator[tuple[str, dict[str, tuple[Transform, Any]]]]:
         original = _classic(recipe.torchvision)
         routes: dict[str, tuple[Transform, Any]] = {"fusenorm": (fuse(original), image)}
         if recipe.albumentations:
-            routes["albumentations"] = _albumentations(recipe.albumentations), pixels
+            routes["albumentations"] = albumentations(recipe.albumentations), pixels
         planes = torch.from_numpy(pixels).permute(2, 0, 1)
         routes["torchvision v2"] = _v2(recipe.torchvision), planes
         routes["torchvision classic"] = original, image

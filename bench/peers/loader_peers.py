@@ -22,7 +22,9 @@ from torchvision.io import decode_jpeg
 from torchvision.transforms import v2
 
 import fusenorm as fn
+from augmentation_peers import albumentations
 from comparison import Call, Headline, Settings, Table, number, race, ratio
+from dali_loader import DaliLoader
 from fusenorm.torch import Loader, fuse
 from image_peers import MEAN, STD, photo
 
@@ -46,6 +48,10 @@ def _decode_pillow(file: Path | io.BytesIO) -> PIL.Image.Image:
 
 def _decode_torchvision(path: Path) -> Any:
     return decode_jpeg(torch.from_numpy(np.fromfile(path, np.uint8)))
+
+
+def _decode_opencv(path: Path) -> Any:
+    return cv2.imread(str(path), cv2.IMREAD_COLOR_RGB)
 
 
 def _run_draws(pipeline: fn.Pipeline, jpeg: bytes) -> None:
@@ -115,7 +121,7 @@ def _loaders(path: Path, has_rand_augment: bool, workers: int) -> dict[str, Iter
     original = classic.Compose(
         [classic.RandomResizedCrop(224), *augmentation(classic), classic.ToTensor(), normalize]
     )
-    return {
+    loaders: dict[str, Iterable[Any]] = {
         _OURS: Loader(_Photos(path), fuse(original), _BATCH, threads=workers),
         "DataLoader, fusenorm on the file": in_processes(fuse(original)),
         "DataLoader, fusenorm after Pillow": in_processes(_decode_pillow, fuse(original)),
@@ -128,7 +134,12 @@ def _loaders(path: Path, has_rand_augment: bool, workers: int) -> dict[str, Iter
             v2.Normalize(MEAN, STD, inplace=True),
         ),
         "DataLoader, torchvision classic": in_processes(_decode_pillow, original),
+        "DALI on the CPU": DaliLoader(path, has_rand_augment, _SAMPLES, _BATCH, workers),
     }
+    if not has_rand_augment:  # which albumentations lacks
+        crop_and_flip = albumentations(lambda _: [])
+        loaders["DataLoader, albumentations"] = in_processes(_decode_opencv, crop_and_flip)
+    return loaders
 
 
 def _run_epoch(batches: Iterable[Any]) -> None:
@@ -141,7 +152,8 @@ def _whole_loaders(settings: Settings, path: Path) -> Table:
         "Loaders",
         f"Epochs of {_SAMPLES} reads of a 500×375 JPEG of {path.stat().st_size // 1000} kB, in "
         f"batches of {_BATCH}, from {settings.workers} thread(s) or persistent worker(s). "
-        "torchvision v2 decodes with `decode_jpeg`, and classic with Pillow.",
+        "torchvision v2 decodes with `decode_jpeg`, classic with Pillow, and albumentations with "
+        "OpenCV.",
         ["Recipe", "Route", "Images a second", "Ratio"],
     )
     for recipe, has_rand_augment in ("Crop and flip", False), ("RandAugment", True):
@@ -225,7 +237,7 @@ def loader(settings: Settings) -> Iterator[Table]:
     with tempfile.TemporaryDirectory() as root:
         path = Path(root, "cats", "photo.jpg")
         path.parent.mkdir()
-        path.write_bytes(_encoded(500, 375, quality=97, subsampling=0))  # ImageNet's mean size
+        path.write_bytes(_encoded(500, 375, quality=98, subsampling=0))  # near ImageNet's mean
         yield _whole_loaders(settings, path)
         steps = [classic.RandomResizedCrop(224), classic.RandomHorizontalFlip(), classic.ToTensor()]
         folder = ImageFolder(root, classic.Compose([*steps, classic.Normalize(MEAN, STD)]))

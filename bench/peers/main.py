@@ -37,6 +37,7 @@ PEERS = [
     "timm",
     "transformers",
     "albumentations",
+    "nvidia-dali-cuda120",
     "pillow",
     "opencv-python-headless",
     "onnxruntime",

@@ -66,7 +66,7 @@ CacheHints UsualHints(const Plan& plan, const Sizes& sizes, bool writes_apart) {
   // An output that would not stay in the cache anyway gains 20% on average from streaming. A cold
   // one need not be read before it is written, so it gains from a smaller size on: 15 to 30% inside
   // a model, where a warm one would lose up to 35% (Zen 3 and 4). A SiLU that reads the output next
-  // takes the same time either way.
+  // takes the same time either way. On Zen 3, rows of 512 float32 channels lose 44%.
   hints.stream = WaitsForMemory(plan, sizes);
   // Without an activation, this gains 10 to 27% on a large batch. A small call on Zen 3 would lose
   // up to 20%, and a slab whose input and output overflow the second-level cache together 27%.
