@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
+from torch.utils.dlpack import from_dlpack
 
 from image_peers import MEAN, STD
 
@@ -39,4 +40,4 @@ class DaliLoader:
 
     def __iter__(self) -> Iterator[list[torch.Tensor]]:
         for _ in range(self._batches):
-            yield [torch.from_dlpack(output.as_tensor()) for output in self._pipeline.run()]
+            yield [from_dlpack(output.as_tensor()) for output in self._pipeline.run()]
