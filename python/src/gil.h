@@ -71,7 +71,8 @@ inline constexpr std::chrono::milliseconds kBetweenSignalChecks(100);
 template <typename Piece>
 void RunInPieces(size_t count, const Piece& piece) {
   using Clock = std::chrono::steady_clock;
-  for (size_t done = 0; done < count;) {
+  size_t done = 0;
+  while (done < count) {
     RunWithoutGil([&] {
       const Clock::time_point next_look = Clock::now() + kBetweenSignalChecks;
       do piece(done);

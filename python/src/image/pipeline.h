@@ -21,7 +21,7 @@ struct BoundPipeline {
 
   int OutputChannels(nb::handle channels) const;
   nb::tuple OutputShape(nb::handle height, nb::handle width, nb::handle channels) const;
-  Image Turned(nb::handle image, nb::handle orientation, nb::handle path) const;
+  Image Turned(nb::handle given, nb::handle orientation, nb::handle path) const;
   nb::tuple Sample(nb::handle height, nb::handle width, nb::handle index, nb::handle epoch,
                    nb::handle view, nb::handle orientation) const;
 
