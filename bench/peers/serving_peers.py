@@ -130,6 +130,9 @@ def _processors(settings: Settings) -> Table:
             times.append(list(race(calls, settings.rounds).values()))
         ratios = [ratio(theirs, ours) for ours, theirs in times]
         table.rows.append([kind, f"{size[0]}×{size[1]}", *map(number, times[0]), *ratios])
+        if (kind, size) == ("Qwen2VL", (640, 480)):
+            shown = dict(zip(["fusenorm", "transformers"], times[0], strict=True))
+            table.headlines.append(Headline("Qwen2-VL's processor, 640×480 photo", "µs", shown))
     return table
 
 

@@ -17,11 +17,11 @@ def root():
 
 
 @pytest.fixture
-def with_transformers():
+def with_hugging_face():
     import transformers
 
     if not transformers.is_torch_available():
-        pytest.skip("transformers does not use a PyTorch as old as this")
+        pytest.skip("transformers and diffusers do not use a PyTorch as old as this")
 
 
 @pytest.fixture

@@ -20,7 +20,7 @@ def test_blocks_run(page, monkeypatch, request):
     monkeypatch.chdir(ROOT)
     text, names = page.read_text(), {"__name__": "manual"}
     if "import transformers" in text:
-        request.getfixturevalue("with_transformers")
+        request.getfixturevalue("with_hugging_face")
     for block in BLOCK.finditer(text):
         blank_lines = "\n" * text.count("\n", 0, block.start(1))  # for true line numbers
         exec(compile(blank_lines + block[1], str(page), "exec"), names)

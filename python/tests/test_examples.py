@@ -25,7 +25,7 @@ def test_classify(root, monkeypatch, capsys):
 
 
 @pytest.mark.parametrize("options", [["--model=unet"], ["--channels-last"]])
-def test_swap_group_norm(root, monkeypatch, capsys, options):
+def test_swap_group_norm(with_hugging_face, root, monkeypatch, capsys, options):
     monkeypatch.setattr(sys, "argv", ["example", "--side=8", "--rounds=1", *options])
     runpy.run_path(str(root / "examples/swap_group_norm.py"), run_name="__main__")
     lines = capsys.readouterr().out.splitlines()
@@ -61,7 +61,7 @@ def test_train_on_two_ranks(root):
     assert sorted(re.findall(r"rank (\d) saw 32 of the 64", printed)) == ["0", "1"]
 
 
-def test_model_card(with_transformers, root, tmp_path, monkeypatch, capsys):
+def test_model_card(with_hugging_face, root, tmp_path, monkeypatch, capsys):
     # A small model with random weights and ResNet-50's processor, so that nothing is downloaded.
     config = transformers.ResNetConfig(embedding_size=8, hidden_sizes=[8], depths=[1])
     transformers.ResNetForImageClassification(config).save_pretrained(tmp_path)

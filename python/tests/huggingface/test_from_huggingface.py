@@ -12,7 +12,7 @@ import transformers
 import fusenorm as fn
 from fusenorm.huggingface._settings import PROCESSORS
 
-pytestmark = pytest.mark.usefixtures("with_transformers")
+pytestmark = pytest.mark.usefixtures("with_hugging_face")
 SIZES = [(161, 107), (333, 500), (451, 120), (30, 47)]
 
 

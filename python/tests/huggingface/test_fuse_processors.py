@@ -18,7 +18,7 @@ from fusenorm.huggingface import _fuse, fuse
 from fusenorm.huggingface._families import FAMILIES
 
 pytestmark = [
-    pytest.mark.usefixtures("with_transformers"),
+    pytest.mark.usefixtures("with_hugging_face"),
     pytest.mark.filterwarnings("ignore:Passing `min_pixels`:FutureWarning"),
 ]
 backends = pytest.mark.parametrize("backend", ["", "Pil"])
