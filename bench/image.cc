@@ -44,8 +44,8 @@ struct Input {
     for (const ImageView& image : Images(arena)) {
       const ConstBuffer memory{image.pixels, ImageBytes()};
       const Source views[] = {image, PlanarView::Contiguous(memory, height, width, format),
-                              YuvView::Nv12(memory, height, width),
-                              YuvView::I420(memory, height, width)};
+                              YuvView::Nv12(memory, height, width, width, height),
+                              YuvView::I420(memory, height, width, width, height)};
       sources.emplace_back(views[static_cast<int>(held)], orientation);
     }
     return sources;
