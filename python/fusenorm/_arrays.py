@@ -25,10 +25,10 @@ def is_tensor(value: object) -> "TypeGuard[torch.Tensor]":
 
 
 @functools.cache
-def _introduced_torch() -> Any:
+def introduced_torch() -> Any:
     """PyTorch, whose ordinary tensors the binding can read by itself from now on."""
     torch = sys.modules["torch"]
-    _core.use_torch(torch.Tensor, torch.nn.Parameter, torch.is_grad_enabled)
+    _core.use_torch(torch.Tensor, torch.nn.Parameter)
     return torch
 
 
@@ -36,14 +36,9 @@ def export_tensor(tensor: object, name: str, is_output: bool) -> Any:
     """A DLPack capsule of the tensor's own memory. The binding calls it for what it cannot read."""
     if not is_tensor(tensor):
         raise wrong_type(name, tensor)
-    torch = _introduced_torch()
+    torch = introduced_torch()
     if not tensor.is_cpu:
         raise ValueError(f"{name} is on the device {tensor.device}, but must be on the CPU")
-    if tensor.requires_grad and torch.is_grad_enabled():
-        raise ValueError(
-            f"{name} requires grad, but autograd cannot follow this call; "
-            "detach it or use torch.no_grad()"
-        )
     if tensor.is_neg() or tensor._is_zerotensor():  # lazy: its values are not in its memory
         if is_output:
             raise ValueError(f"{name} is a lazy view, which cannot be written")
@@ -55,18 +50,24 @@ def export_tensor(tensor: object, name: str, is_output: bool) -> Any:
         if not has_memory and tensor.numel() > 0:
             raise BufferError("it has no memory")
         # Unlike Tensor.numpy, this takes bfloat16 and leaves the storage resizable.
-        capsule = torch.utils.dlpack.to_dlpack(tensor)
+        return torch.utils.dlpack.to_dlpack(tensor)
     except (RuntimeError, BufferError) as error:
         raise TypeError(f"{name} must be an ordinary dense tensor: {error}") from None
-    if is_output:
-        mark_written(tensor)
-    return capsule
 
 
-def mark_written(tensor: "torch.Tensor") -> None:
+def refuse_grad(array: Any, name: str) -> None:
+    if getattr(array, "requires_grad", False) and sys.modules["torch"].is_grad_enabled():
+        raise ValueError(
+            f"{name} requires grad, but autograd cannot follow this call; "
+            "detach it or use torch.no_grad()"
+        )
+
+
+def mark_written(tensor: "torch.Tensor", name: str) -> None:
     """Lets autograd notice if it still needs the values that the tensor had."""
+    refuse_grad(tensor, name)
     if not tensor.is_inference():
-        _introduced_torch().autograd.graph.increment_version(tensor)
+        introduced_torch().autograd.graph.increment_version(tensor)
 
 
 def empty_like(array: Any, channels_last: bool) -> Any:

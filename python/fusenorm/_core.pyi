@@ -1,7 +1,7 @@
 # The binding in python/src. It checks the types of its arguments itself.
 
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -83,24 +83,22 @@ def unconverted(
 def yuv_frame(y: object, u: object, v: object, matrix: str, full_range: bool, /) -> Image: ...
 def map_points(draw: Draw, points: NDArray[np.float64], to_output: bool, /) -> None: ...
 def map_boxes(draw: Draw, boxes: NDArray[np.float64], to_output: bool, /) -> None: ...
-def use_torch(tensor_type: type, parameter_type: type, is_grad_enabled: object, /) -> None: ...
+def use_torch(tensor_type: type, parameter_type: type, /) -> None: ...
+def are_usual(input: object, weight: object, bias: object, /) -> bool: ...
 
-# num_groups, eps, activation, layout, channels, part and output_is_cold
-_GroupNormOptions: TypeAlias = tuple[
-    int, float, str | None, str, int | None, tuple[int, int] | None, bool
-]
-# Where an item of `outs` is None, its allocator makes that output, or is None to leave it out.
-# It is given the input that the output is like, or the shape of the moments.
-_Allocator: TypeAlias = Callable[[Any], object] | None
-
+# `options` begins with num_groups, eps and activation. `form` is layout, channels and part, or None
+# for a layer's call.
+# An output is an array, or None to leave it out, or a function that makes it. That is given the
+# input that the output is like, or the shape of the moments.
 def group_norm(
     input: object,
     weight: object,
     bias: object,
-    options: _GroupNormOptions,
+    options: tuple[Any, ...],
+    form: tuple[Any, ...] | None,
     moments: object,
-    outs: tuple[object, object],
-    allocators: tuple[_Allocator, _Allocator],
+    out: object,
+    moments_out: object,
     executor: Executor | None,
     /,
 ) -> tuple[Any, Any]: ...
@@ -109,21 +107,14 @@ def group_norm_backward(
     input: object,
     weight: object,
     bias: object,
-    options: _GroupNormOptions,
+    options: tuple[Any, ...],
+    form: tuple[Any, ...] | None,
     moments: object,
     outs: tuple[object, ...],
-    allocators: tuple[_Allocator, ...],
     executor: Executor | None,
     /,
 ) -> tuple[Any, Any, Any]: ...
 def group_moments(
-    input: object,
-    options: _GroupNormOptions,
-    out: object,
-    allocate: _Allocator,
-    executor: Executor | None,
-    /,
+    input: object, options: tuple[Any, ...], form: object, out: object, executor: Executor | None, /
 ) -> Any: ...
-def merge_moments(
-    a: object, b: object, allocate: Callable[[tuple[int, ...]], object], /
-) -> Any: ...
+def merge_moments(a: object, b: object, allocate: object, /) -> Any: ...

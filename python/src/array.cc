@@ -4,8 +4,6 @@
 
 #include "array.h"
 
-#include <nanobind/ndarray.h>
-
 #include <algorithm>
 
 #include "gil.h"
@@ -14,6 +12,8 @@
 
 namespace fusenorm::python {
 namespace {
+
+using Code = nb::dlpack::dtype_code;
 
 constexpr int64_t kMaxElements = std::min<uint64_t>(uint64_t{1} << 48, SIZE_MAX / 32);
 
@@ -36,36 +36,23 @@ struct ArrayInterface {
   void* data;
 };
 
+constexpr Element OfCode(Code code, int bits) {
+  return {static_cast<uint8_t>(code), static_cast<uint8_t>(bits), 1};
+}
+
 // NumPy lacks bfloat16, which the ml_dtypes package adds.
 bool IsBfloat16(nb::handle array) {
   return array.attr("dtype").attr("type").attr("__name__").equal(nb::str("bfloat16"));
 }
 
 Element ElementIn(const ArrayInterface& type, nb::handle array) {
-  if ((type.flags & ArrayInterface::kNativeByteOrder) == 0) return Element::kOther;
-  if (type.kind == 'b') return Element::kBool;
-  if (type.kind == 'u' && type.item_bytes == 1) return Element::kU8;
-  if (type.kind == 'i' && type.item_bytes == 1) return Element::kI8;
-  if (type.kind == 'i' && type.item_bytes == 8) return Element::kI64;
-  if (type.kind == 'f' && type.item_bytes == 2) return Element::kF16;
-  if (type.kind == 'f' && type.item_bytes == 4) return Element::kF32;
-  if (type.kind == 'f' && type.item_bytes == 8) return Element::kF64;
-  if (type.kind == 'V' && type.item_bytes == 2 && IsBfloat16(array)) return Element::kBF16;
-  return Element::kOther;
-}
-
-Element ElementIn(nb::dlpack::dtype type) {
-  using Code = nb::dlpack::dtype_code;
-  const auto code = static_cast<Code>(type.code);
-  if (code == Code::Bool && type.bits == 8) return Element::kBool;
-  if (code == Code::UInt && type.bits == 8) return Element::kU8;
-  if (code == Code::Int && type.bits == 8) return Element::kI8;
-  if (code == Code::Int && type.bits == 64) return Element::kI64;
-  if (code == Code::Bfloat && type.bits == 16) return Element::kBF16;
-  if (code == Code::Float && type.bits == 16) return Element::kF16;
-  if (code == Code::Float && type.bits == 32) return Element::kF32;
-  if (code == Code::Float && type.bits == 64) return Element::kF64;
-  return Element::kOther;
+  const int bits = type.item_bytes * 8;
+  if ((type.flags & ArrayInterface::kNativeByteOrder) == 0) return {};
+  if (type.kind == 'b') return OfCode(Code::Bool, bits);
+  if (type.kind == 'u') return OfCode(Code::UInt, bits);
+  if (type.kind == 'i') return OfCode(Code::Int, bits);
+  if (type.kind == 'f') return OfCode(Code::Float, bits);
+  return type.kind == 'V' && IsBfloat16(array) ? OfCode(Code::Bfloat, bits) : Element();
 }
 
 // The capsule keeps its ownership of the tensor, so it must outlive the result.
@@ -86,7 +73,7 @@ void ViewTensor(const nb::dlpack::dltensor& tensor, nb::handle owner, Array& arr
   }
   array.owner = nb::borrow(owner);
   array.data = static_cast<std::byte*>(tensor.data) + tensor.byte_offset;
-  array.element = ElementIn(tensor.dtype);
+  array.element = tensor.dtype;
   array.item_bytes = tensor.dtype.bits / 8;
   array.is_tensor = true;
   array.axes.resize(tensor.ndim);
@@ -113,41 +100,28 @@ void ViewNumpyArray(nb::handle object, Array& array) {
 Element ElementOf(DType type) {
   switch (type) {
     case DType::kF32:
-      return Element::kF32;
+      return OfCode(Code::Float, 32);
     case DType::kF16:
-      return Element::kF16;
+      return OfCode(Code::Float, 16);
     case DType::kBF16:
-      return Element::kBF16;
+      return OfCode(Code::Bfloat, 16);
     case DType::kU8:
-      return Element::kU8;
+      return OfCode(Code::UInt, 8);
     case DType::kI8:
-      return Element::kI8;
+      return OfCode(Code::Int, 8);
   }
-  return Element::kOther;
+  return {};
 }
 
-const char* NameOf(Element element) {
-  switch (element) {
-    case Element::kBool:
-      return "bool";
-    case Element::kU8:
-      return "uint8";
-    case Element::kI8:
-      return "int8";
-    case Element::kI64:
-      return "int64";
-    case Element::kF16:
-      return "float16";
-    case Element::kBF16:
-      return "bfloat16";
-    case Element::kF32:
-      return "float32";
-    case Element::kF64:
-      return "float64";
-    case Element::kOther:
-      break;
-  }
-  return nullptr;
+std::string NameOf(Element element) {
+  const auto code = static_cast<Code>(element.code);
+  if (code == Code::Bool) return "bool";
+  const char* kind = code == Code::Int       ? "int"
+                     : code == Code::UInt    ? "uint"
+                     : code == Code::Bfloat  ? "bfloat"
+                     : code == Code::Complex ? "complex"
+                                             : "float";
+  return kind + std::to_string(element.bits);
 }
 
 nb::tuple ToPython(const Shape& shape) {
@@ -163,14 +137,15 @@ Array::Array(nb::handle object, const char* argument, Use use) : name(argument) 
     ViewNumpyArray(object, *this);
   } else if (PyCapsule_CheckExact(object.ptr())) {
     ViewTensor(TensorIn(object), object, *this);
-  } else if (const auto tensor = DescribeOrdinaryTensor(object, use == Use::kFill);
-             tensor && ElementIn(tensor->dtype) != Element::kOther) {
-    ViewTensor(*tensor, object, *this);
-    if (use == Use::kWrite) CallPython(mark_written, object);
   } else {
-    const nb::handle is_output = use != Use::kRead ? Py_True : Py_False;
-    const nb::object capsule = CallPython(export_tensor, object, nb::str(name), is_output);
-    ViewTensor(TensorIn(capsule), capsule, *this);
+    if (const auto tensor = DescribeOrdinaryTensor(object, use == Use::kFill)) {
+      ViewTensor(*tensor, object, *this);
+    } else {
+      const nb::object capsule =
+          CallPython(export_tensor, object, nb::str(name), nb::bool_(use != Use::kRead));
+      ViewTensor(TensorIn(capsule), capsule, *this);
+    }
+    if (use == Use::kWrite) CallPython(mark_written, object, nb::str(name));
   }
   // A size of 0 counts as 1, since the other sizes are also multiplied without it.
   int64_t elements = 1;
@@ -197,20 +172,7 @@ Shape Array::shape() const {
 }
 
 std::string Array::TypeName() const {
-  if (element != Element::kOther) return NameOf(element);
-  if (!is_tensor) return ToString(nb::getattr(owner, "dtype"));
-  const nb::dlpack::dtype type = TensorIn(owner).dtype;
-  using Code = nb::dlpack::dtype_code;
-  switch (static_cast<Code>(type.code)) {
-    case Code::Int:
-      return "int" + std::to_string(type.bits);
-    case Code::UInt:
-      return "uint" + std::to_string(type.bits);
-    case Code::Complex:
-      return "complex" + std::to_string(type.bits);
-    default:
-      return "float" + std::to_string(type.bits);
-  }
+  return is_tensor ? NameOf(element) : ToString(nb::getattr(owner, "dtype"));
 }
 
 bool Array::IsAligned() const { return reinterpret_cast<uintptr_t>(data) % item_bytes == 0; }
@@ -230,11 +192,11 @@ void Array::RequireElement(Element expected) const {
                  NameOf(expected));
 }
 
-void Array::RequireShape(const Shape& expected) const {
+void Array::RequireShape(Span<const int64_t> expected) const {
   const auto same = [](const Axis& axis, int64_t size) { return axis.size == size; };
   if (std::equal(axes.begin(), axes.end(), expected.begin(), expected.end(), same)) return;
   RaiseValueError(std::string(name) + " has shape " + ToString(shape()) + ", but must have " +
-                  ToString(expected));
+                  ToString(Shape(expected.begin(), expected.end())));
 }
 
 void Array::RequireWritable() const {
@@ -250,15 +212,6 @@ Buffer Array::Destination() const {
 
 void Array::MoveToEnd(size_t axis) {
   std::rotate(axes.begin() + axis, axes.begin() + axis + 1, axes.end());
-}
-
-nb::object OutputFrom(nb::handle out, nb::handle allocate, const Shape& shape) {
-  return out.is_none() ? CallPython(allocate, ToPython(shape)) : nb::borrow(out);
-}
-
-std::optional<Array> OptionalArray(nb::handle object, const char* name, Use use) {
-  if (object.is_none()) return std::nullopt;
-  return Array(object, name, use);
 }
 
 void PrepareArrays() {

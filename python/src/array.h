@@ -3,9 +3,10 @@
 #ifndef FUSENORM_PYTHON_SRC_ARRAY_H_
 #define FUSENORM_PYTHON_SRC_ARRAY_H_
 
+#include <nanobind/ndarray.h>
+
 #include <cstddef>
 #include <cstdint>
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -13,7 +14,7 @@
 
 namespace fusenorm::python {
 
-enum class Element { kBool, kU8, kI8, kI64, kF16, kBF16, kF32, kF64, kOther };
+using Element = nb::dlpack::dtype;
 
 // kFill is to write an array that has just been allocated, which needs fewer checks.
 enum class Use { kRead, kWrite, kFill };
@@ -26,7 +27,7 @@ struct Axis {
 using Shape = std::vector<int64_t>;
 
 Element ElementOf(DType type);
-const char* NameOf(Element element);  // null for kOther
+std::string NameOf(Element element);
 std::string ToString(const Shape& shape);
 nb::tuple ToPython(const Shape& shape);
 
@@ -44,7 +45,7 @@ struct Array {
   bool IsContiguous() const;
 
   void RequireElement(Element expected) const;
-  void RequireShape(const Shape& expected) const;
+  void RequireShape(Span<const int64_t> expected) const;
   void RequireWritable() const;  // and aligned
   // The memory to write to. Raises unless it is writable, aligned and contiguous.
   Buffer Destination() const;
@@ -56,17 +57,11 @@ struct Array {
   nb::object owner;
   std::byte* data = nullptr;
   std::vector<Axis> axes;
-  Element element = Element::kOther;
+  Element element;  // of no bits if DLPack has no such type
   int64_t item_bytes = 0;
   bool is_writable = true;
   bool is_tensor = false;
 };
-
-// `out` or, if that is None, the array that `allocate` makes for this shape.
-nb::object OutputFrom(nb::handle out, nb::handle allocate, const Shape& shape);
-
-// Nothing for None.
-std::optional<Array> OptionalArray(nb::handle object, const char* name, Use use);
 
 }  // namespace fusenorm::python
 

@@ -21,38 +21,24 @@ struct ExchangeApi {
 // Set once PyTorch is known to be imported, and never released.
 struct Torch {
   const ExchangeApi* api = nullptr;
-  nb::handle tensor_type, parameter_type, is_grad_enabled;
-  nb::handle requires_grad, is_neg, storage_offset;  // names of attributes
+  nb::handle tensor_type, parameter_type;
+  nb::handle is_neg, storage_offset;  // names of attributes
 } torch;
 
-void UseTorch(nb::handle tensor_type, nb::handle parameter_type, nb::handle is_grad_enabled) {
+void UseTorch(nb::handle tensor_type, nb::handle parameter_type) {
   constexpr char kCapsuleName[] = "dlpack_exchange_api";
   const nb::object capsule = nb::getattr(tensor_type, "__dlpack_c_exchange_api__", nb::none());
   if (!PyCapsule_IsValid(capsule.ptr(), kCapsuleName)) return;
   const auto* api = static_cast<ExchangeApi*>(PyCapsule_GetPointer(capsule.ptr(), kCapsuleName));
   if (api->major_version != ExchangeApi::kMajorVersion || api->describe == nullptr) return;
-  torch = {api,
-           tensor_type.inc_ref(),
-           parameter_type.inc_ref(),
-           is_grad_enabled.inc_ref(),
-           PyUnicode_InternFromString("requires_grad"),
-           PyUnicode_InternFromString("is_neg"),
-           PyUnicode_InternFromString("storage_offset")};
+  torch = {api, tensor_type.inc_ref(), parameter_type.inc_ref(),
+           PyUnicode_InternFromString("is_neg"), PyUnicode_InternFromString("storage_offset")};
 }
 
-// These two give null if Python raises.
-nb::object Attribute(nb::handle object, nb::handle name) {
-  return nb::steal(EnterPython([&] { return PyObject_GetAttr(object.ptr(), name.ptr()); }));
-}
-
+// Null if Python raises.
 nb::object CallMethod(nb::handle object, nb::handle name) {
   return nb::steal(
       EnterPython([&] { return PyObject_CallMethodObjArgs(object.ptr(), name.ptr(), nullptr); }));
-}
-
-bool NeedsNoGrad(nb::handle tensor) {
-  return CallPython(torch.is_grad_enabled).is(Py_False) ||
-         Attribute(tensor, torch.requires_grad).is(Py_False);
 }
 
 bool Describe(nb::handle object, nb::dlpack::dltensor& tensor) {
@@ -71,16 +57,34 @@ bool DescribeIfInMemory(nb::handle object, nb::dlpack::dltensor& tensor) {
   return elements != SIZE_MAX && address != uint64_t{elements} * tensor.dtype.bits / 8;
 }
 
+// Whether the strides are those of a new tensor, even on axes of size 1.
+bool HasNewStrides(const nb::dlpack::dltensor& tensor, bool channels_last) {
+  if (channels_last && tensor.ndim != 4 && tensor.ndim != 5) return false;
+  int64_t expected = 1;
+  for (int place = tensor.ndim - 1; place >= 0; --place) {  // in memory
+    const int axis = !channels_last || place == 0 ? place : place % (tensor.ndim - 1) + 1;
+    if (tensor.strides[axis] != expected) return false;
+    expected *= tensor.shape[axis];
+  }
+  return true;
+}
+
+bool AreUsual(nb::handle input, nb::handle weight, nb::handle bias) {
+  for (const nb::handle weights : {weight, bias}) {
+    if (!weights.is_none() && !weights.type().is(torch.parameter_type)) return false;
+  }
+  const auto tensor = DescribeOrdinaryTensor(input, /*is_new=*/true);
+  return tensor && tensor->dtype.bits <= 32 &&
+         (HasNewStrides(*tensor, false) || HasNewStrides(*tensor, true));
+}
+
 }  // namespace
 
 std::optional<nb::dlpack::dltensor> DescribeOrdinaryTensor(nb::handle object, bool is_new) {
   const nb::handle type = object.type();
   if (!type.is(torch.tensor_type) && !type.is(torch.parameter_type)) return std::nullopt;
   nb::dlpack::dltensor tensor;
-  if (is_new ? Describe(object, tensor)
-             : NeedsNoGrad(object) && DescribeIfInMemory(object, tensor)) {
-    return tensor;
-  }
+  if (is_new ? Describe(object, tensor) : DescribeIfInMemory(object, tensor)) return tensor;
   // export_tensor will meet the same error, and explain it. Ctrl-C must not be lost, though.
   if (PyErr_Occurred() != nullptr && !PyErr_ExceptionMatches(PyExc_Exception)) {
     throw nb::python_error();
@@ -89,6 +93,9 @@ std::optional<nb::dlpack::dltensor> DescribeOrdinaryTensor(nb::handle object, bo
   return std::nullopt;
 }
 
-void BindTensors(nb::module_& module) { Define(module, "use_torch", &UseTorch); }
+void BindTensors(nb::module_& module) {
+  Define(module, "use_torch", &UseTorch);
+  Define(module, "are_usual", &AreUsual);
+}
 
 }  // namespace fusenorm::python

@@ -8,9 +8,12 @@ from typing import Any
 
 import torch
 from torch import Tensor, is_grad_enabled
+from torch._C import _has_storage
+from torch._functorch.utils import unwrap_dead_wrappers
 from torch.nn import functional
 
-from .._arrays import wrong_type
+from .._arrays import introduced_torch, wrong_type
+from .._core import are_usual
 from . import operators
 from .routes import (
     is_traced,
@@ -19,6 +22,8 @@ from .routes import (
     suggests_channels_last,
     suits_kernel,
 )
+
+introduced_torch()
 
 
 def unfused_group_norm(
@@ -55,18 +60,23 @@ def tensor_group_norm(
     threads: int | None = None,
 ) -> Tensor:
     """`channels_last` asks for such a result, whatever the input's strides."""
-    watched = is_watched()
-    if not suits_kernel(input, weight, bias) or (watched and needs_pytorchs_operators()):
-        if not isinstance(input, (Tensor, torch.fx.Proxy)):
-            raise wrong_type("input", input, "a tensor")
-        return unfused_group_norm(input, num_groups, weight, bias, eps, activation)
-    options = num_groups, eps, activation, channels_last or suggests_channels_last(input), threads
+    watched, order = is_watched(), None
+    # One look tells that dense CPU tensors need none of these questions, which take a microsecond.
+    if watched or channels_last or not are_usual(input, weight, bias):
+        if not suits_kernel(input, weight, bias) or (watched and needs_pytorchs_operators()):
+            if not isinstance(input, (Tensor, torch.fx.Proxy)):
+                raise wrong_type("input", input, "a tensor")
+            return unfused_group_norm(input, num_groups, weight, bias, eps, activation)
+        order = channels_last or suggests_channels_last(input)
+        if not watched:  # a tensor that has outlived a torch.func transform
+            input, weight, bias = unwrap_dead_wrappers((input, weight, bias))
+    options = num_groups, eps, activation, order, threads
     output: Tensor
     if watched:
         output = operators.forward_operator(input, weight, bias, *options)[0]
     elif is_grad_enabled():
         # The operator would do here too, but takes longer to call than a small tensor does.
-        output = _GroupNorm.apply(input, weight, bias, options)
+        output = _apply(input, weight, bias, options)
     else:
         output = operators.forward(input, weight, bias, options, False)[0]
     return output
@@ -82,27 +92,27 @@ class _GroupNorm(torch.autograd.Function):
 
     @staticmethod
     def backward(context: Any, grad_output: Tensor) -> tuple[Any, ...]:
-        sources = context.saved_tensors
-        dx, dweight, dbias = _gradients(context, grad_output, sources, context.moments)
-        return dx, dweight, dbias, None
+        """It serves the operator too, which saves its moments as a fourth tensor."""
+        sources, options, wanted = context.saved_tensors, context.options, context.needs_input_grad
+        # PyTorch's operators take over under create_graph=True, since the backward kernel cannot be
+        # differentiated, and under vmap, whose batched gradients have no memory for it to read.
+        if is_grad_enabled() or not _has_storage(grad_output):
+            found = _gradients_by_pytorch(grad_output, sources[:3], wanted, *options[:3])
+        elif is_traced() or type(grad_output) is not Tensor or len(sources) == 4:
+            # A tracer cannot read a bytearray, so without the tensor the moments are found again.
+            sources = (*sources, None)[:4]
+            if options[3] is None:
+                options = *options[:3], suggests_channels_last(sources[0]), options[4]
+            found = operators.backward_operator(grad_output, *sources, wanted[:3], *options)
+        else:
+            return *operators.backward(grad_output, sources, context.moments, options, wanted), None
+        remaining = iter(found)
+        return tuple(next(remaining) if is_wanted else None for is_wanted in wanted)
 
 
-def _gradients(
-    context: Any, grad_output: Tensor, sources: Sequence[Any], moments: Any
-) -> Sequence[Any]:
-    """For the input, the weight and the bias. One that is not wanted is None."""
-    options, wanted = context.options, context.needs_input_grad[:3]
-    # PyTorch's operators take over under create_graph=True, since the backward kernel cannot be
-    # differentiated, and under vmap, whose batched gradients have no memory for it to read.
-    if is_grad_enabled() or not torch._C._has_storage(grad_output):
-        found = _gradients_by_pytorch(grad_output, sources, wanted, *options[:3])
-    elif is_traced() or type(grad_output) is not Tensor:
-        moments = torch.as_tensor(moments, device="cpu")
-        found = operators.backward_operator(grad_output, *sources, moments, wanted, *options)
-    else:
-        return operators.backward(grad_output, sources, moments, options, wanted)
-    remaining = iter(found)
-    return [next(remaining) if is_wanted else None for is_wanted in wanted]
+# What Function.apply calls once it has looked for torch.func's transforms, as is_watched has. That
+# takes a third of a small call.
+_apply = super(torch.autograd.Function, _GroupNorm).apply  # type: ignore[misc, unused-ignore]
 
 
 def _gradients_by_pytorch(
@@ -130,11 +140,7 @@ def _save_for_operator(ctx: Any, inputs: tuple[Any, ...], output: tuple[Tensor, 
     ctx.options = inputs[3:]
 
 
-def _differentiate_operator(context: Any, grad_output: Tensor, _: Any) -> tuple[Any, ...]:
-    *sources, moments = context.saved_tensors
-    return *_gradients(context, grad_output, sources, moments), *[None] * len(context.options)
-
-
 operators.forward_operator.register_autograd(
-    _differentiate_operator, setup_context=_save_for_operator
+    lambda context, grad_output, _: _GroupNorm.backward(context, grad_output),
+    setup_context=_save_for_operator,
 )

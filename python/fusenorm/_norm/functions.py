@@ -7,7 +7,7 @@ from typing import Any, Literal, TypeAlias, TypeVar
 import numpy as np
 
 from .. import _core
-from .._arrays import Array, converted_like, empty_like, is_tensor, wrong_type
+from .._arrays import Array, converted_like, empty_like, is_tensor, refuse_grad, wrong_type
 from .._threads import executor
 
 ArrayT = TypeVar("ArrayT", bound=Array)
@@ -64,11 +64,13 @@ def group_norm(
                 result, num_groups, *weights, eps, activation, is_nhwc, threads
             )
             return result.movedim(1, -1) if is_nhwc else result  # type: ignore[no-any-return]
-    options = num_groups, eps, activation, layout, channels, part, False
-    outs, allocators = (out, moments_out), (partial(_empty_result, layout=layout), None)
+    _refuse_grads(input=input, weight=weight, bias=bias, moments=moments)
+    options, form = (num_groups, eps, activation), (layout, channels, part)
+    result = partial(_empty_result, layout=layout) if out is None else out
     pool = _executor_for(input, threads)
-    result = _core.group_norm(input, weight, bias, options, moments, outs, allocators, pool)[0]
-    return result  # type: ignore[no-any-return]
+    return _core.group_norm(  # type: ignore[no-any-return]
+        input, weight, bias, options, form, moments, result, moments_out, pool
+    )[0]
 
 
 def group_norm_backward(
@@ -99,15 +101,15 @@ def group_norm_backward(
     """
     if out is None:
         _refuse_part(part)
+        allocate: Any = partial(_empty_result, layout=layout)
+        out = allocate, None if weight is None else allocate, None if bias is None else allocate
     elif not isinstance(out, tuple | list) or len(out) != 3:
         raise TypeError("out must be three arrays or Nones, for the input, the weight and the bias")
-    options = num_groups, eps, activation, layout, channels, part, False
-    sources = input, weight, bias
-    allocate = partial(_empty_result, layout=layout) if out is None else None
-    allocators = tuple(None if source is None else allocate for source in sources)
-    outs, pool = tuple(out or (None, None, None)), _executor_for(input, threads)
+    _refuse_grads(grad_output=grad_output, input=input, weight=weight, bias=bias, moments=moments)
+    options, form = (num_groups, eps, activation), (layout, channels, part)
+    pool = _executor_for(input, threads)
     return _core.group_norm_backward(
-        grad_output, *sources, options, moments, outs, allocators, pool
+        grad_output, input, weight, bias, options, form, moments, tuple(out), pool
     )
 
 
@@ -128,19 +130,27 @@ def group_moments(
     """
     if out is None:
         _refuse_part(part)
-    options = num_groups, 0.0, None, layout, channels, part, False
-    moments = _core.group_moments(input, options, out, np.empty, _executor_for(input, threads))
+    _refuse_grads(input=input)
+    options, form = (num_groups, 0.0, None), (layout, channels, part)
+    pool = _executor_for(input, threads)
+    moments = _core.group_moments(input, options, form, np.empty if out is None else out, pool)
     return converted_like(input, moments) if out is None else out
 
 
 def merge_moments(a: ArrayT, b: "Array") -> ArrayT:
     """The moments of two disjoint regions together. Zeros are the identity."""
+    _refuse_grads(a=a, b=b)
     return converted_like(a, _core.merge_moments(a, b, np.empty))  # type: ignore[no-any-return]
 
 
 def _refuse_part(part: object) -> None:
     if part is not None:
         raise ValueError("part needs out=, which all the parts share")
+
+
+def _refuse_grads(**arrays: object) -> None:
+    for name, array in arrays.items():
+        refuse_grad(array, name)
 
 
 def _as_tensor(weights: Any, name: str) -> Any:

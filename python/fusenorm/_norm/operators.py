@@ -1,7 +1,7 @@
 """The kernels on tensors, as plain functions and as operators that a compiler can trace."""
 
 import itertools
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
 from typing import Any, TypeAlias
 
@@ -14,29 +14,29 @@ from .._arrays import empty_like
 from .torch_threads import torch_executor
 
 # num_groups, eps, activation, channels_last and threads. `channels_last` is among them so that an
-# output's strides never depend on those that a compiler gives the inputs.
-Options: TypeAlias = tuple[int, float, str | None, bool, int | None]
+# output's strides never depend on those that a compiler gives the inputs. It is None for an input
+# that has a new tensor's strides, which its outputs then copy.
+Options: TypeAlias = tuple[int, float, str | None, bool | None, int | None]
 
 # On an axis of size 1, nn.GroupNorm's gradient has the input's stride in PyTorch 2.16, and the
 # usual stride in 2.13.
 _GRADIENT_COPIES_STRIDES = torch.__version__ >= "2.16"
-# Inside a model, the other layers have pushed the memory for a new output out of the caches.
-_IS_COLD = True
 
-_EMPTY_CONTIGUOUS = partial(torch.empty_like, memory_format=torch.contiguous_format)
-_EMPTY_CHANNELS_LAST = partial(empty_like, channels_last=True)
+_EMPTY_LIKE: dict[bool | None, Any] = {
+    None: torch.empty_like,
+    False: partial(empty_like, channels_last=False),
+    True: partial(empty_like, channels_last=True),
+}
 
 
 def forward(
     input: Tensor, weight: Any, bias: Any, options: Options, wants_moments: bool
 ) -> tuple[Tensor, Any]:
-    """The result and the moments. Those are in NumPy, which allocates ten times as quickly."""
-    num_groups, eps, activation, channels_last, threads = options
-    call = num_groups, eps, activation, "nchw", None, None, _IS_COLD
-    allocate = _EMPTY_CHANNELS_LAST if channels_last else _EMPTY_CONTIGUOUS
-    allocators = allocate, np.empty if wants_moments else None
-    pool = torch_executor(threads)
-    return _core.group_norm(input, weight, bias, call, None, (None, None), allocators, pool)
+    """The result, and the moments as a bytearray."""
+    out, pool = _EMPTY_LIKE[options[3]], torch_executor(options[4])
+    return _core.group_norm(
+        input, weight, bias, options, None, None, out, wants_moments or None, pool
+    )
 
 
 def backward(
@@ -48,30 +48,25 @@ def backward(
 ) -> tuple[Any, Any, Any]:
     """The gradients for the input, the weight and the bias. One that is not wanted is None."""
     input, weight, bias = sources
-    num_groups, eps, activation, channels_last, threads = options
-    call = num_groups, eps, activation, "nchw", None, None, _IS_COLD
-    allocators, pool = _gradient_allocators(input, channels_last, wanted), torch_executor(threads)
+    outs, pool = _gradient_allocators(input, options[3], wanted), torch_executor(options[4])
     return _core.group_norm_backward(
-        grad_output, input, weight, bias, call, moments, (None, None, None), allocators, pool
+        grad_output, input, weight, bias, options, None, moments, outs, pool
     )
 
 
 def _gradient_allocators(
-    input: Tensor, channels_last: bool, wanted: Sequence[bool]
+    input: Tensor, channels_last: bool | None, wanted: Sequence[bool]
 ) -> tuple[Any, Any, Any]:
-    for_input: Callable[[Tensor], Tensor] = torch.empty_like
-    if not (_GRADIENT_COPIES_STRIDES and _is_dense(input, channels_last)):
-        for_input = _EMPTY_CHANNELS_LAST if channels_last else _EMPTY_CONTIGUOUS
+    if channels_last is not None and _GRADIENT_COPIES_STRIDES and _is_dense(input, channels_last):
+        channels_last = None
     return (
-        for_input if wanted[0] else None,
+        _EMPTY_LIKE[channels_last] if wanted[0] else None,
         torch.empty_like if wanted[1] else None,
         torch.empty_like if wanted[2] else None,
     )
 
 
 def _is_dense(tensor: Tensor, channels_last: bool) -> bool:
-    if channels_last and tensor.ndim == 4:
-        return tensor.is_contiguous(memory_format=torch.channels_last)
     return (tensor.movedim(1, -1) if channels_last else tensor).is_contiguous()
 
 
@@ -88,14 +83,14 @@ _OPTIONS = "SymInt num_groups, float eps, str? activation, bool channels_last, i
 def forward_operator(input: Tensor, weight: Any, bias: Any, *options: Any) -> tuple[Tensor, Tensor]:
     # A graph keeps the moments, since it may be traced without grad and then run with it.
     output, moments = forward(input, weight, bias, options, True)
-    return output, torch.from_numpy(moments)
+    return output, torch.from_numpy(np.ndarray((len(input), options[0], 3), np.float64, moments))
 
 
 @torch.library.custom_op(
     "fusenorm::group_norm_backward",
     mutates_args=(),
     device_types="cpu",
-    schema="(Tensor grad_output, Tensor input, Tensor? weight, Tensor? bias, Tensor moments, "
+    schema="(Tensor grad_output, Tensor input, Tensor? weight, Tensor? bias, Tensor? moments, "
     f"bool[] wanted, {_OPTIONS}) -> Tensor[]",
 )
 def backward_operator(grad_output: Tensor, *arguments: Any) -> list[Tensor]:

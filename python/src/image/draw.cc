@@ -139,11 +139,11 @@ nb::tuple FieldsOf(const Effect& effect) {
                         FillOf(effect.fill));
 }
 
-// The items of a float64 array, which _draw.py has given the right shape.
+// The items of a float64 array, which draw.py has given the right shape.
 template <typename Item>
 Span<Item> ItemsIn(nb::handle object, const char* name) {
   const Array array(object, name);
-  array.RequireElement(Element::kF64);
+  array.RequireElement(nb::dtype<double>());
   const Buffer buffer = array.Destination();
   return {static_cast<Item*>(buffer.data), buffer.bytes / sizeof(Item)};
 }

@@ -81,7 +81,8 @@ struct Pixels {
 
 // If `place` is set, the array's first axis counts images.
 Pixels PixelsIn(const Array& array, std::optional<int64_t> place, const PixelOptions& options) {
-  if (array.element != Element::kU8 && array.element != Element::kBool) RaiseWrongType(array);
+  if (array.element != nb::dtype<uint8_t>() && array.element != nb::dtype<bool>())
+    RaiseWrongType(array);
   const auto* data = reinterpret_cast<const uint8_t*>(array.data);
   if (!place && array.rank() == 2) return {data, array.axes[0], array.axes[1], {1, 1}};
   if (array.rank() != (place ? 4 : 3)) RaiseWrongShape(array, place.has_value(), options);
@@ -192,7 +193,7 @@ Image MaskIn(const Pixels& mask, const PixelOptions& options) {
 Image ImageIn(const Array& array, std::optional<int64_t> place, const PixelOptions& options) {
   const Pixels pixels = PixelsIn(array, place, options);
   Image image =
-      array.element == Element::kBool ? MaskIn(pixels, options) : InPlace(pixels, options);
+      array.element == nb::dtype<bool>() ? MaskIn(pixels, options) : InPlace(pixels, options);
   image.owner = array.owner;
   return image;
 }

@@ -1,4 +1,4 @@
-// The two kinds of Image that _pillow.py makes of a PIL image.
+// The two kinds of Image that pillow.py makes of a PIL image.
 
 #include <algorithm>
 #include <cstdint>

@@ -26,8 +26,6 @@ Normalization ToNormalization(const nb::dict& options) {
                                   {"mlperf", Normalization::MlPerf()}});
 }
 
-const char* DTypeName(DType type) { return NameOf(ElementOf(type)); }
-
 const char* StoresName(Stores stores) {
   switch (stores) {
     case Stores::kAuto:
@@ -75,7 +73,12 @@ Quantization ToQuantization(nb::handle value) {
 NormalizeOptions ToOptions(const nb::dict& from) {
   NormalizeOptions options;
   options.normalization = ToNormalization(from);
-  options.dtype = ToEnum(from["dtype"], "dtype", DTypeName);
+  options.dtype = ToChoice<DType>(from["dtype"], "dtype",
+                                  {{"float32", DType::kF32},
+                                   {"float16", DType::kF16},
+                                   {"bfloat16", DType::kBF16},
+                                   {"uint8", DType::kU8},
+                                   {"int8", DType::kI8}});
   options.layout = ToLayout(from["layout"]);
   options.bgr_output = ToBool(from["bgr_output"], "bgr_output");
   options.stores = ToEnum(from["stores"], "stores", StoresName);

@@ -1,4 +1,4 @@
-// The Image that _yuv.py makes of a frame's planes.
+// The Image that yuv.py makes of a frame's planes.
 
 #include <string>
 
@@ -19,7 +19,7 @@ const char* MatrixName(YuvMatrix matrix) {
 }
 
 Plane PlaneOf(const Array& array, const Shape& shape) {
-  array.RequireElement(Element::kU8);
+  array.RequireElement(nb::dtype<uint8_t>());
   array.RequireShape(shape);
   return PlaneAt(reinterpret_cast<const uint8_t*>(array.data), array.axes[0], array.axes[1]);
 }

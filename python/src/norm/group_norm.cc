@@ -1,6 +1,5 @@
 #include <optional>
 #include <string>
-#include <type_traits>
 #include <utility>
 #include <vector>
 
@@ -44,24 +43,29 @@ GroupNormSpec::Part ToPart(nb::handle value) {
   return {index, count};
 }
 
-template <typename AnyBuffer>
-auto AsMoments(AnyBuffer buffer) {
-  using T = std::conditional_t<std::is_same_v<AnyBuffer, Buffer>, Moments, const Moments>;
-  return Span<T>(static_cast<T*>(buffer.data), buffer.bytes / sizeof(Moments));
+Span<Moments> AsMoments(Buffer buffer) {
+  return {static_cast<Moments*>(buffer.data), buffer.bytes / sizeof(Moments)};
 }
 
-Buffer DestinationOf(const std::optional<Array>& array) {
-  return array ? array->Destination() : Buffer{};
-}
+struct HeldMoments {
+  nb::object owner;
+  Span<Moments> values;
+};
 
 // Python's dense_copy. It is set when the module is imported, and never released.
 nb::handle dense_copy;
 
-// An array that is read, or None.
-struct Input {
+// An argument that is an array or None.
+struct Operand {
+  Operand(nb::handle given, const char* name, Use use = Use::kRead) : object(nb::borrow(given)) {
+    if (!given.is_none()) array.emplace(given, name, use);
+  }
+  Operand(nb::handle given, Array required)
+      : object(nb::borrow(given)), array(std::move(required)) {}
+
   // The array's own memory where that is aligned and contiguous, or else a copy's. With
   // `channels_last`, it is in the order (N, ..., C). Call it once.
-  ConstBuffer Dense(bool channels_last = false) {
+  Buffer Dense(bool channels_last = false) {
     if (!array || array->bytes() == 0) return {};
     if (channels_last) array->MoveToEnd(1);
     if (!array->IsAligned() || !array->IsContiguous()) {
@@ -72,81 +76,82 @@ struct Input {
     return {array->data, array->bytes()};
   }
 
+  Buffer Destination() const { return array ? array->Destination() : Buffer{}; }
+
   nb::object object;
   std::optional<Array> array;
 };
 
-Input RequiredInput(nb::handle object, const char* name) {
-  return {nb::borrow(object), Array(object, name)};
+// In place of an output, the caller may give a function that makes one of `model`.
+Operand Output(nb::handle given, const char* name, nb::handle model) {
+  if (PyCallable_Check(given.ptr()) == 0) return {given, name, Use::kWrite};
+  return {CallPython(given, model), name, Use::kFill};
 }
 
-// An array that is written, or None: the caller's own, or else what `allocate` makes of `model`.
-struct Output {
-  Output(nb::handle given, nb::handle allocate, nb::handle model)
-      : use(given.is_none() ? Use::kFill : Use::kWrite),
-        object(given.is_none() && !allocate.is_none() ? CallPython(allocate, model)
-                                                      : nb::borrow(given)) {}
-
-  Use use;
-  nb::object object;
-};
-
-// The arguments that the calls share. Making it checks them, so that nothing is allocated or copied
-// for a call that will be refused. python/fusenorm/_core.pyi lists the `options`.
+// The arguments that the calls share. python/fusenorm/_core.pyi lists the `options` and the `form`.
 class Inputs {
  public:
-  Inputs(nb::handle input, nb::handle weight, nb::handle bias, const nb::tuple& options)
-      : x(RequiredInput(input, "input")), shape_(x.array->shape()) {
+  Inputs(nb::handle input, nb::handle weight, nb::handle bias, const nb::tuple& options,
+         nb::handle form)
+      : x(input, Array(input, "input")),
+        gamma(weight, "weight"),
+        beta(bias, "bias"),
+        shape_(x.array->shape()),
+        is_layer_(form.is_none()) {
     spec.dtype = FloatTypeOf(*x.array);
     spec.groups = ToInteger(options[0], "num_groups");
     spec.epsilon = ToDouble(options[1], "eps");
     spec.activation = ToActivation(options[2]);
-    spec.layout = ToLayout(options[3]);
-    ReadShape(/*channels=*/options[4]);
-    spec.part = ToPart(options[5]);
-    spec.output_is_cold = ToBool(options[6], "output_is_cold");
-    gamma = {nb::borrow(weight), Weights(weight, "weight")};
-    beta = {nb::borrow(bias), Weights(bias, "bias")};
-    // With an empty batch the library checks the rest of the spec, and needs no memory.
+    // Inside a model, the other layers have pushed the memory for a new output out of the caches.
+    spec.output_is_cold = is_layer_;
+    if (!is_layer_) {
+      spec.layout = ToLayout(form[0]);
+      spec.part = ToPart(form[2]);
+    }
+    ReadShape(/*channels=*/is_layer_ ? nb::none() : form[1]);
+    CheckWeights(gamma);
+    CheckWeights(beta);
+    if (spec.groups >= 1 && spec.groups <= spec.channels && x.array->IsContiguous()) return;
+    // Nothing vast is allocated or copied for a call that will be refused. With an empty batch,
+    // the library checks the spec and needs no memory.
     GroupNormSpec empty = spec;
     empty.batch = 0;
     Check(GroupMoments(empty, {}, {}));
   }
 
-  // An array of the input's shape and type.
-  std::optional<Array> Tensor(nb::handle object, const char* name, Use use = Use::kRead) const {
-    std::optional<Array> array = OptionalArray(object, name, use);
-    if (array) {
-      array->RequireElement(ElementOf(spec.dtype));
-      array->RequireShape(shape_);
-    }
-    return array;
+  void CheckLikeInput(const Operand& operand) const {
+    if (!operand.array) return;
+    operand.array->RequireElement(x.array->element);
+    operand.array->RequireShape(shape_);
   }
 
   // A weight, a bias or a gradient of one. They must all have the type of the first.
-  std::optional<Array> Weights(nb::handle object, const char* name, Use use = Use::kRead) {
-    std::optional<Array> array = OptionalArray(object, name, use);
-    if (!array) return array;
-    if (!spec.weight_dtype) {
-      if (array->element != ElementOf(spec.dtype)) array->RequireElement(Element::kF32);
-      spec.weight_dtype = FloatTypeOf(*array);
-    }
-    array->RequireElement(ElementOf(*spec.weight_dtype));
-    array->RequireShape({spec.channels});
-    return array;
+  void CheckWeights(const Operand& operand) {
+    if (!operand.array) return;
+    if (!spec.weight_dtype)
+      spec.weight_dtype = operand.array->element == x.array->element ? spec.dtype : DType::kF32;
+    operand.array->RequireElement(ElementOf(*spec.weight_dtype));
+    operand.array->RequireShape({spec.channels});
   }
 
-  std::optional<Array> MomentsArray(nb::handle object, const char* name,
-                                    Use use = Use::kRead) const {
-    std::optional<Array> array = OptionalArray(object, name, use);
-    if (array) {
-      array->RequireElement(Element::kF64);
-      array->RequireShape({spec.batch, spec.groups, 3});
+  // A layer keeps its moments in a bytearray, which is much quicker to make and to read than an
+  // array. It asks for a new one with True.
+  HeldMoments MomentsFrom(nb::handle given, const char* name, Use use) const {
+    if (given.is_none()) return {nb::none(), {}};
+    if (is_layer_ && (given.is(Py_True) || nb::isinstance<nb::bytearray>(given))) {
+      auto bytes = given.is(Py_True)
+                       ? nb::bytearray(nullptr, spec.batch * spec.groups * sizeof(Moments))
+                       : nb::borrow<nb::bytearray>(given);
+      return {bytes, AsMoments({bytes.data(), bytes.size()})};
     }
-    return array;
+    Operand moments = use == Use::kRead
+                          ? Operand(given, name)
+                          : Output(given, name, nb::make_tuple(spec.batch, spec.groups, 3));
+    moments.array->RequireElement(nb::dtype<double>());
+    moments.array->RequireShape({spec.batch, spec.groups, 3});
+    const Buffer memory = use == Use::kRead ? moments.Dense() : moments.Destination();
+    return {moments.array->owner, AsMoments(memory)};
   }
-
-  nb::tuple MomentsShape() const { return nb::make_tuple(spec.batch, spec.groups, 3); }
 
   // An (N, C, ...) array may lie in memory as (N, ..., C). The call runs in the order of `output`,
   // or of the input if there is none. Returns whether that is channels-last, in which case the
@@ -163,7 +168,7 @@ class Inputs {
   }
 
   GroupNormSpec spec;
-  Input x, gamma, beta;
+  Operand x, gamma, beta;
 
  private:
   // Raises if the input lacks an axis that the layout has.
@@ -205,64 +210,61 @@ class Inputs {
   }
 
   Shape shape_;
+  bool is_layer_;
 };
 
-// `outs` and `allocators` are for the result and the moments, which it returns.
+// Gives the result and the moments.
 nb::tuple Forward(nb::handle input, nb::handle weight, nb::handle bias, const nb::tuple& options,
-                  nb::handle given_moments, const nb::tuple& outs, const nb::tuple& allocators,
+                  nb::handle form, nb::handle given_moments, nb::handle out, nb::handle moments_out,
                   Executor* executor) {
-  Inputs in(input, weight, bias, options);
-  Input moments{nb::borrow(given_moments), in.MomentsArray(given_moments, "moments")};
-  const Output out(outs[0], allocators[0], input);
-  const Output moments_out(outs[1], allocators[1], in.MomentsShape());
-  const std::optional<Array> new_moments =
-      in.MomentsArray(moments_out.object, "moments_out", moments_out.use);
-  std::optional<Array> y = in.Tensor(out.object, "out", out.use);
-  const bool channels_last = in.FollowOrderOf(y);
+  Inputs in(input, weight, bias, options, form);
+  const HeldMoments moments = in.MomentsFrom(given_moments, "moments", Use::kRead);
+  const HeldMoments new_moments = in.MomentsFrom(moments_out, "moments_out", Use::kWrite);
+  Operand y = Output(out, "out", input);
+  in.CheckLikeInput(y);
+  const bool channels_last = in.FollowOrderOf(y.array);
 
   GroupNormTensors tensors;
-  tensors.y = DestinationOf(y);
-  tensors.moments = AsMoments(DestinationOf(new_moments));
+  tensors.y = y.Destination();
+  tensors.moments = new_moments.values;
   tensors.x = in.x.Dense(channels_last);
   tensors.gamma = in.gamma.Dense();
   tensors.beta = in.beta.Dense();
-  const Span<const Moments> given = AsMoments(moments.Dense());
   RunWithoutGil([&] {
-    if (!moments.array) return GroupNorm(in.spec, tensors, executor);
-    return GroupNormApply(in.spec, tensors, given, executor);
+    if (given_moments.is_none()) return GroupNorm(in.spec, tensors, executor);
+    return GroupNormApply(in.spec, tensors, moments.values, executor);
   });
-  return nb::make_tuple(out.object, moments_out.object);
+  return nb::make_tuple(y.object, new_moments.owner);
 }
 
-// `outs` and `allocators` are for the three gradients, which it returns. If `given_moments` is
-// None, they are computed first.
+// Gives the three gradients. If `given_moments` is None, they are computed first.
 nb::tuple Backward(nb::handle grad_output, nb::handle input, nb::handle weight, nb::handle bias,
-                   const nb::tuple& options, nb::handle given_moments, const nb::tuple& outs,
-                   const nb::tuple& allocators, Executor* executor) {
-  Inputs in(input, weight, bias, options);
-  Input moments{nb::borrow(given_moments), in.MomentsArray(given_moments, "moments")};
-  Input dy{nb::borrow(grad_output), in.Tensor(grad_output, "grad_output")};
-  if (!dy.array) RaiseTypeError("grad_output is None, but must be a NumPy array or a tensor");
-  const Output for_x(outs[0], allocators[0], input);
-  const Output for_weight(outs[1], allocators[1], weight);
-  const Output for_bias(outs[2], allocators[2], bias);
-  std::optional<Array> dx = in.Tensor(for_x.object, "out[0]", for_x.use);
-  const std::optional<Array> dgamma = in.Weights(for_weight.object, "out[1]", for_weight.use);
-  const std::optional<Array> dbeta = in.Weights(for_bias.object, "out[2]", for_bias.use);
-  const bool channels_last = in.FollowOrderOf(dx);
+                   const nb::tuple& options, nb::handle form, nb::handle given_moments,
+                   const nb::tuple& outs, Executor* executor) {
+  Inputs in(input, weight, bias, options, form);
+  const HeldMoments moments = in.MomentsFrom(given_moments, "moments", Use::kRead);
+  Operand dy(grad_output, Array(grad_output, "grad_output"));
+  in.CheckLikeInput(dy);
+  Operand dx = Output(outs[0], "out[0]", input);
+  const Operand dgamma = Output(outs[1], "out[1]", weight);
+  const Operand dbeta = Output(outs[2], "out[2]", bias);
+  in.CheckLikeInput(dx);
+  in.CheckWeights(dgamma);
+  in.CheckWeights(dbeta);
+  const bool channels_last = in.FollowOrderOf(dx.array);
 
   GroupNormGradients gradients;
-  gradients.dx = DestinationOf(dx);
-  gradients.dgamma = DestinationOf(dgamma);
-  gradients.dbeta = DestinationOf(dbeta);
+  gradients.dx = dx.Destination();
+  gradients.dgamma = dgamma.Destination();
+  gradients.dbeta = dbeta.Destination();
   gradients.x = in.x.Dense(channels_last);
   gradients.gamma = in.gamma.Dense();
   gradients.beta = in.beta.Dense();
-  gradients.moments = AsMoments(moments.Dense());
+  gradients.moments = moments.values;
   gradients.dy = dy.Dense(channels_last);
   RunWithoutGil([&] {
-    std::vector<Moments> computed(moments.array ? 0 : in.spec.batch * in.spec.groups);
-    if (!moments.array) {
+    std::vector<Moments> computed(given_moments.is_none() ? in.spec.batch * in.spec.groups : 0);
+    if (given_moments.is_none()) {
       GroupNormSpec whole = in.spec;
       whole.part = {};
       Status status = GroupMoments(whole, gradients.x, computed, executor);
@@ -271,27 +273,25 @@ nb::tuple Backward(nb::handle grad_output, nb::handle input, nb::handle weight, 
     }
     return GroupNormBackward(in.spec, gradients, executor);
   });
-  return nb::make_tuple(for_x.object, for_weight.object, for_bias.object);
+  return nb::make_tuple(dx.object, dgamma.object, dbeta.object);
 }
 
-nb::object TakeMoments(nb::handle input, const nb::tuple& options, nb::handle given,
-                       nb::handle allocate, Executor* executor) {
-  Inputs in(input, nb::none(), nb::none(), options);
-  const Output out(given, allocate, in.MomentsShape());
-  const std::optional<Array> array = in.MomentsArray(out.object, "out", out.use);
-  const Buffer moments = DestinationOf(array);
+nb::object TakeMoments(nb::handle input, const nb::tuple& options, nb::handle form,
+                       nb::handle given, Executor* executor) {
+  Inputs in(input, nb::none(), nb::none(), options, form);
+  const HeldMoments out = in.MomentsFrom(given, "out", Use::kWrite);
   std::optional<Array> no_output;
   const ConstBuffer x = in.x.Dense(in.FollowOrderOf(no_output));
-  RunWithoutGil([&] { return GroupMoments(in.spec, x, AsMoments(moments), executor); });
-  return out.object;
+  RunWithoutGil([&] { return GroupMoments(in.spec, x, out.values, executor); });
+  return out.owner;
 }
 
 nb::object MergeMoments(nb::handle first, nb::handle second, nb::handle allocate) {
-  Input a = RequiredInput(first, "a");
-  Input b = RequiredInput(second, "b");
+  Operand a(first, Array(first, "a"));
+  Operand b(second, Array(second, "b"));
   const Shape shape = a.array->shape();
-  a.array->RequireElement(Element::kF64);
-  b.array->RequireElement(Element::kF64);
+  a.array->RequireElement(nb::dtype<double>());
+  b.array->RequireElement(nb::dtype<double>());
   b.array->RequireShape(shape);
   if (shape.empty() || shape.back() != 3) {
     RaiseValueError("a has shape " + ToString(shape) + ", but moments are (..., 3)");

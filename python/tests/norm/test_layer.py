@@ -457,10 +457,10 @@ def test_every_call_says_that_its_output_is_cold(x, monkeypatch, is_compiled):
 
     def watch(name, place):
         kernel = getattr(fn._core, name)
-        monkeypatch.setattr(fn._core, name, lambda *a: hints.append(a[place][-1]) or kernel(*a))
+        monkeypatch.setattr(fn._core, name, lambda *a: hints.append(a[place] is None) or kernel(*a))
 
-    watch("group_norm", 3)
-    watch("group_norm_backward", 4)
+    watch("group_norm", 4)  # the form, which only a layer leaves out
+    watch("group_norm_backward", 5)
     layer = pair()[0]
     step(torch.compile(layer, backend="aot_eager") if is_compiled else layer, x[..., ::2])
     assert hints == [True, True]
