@@ -33,9 +33,7 @@ jpeg_args = fusenorm_jpeg_dep.found() ? ['-DFUSENORM_HAS_JPEG'] : []
 python.extension_module(
   '_core',
   files(
-    'src/image/steps/attributes.cc',
     'src/image/draw.cc',
-    'src/image/steps/effect_steps.cc',
     'src/image/files.cc',
     'src/image/fill.cc',
     'src/image/image.cc',
@@ -43,7 +41,7 @@ python.extension_module(
     'src/image/output.cc',
     'src/image/pillow.cc',
     'src/image/pipeline.cc',
-    'src/image/steps/steps.cc',
+    'src/image/steps.cc',
     'src/image/yuv.cc',
     'src/arguments.cc',
     'src/array.cc',
@@ -52,7 +50,7 @@ python.extension_module(
     'src/norm/group_norm.cc',
     'src/tensors.cc',
   ),
-  # A new value of one of the library's enums must not compile until the binding handles it.
+  # A new effect, filter, layout or type must not compile until the binding handles it.
   cpp_args: cpp.get_supported_arguments('-Werror=switch') + jpeg_args,
   include_directories: ['src', private_includes],
   dependencies: [fusenorm_dep, fusenorm_jpeg_dep, nanobind_headers],

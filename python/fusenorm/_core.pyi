@@ -22,7 +22,8 @@ class ThreadPool(Executor):
 class OpenMpTeam(Executor):
     def __init__(self, parallel: int, threads: int, /) -> None: ...
 
-class Image: ...
+class Image:
+    def __init__(self, height: object, width: object, /) -> None: ...  # only for making draws
 
 class Pipeline:
     def __init__(self, steps: list[tuple[str, object]], options: dict[str, Any], /) -> None: ...
@@ -33,16 +34,6 @@ class Pipeline:
         self, height: int | None, width: int | None, channels: int, /
     ) -> tuple[int, ...]: ...
     def turned(self, image: object, orientation: object, path: str | None, /) -> Image: ...
-    def sample(
-        self,
-        height: object,
-        width: object,
-        index: object,
-        epoch: object,
-        view: object,
-        orientation: object,
-        /,
-    ) -> tuple[Any, ...]: ...
 
 class Job:
     def __init__(

@@ -13,18 +13,6 @@ namespace {
   RaiseTypeError(Mismatch(name, value, expected));
 }
 
-const char* LayoutName(Layout layout) {
-  switch (layout) {
-    case Layout::kNCHW:
-      return "nchw";
-    case Layout::kNHWC:
-      return "nhwc";
-    case Layout::kNC4HW4:
-      return "nc4hw4";
-  }
-  return nullptr;
-}
-
 }  // namespace
 
 void RaiseValueError(const std::string& message) { throw nb::value_error(message.c_str()); }
@@ -90,7 +78,11 @@ double ToDouble(nb::handle value, const char* name) {
   return result;
 }
 
-Layout ToLayout(nb::handle value) { return ToEnum(value, "layout", LayoutName); }
+Layout ToLayout(nb::handle value) {
+  return ToChoice<Layout>(
+      value, "layout",
+      {{"nchw", Layout::kNCHW}, {"nhwc", Layout::kNHWC}, {"nc4hw4", Layout::kNC4HW4}});
+}
 
 Orientation ToOrientation(nb::handle value, const char* name) {
   const int64_t number = ToInteger(value, name);

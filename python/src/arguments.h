@@ -88,19 +88,21 @@ size_t FindName(nb::handle value, const char* name, const NameAt& name_at) {
 }
 
 template <typename T>
-T ToChoice(nb::handle value, const char* name,
-           std::initializer_list<std::pair<const char*, T>> choices) {
+using Choices = std::initializer_list<std::pair<const char*, T>>;
+
+template <typename T>
+T ToChoice(nb::handle value, const char* name, Choices<T> choices) {
   const auto* list = choices.begin();
   const auto name_at = [&](size_t i) { return i < choices.size() ? list[i].first : nullptr; };
   return list[FindName(value, name, name_at)].second;
 }
 
-// For an enum of the library's, whose values are consecutive. `name_of` is a switch that gives null
-// for any other number, so the compiler reports a value that has no name.
+// For an enum whose names are also given back to Python. Its values are consecutive, and `name_of`
+// is a switch that gives null for any other number.
 template <typename Enum>
-Enum ToEnum(nb::handle value, const char* name, const char* (*name_of)(Enum), Enum first = {}) {
-  const auto at = [&](size_t i) { return static_cast<Enum>(static_cast<size_t>(first) + i); };
-  return at(FindName(value, name, [&](size_t i) { return name_of(at(i)); }));
+Enum ToEnum(nb::handle value, const char* name, const char* (*name_of)(Enum)) {
+  return static_cast<Enum>(
+      FindName(value, name, [&](size_t i) { return name_of(static_cast<Enum>(i)); }));
 }
 
 template <typename Scope, typename Function, size_t... kIndex>

@@ -66,42 +66,27 @@ inline void RaiseIfInterrupted() {
 // Taking the GIL from a busy thread costs 5 ms, so signals are not looked for after every piece.
 inline constexpr std::chrono::milliseconds kBetweenSignalChecks(100);
 
-// As RunWithoutGil, for long work that Ctrl-C must be able to stop. Calls `piece(done)`, which does
-// some of the `count` items and advances `done`, until none is left.
-template <typename Piece>
-void RunInPieces(size_t count, const Piece& piece) {
-  using Clock = std::chrono::steady_clock;
-  size_t done = 0;
-  while (done < count) {
-    RunWithoutGil([&] {
-      const Clock::time_point next_look = Clock::now() + kBetweenSignalChecks;
-      do piece(done);
-      while (done < count && Clock::now() < next_look);
-      return Status();
-    });
-    if (done < count) RaiseIfInterrupted();
-  }
-}
-
-// The same for items that differ in cost. Each thread calls `run(item, spare)` for the next one
-// when it is free. `spare` is the executor if a lone item may have all its threads, and otherwise
-// null.
+// As RunWithoutGil, for long work that Ctrl-C must be able to stop. Each thread calls
+// `run(item, spare)` for the next item when it is free. `spare` is the executor if a lone item may
+// have all its threads, and otherwise null.
 template <typename Run>
 void RunEach(size_t count, Executor* executor, const Run& run) {
+  using Clock = std::chrono::steady_clock;
   const int workers = executor != nullptr && count > 1 ? executor->Concurrency() : 1;
-  std::atomic<size_t> next{0};
-  RunInPieces(count, [&](size_t& done) {
-    // A piece ends by the clock, so that no worker waits for another until then.
-    const auto deadline = std::chrono::steady_clock::now() + kBetweenSignalChecks;
+  for (std::atomic<size_t> next{0}; next < count;) {
+    if (next > 0) RaiseIfInterrupted();
+    const Clock::time_point next_look = Clock::now() + kBetweenSignalChecks;
     const auto work = [&](int64_t /*worker*/) {
       for (size_t i; (i = next++) < count;) {
         run(i, workers == 1 ? executor : nullptr);
-        if (std::chrono::steady_clock::now() >= deadline) break;
+        if (Clock::now() >= next_look) break;
       }
     };
-    workers > 1 ? executor->ParallelFor(workers, work) : work(0);
-    done = next;
-  });
+    RunWithoutGil([&] {
+      workers > 1 ? executor->ParallelFor(workers, work) : work(0);
+      return Status();
+    });
+  }
 }
 
 // The exception that Check would raise for such a Status.

@@ -15,9 +15,8 @@ nb::list SupportedTargets() {
 
 void SetTargetByName(nb::handle name) {
   const char* text = nullptr;
-  if (!nb::try_cast(name, text) || text == nullptr) {
+  if (!nb::try_cast(name, text) || text == nullptr)
     RaiseTypeError(Mismatch("name", name, "one of targets()"));
-  }
   if (std::strlen(text) < nb::len(name))
     RaiseValueError(Mismatch("name", name, "one of targets()"));
   Check(SetTarget(text));

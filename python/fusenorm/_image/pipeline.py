@@ -7,6 +7,7 @@ from typing import Any, Literal, SupportsIndex
 import numpy as np
 from numpy.typing import ArrayLike
 
+from .. import _core
 from .._arrays import Array, converted_like, wrong_type
 from .._threads import executor
 from .batch import Choices, run_batch
@@ -209,18 +210,17 @@ class Pipeline:
         In place of the size, give the image or the file itself: `sample(image, index=7)`.
         """
         self._check_key("index", index)
+        turn = None if orientation is None else checked_orientation(orientation)
         if width is None:
-            turn = None if orientation is None else checked_orientation(orientation)
             image = opened(height, self._options["max_pixels"])
-            return from_fields(self._runner.job(image, index, epoch, view, None, turn).draw(0))
-        orientation = self._options["orientation"] if orientation is None else orientation
-        if orientation == "exif":
+        elif (turn or self._options["orientation"]) == "exif":
             raise ValueError(
                 "a size does not tell a file's orientation: give sample() the image itself, or "
                 "else orientation=, which is 1 for the upright size"
             )
-        fields = self._runner.native.sample(height, width, index, epoch, view, orientation)
-        return from_fields(fields)
+        else:
+            image = _core.Image(height, width)
+        return from_fields(self._runner.job(image, index, epoch, view, None, turn).draw(0))
 
     def output_shape(
         self, height: int | None = None, width: int | None = None, channels: int = 3

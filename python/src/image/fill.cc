@@ -1,7 +1,5 @@
 // The one loop that writes a pipeline's outputs, for any number of jobs.
 
-#include <algorithm>
-#include <iterator>
 #include <unordered_map>
 #include <utility>
 #include <vector>
@@ -43,17 +41,12 @@ void FillFromFiles(const std::vector<Job*>& jobs, Executor* executor) {
   }
 }
 
+// The library spreads each piece over the threads itself.
 void FillFromMemory(const std::vector<Job*>& jobs, Executor* executor) {
-  std::vector<Job*> left;
-  std::copy_if(jobs.begin(), jobs.end(), std::back_inserter(left),
-               [](const Job* job) { return job->HasImageInMemory(); });
-  size_t images_done = 0;
-  RunInPieces(left.size(), [&](size_t& done) {
-    left[done]->FillFromMemory(images_done, executor);
-    if (images_done < left[done]->images().size()) return;
-    images_done = 0;
-    ++done;
-  });
+  std::vector<Job::Piece> pieces;
+  for (Job* job : jobs) job->AddPieces(executor != nullptr ? executor->Concurrency() : 1, pieces);
+  RunEach(pieces.size(), nullptr,
+          [&](size_t i, Executor* /*spare*/) { pieces[i].job->Fill(pieces[i], executor); });
 }
 
 // Gives each job's exception, or None. One that fails does not stop the others.

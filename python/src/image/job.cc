@@ -84,9 +84,10 @@ Job::Job(nb::handle pipeline, nb::handle images, nb::handle indices, nb::handle 
   }
 }
 
-Shape Job::ShapeOf(size_t i) const {
+Shape Job::ShapeOf(size_t i, Size least) const {
   const Rect& window = draws_.at(i).window;
-  return python::ShapeOf(bound_->options.layout, {window.height, window.width},
+  const Size size = {std::max(window.height, least.height), std::max(window.width, least.width)};
+  return python::ShapeOf(bound_->options.layout, size,
                          bound_->pipeline.OutputChannels(images_[i].format));
 }
 
@@ -106,25 +107,31 @@ nb::tuple Job::ShapeAt(size_t i) const {
 void Job::Aim(nb::handle out, nb::handle shape, nb::handle place, nb::handle mask) {
   out_owners_[0] = nb::borrow(out);
   out_owners_[1] = nb::borrow(mask);
-  const Output output(bound_->options, out, ToVector<int64_t>(shape, "shape", ToInteger), mask,
-                      /*is_batch=*/!place.is_none());
+  const Array array(out, "out", Use::kWrite);
+  Shape slot = ToVector<int64_t>(shape, "shape", ToInteger);
+  array.RequireElement(ElementOf(bound_->options.dtype));
+  array.RequireShape(slot);
+  const OutputView batch = ViewOf(array, bound_->options.layout, !place.is_none(), mask);
   const size_t start = place.is_none() ? 0 : ToUnsigned(place, "place");
-  if (start + images_.size() > output.count()) RaiseValueError("out has too few slots");
+  const size_t count = place.is_none() ? 1 : slot.at(0);
+  if (!place.is_none()) slot.erase(slot.begin());
+  if (start + images_.size() > count) RaiseValueError("out has too few slots");
   for (size_t i = 0; i < images_.size(); ++i) {
-    const Rect& window = draws_[i].window;
-    const int channels = bound_->pipeline.OutputChannels(images_[i].format);
-    if (!output.Takes({window.height, window.width}, channels))
-      RaiseValueError(Named(i, output.WhyNot(ShapeOf(i))));
+    if (ShapeOf(i, batch.padded_size.value_or(Size{})) == slot) continue;
+    const char* rule = batch.padded_size ? "fit in the padded " : "have the batch's, ";
+    RaiseValueError(Named(i, "its output has the shape " + ToString(ShapeOf(i)) + ", but must " +
+                                 rule + ToString(slot)));
   }
-  view_ = output.Slots(start, images_.size());
+  view_ = images_.empty() ? Buffer() : SlotsFrom(batch, start);
+  view_.memory.bytes -= (count - start - images_.size()) * static_cast<size_t>(view_.image_stride);
   const auto overlaps = [&](const Image& image) { return image.MayOverlap(view_.memory); };
   if (std::any_of(images_.begin(), images_.end(), overlaps)) {
-    if (output.has_gaps())
+    if (!array.IsContiguous())
       RaiseValueError("out is not contiguous, so it must not overlap the memory of an image");
     staging_.reset(new std::byte[view_.memory.bytes]);
     destination_ = std::exchange(view_.memory.data, staging_.get());
   }
-  pipeline_ = &bound_->ForBatch(output.bytes());
+  pipeline_ = &bound_->ForBatch(batch.memory.bytes);
   CheckImages();
 }
 
@@ -136,8 +143,13 @@ void Job::AimAtPatches(nb::handle out, size_t offset, int64_t side, int64_t merg
   const Array array(out, "out", Use::kWrite);
   array.RequireElement(ElementOf(bound_->options.dtype));
   out_owners_[0] = nb::borrow(out);
-  view_ = PatchesIn(array, offset, {side, merge, frames},
-                    bound_->pipeline.OutputBytes(draws_[0], images_[0].format));
+  const Buffer memory = array.Destination();
+  if (offset > memory.bytes) RaiseValueError("out has too few patches");
+  view_ = {static_cast<std::byte*>(memory.data) + offset, memory.bytes - offset};
+  view_.patches = {side, merge, frames};
+  // Only SlotsFrom sees this stride.
+  view_.image_stride =
+      static_cast<int64_t>(bound_->pipeline.OutputBytes(draws_[0], images_[0].format));
   pipeline_ = &bound_->ForBatch(array.bytes());
   CheckImages();
 }
@@ -160,10 +172,6 @@ void Job::CheckImages() {
   }
 }
 
-bool Job::HasImageInMemory() const {
-  return std::any_of(images_.begin(), images_.end(), IsInMemory);
-}
-
 size_t Job::EndOfPiece(size_t begin, int threads) const {
   size_t end = begin;
   const auto frames = static_cast<size_t>(view_.patches ? view_.patches->frames : 1);
@@ -175,10 +183,16 @@ size_t Job::EndOfPiece(size_t begin, int threads) const {
   return end;
 }
 
-void Job::FillFromMemory(size_t& done, Executor* executor) {
-  const size_t begin = done, end = EndOfPiece(begin, executor ? executor->Concurrency() : 1);
-  done = std::max(end, begin + 1);
-  if (end == begin || !failure_.ok()) return;
+void Job::AddPieces(int threads, std::vector<Piece>& pieces) {
+  for (size_t begin = 0, end; begin < images_.size(); begin = std::max(end, begin + 1)) {
+    end = EndOfPiece(begin, threads);
+    if (end > begin) pieces.push_back({this, begin, end});
+  }
+}
+
+void Job::Fill(const Piece& piece, Executor* executor) {
+  const size_t begin = piece.begin, end = piece.end;
+  if (!failure_.ok()) return;
   FailInPiece(begin, pipeline_->RunBatch(Span<const Source>(&sources_[begin], end - begin),
                                          Span<const Draw>(&draws_[begin], end - begin),
                                          SlotsFrom(view_, begin), executor));

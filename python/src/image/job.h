@@ -35,19 +35,24 @@ class Job {
   // The images are the frames of a clip, or a single one. They go `offset` bytes into `out`.
   void AimAtPatches(nb::handle out, size_t offset, int64_t side, int64_t merge, int64_t frames);
 
-  // The rest serves `fill`. These two need no GIL.
-  void FillFromMemory(size_t& done, Executor* executor);
+  // The rest serves `fill`. A piece is some images in memory that one call of the library takes.
+  struct Piece {
+    Job* job;
+    size_t begin, end;
+  };
+  void AddPieces(int threads, std::vector<Piece>& pieces);
+  // These two need no GIL.
+  void Fill(const Piece& piece, Executor* executor);
   void Fail(size_t i, const Status& status);
   internal::jpeg::Slot SlotOf(size_t i) const;
   // Does the images that need the GIL, and gives the first bad image's exception, or None.
   nb::object Finish(Executor* executor);
 
   const std::vector<Image>& images() const { return images_; }
-  bool HasImageInMemory() const;
   bool is_aimed() const { return pipeline_ != nullptr; }
 
  private:
-  Shape ShapeOf(size_t i) const;
+  Shape ShapeOf(size_t i, Size least = {}) const;
   std::string Named(size_t i, const std::string& message) const;
   // Where the images from `begin` on that the library can take in one call end.
   size_t EndOfPiece(size_t begin, int threads) const;

@@ -1,14 +1,10 @@
 #include "output.h"
 
 #include <algorithm>
-#include <utility>
 #include <vector>
 
 namespace fusenorm::python {
 namespace {
-
-// Where the rows are among an image's axes. The axes after them make up a row.
-size_t RowAxis(Layout layout) { return layout == Layout::kNHWC ? 0 : 1; }
 
 [[noreturn]] void RaiseWrongStrides(const Array& array, const char* problem) {
   Shape strides;
@@ -52,52 +48,19 @@ Shape ShapeOf(Layout layout, Size size, int64_t channels) {
   return {};
 }
 
-Output::Output(const NormalizeOptions& options, nb::handle out, Shape shape, nb::handle mask,
-               bool is_batch)
-    : layout_(options.layout), count_(is_batch ? shape.at(0) : 1), slot_shape_(std::move(shape)) {
-  const Array array(out, "out", Use::kWrite);
-  array.RequireElement(ElementOf(options.dtype));
-  array.RequireShape(slot_shape_);
-  array.RequireWritable();
-  if (is_batch) slot_shape_.erase(slot_shape_.begin());
-
-  const size_t row_axis = RowAxis(layout_) + (is_batch ? 1 : 0);
-  has_gaps_ = !array.IsContiguous();
-  view_.memory = {array.data, has_gaps_ ? CheckStrides(array, row_axis) : array.bytes()};
-  view_.row_stride = StrideOf(array.axes.at(row_axis));
-  if (layout_ == Layout::kNCHW) view_.plane_stride = StrideOf(array.axes[row_axis - 1]);
-  if (is_batch) view_.image_stride = StrideOf(array.axes[0]);
-  if (mask.is_none()) return;
-  view_.padded_size = Size{array.axes[row_axis].size, array.axes[row_axis + 1].size};
+OutputView ViewOf(const Array& out, Layout layout, bool is_batch, nb::handle mask) {
+  out.RequireWritable();
+  // Where the rows are among the axes. Those after them make up a row.
+  const size_t row_axis = (layout == Layout::kNHWC ? 0 : 1) + (is_batch ? 1 : 0);
+  OutputView view(out.data, out.IsContiguous() ? out.bytes() : CheckStrides(out, row_axis));
+  view.row_stride = StrideOf(out.axes.at(row_axis));
+  if (layout == Layout::kNCHW) view.plane_stride = StrideOf(out.axes[row_axis - 1]);
+  if (is_batch) view.image_stride = StrideOf(out.axes[0]);
+  if (mask.is_none()) return view;
+  view.padded_size = Size{out.axes[row_axis].size, out.axes[row_axis + 1].size};
   const Buffer memory = Array(mask, "mask", Use::kWrite).Destination();
-  view_.mask = {static_cast<int64_t*>(memory.data), memory.bytes / sizeof(int64_t)};
-}
-
-OutputView PatchesIn(const Array& out, size_t offset, Patches patches, size_t frame_bytes) {
-  const Buffer memory = out.Destination();
-  if (offset > memory.bytes) RaiseValueError("out has too few patches");
-  OutputView view(static_cast<std::byte*>(memory.data) + offset, memory.bytes - offset);
-  view.patches = patches;
-  view.image_stride = static_cast<int64_t>(frame_bytes);
+  view.mask = {static_cast<int64_t*>(memory.data), memory.bytes / sizeof(int64_t)};
   return view;
-}
-
-bool Output::Takes(Size size, int64_t channels) const {
-  if (const std::optional<Size> padded = view_.padded_size) {
-    size = {std::max(size.height, padded->height), std::max(size.width, padded->width)};
-  }
-  return ShapeOf(layout_, size, channels) == slot_shape_;
-}
-
-std::string Output::WhyNot(const Shape& shape) const {
-  return "its output has the shape " + ToString(shape) + ", but must " +
-         (view_.padded_size ? "fit in the padded " : "have the batch's, ") + ToString(slot_shape_);
-}
-
-OutputView Output::Slots(size_t first, size_t count) const {
-  OutputView slots = SlotsFrom(view_, first);
-  slots.memory.bytes -= (count_ - first - count) * static_cast<size_t>(view_.image_stride);
-  return count > 0 ? slots : Buffer();
 }
 
 OutputView SlotsFrom(OutputView batch, size_t first) {

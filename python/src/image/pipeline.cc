@@ -2,11 +2,9 @@
 
 #include <string>
 
-#include "draw.h"
 #include "files.h"
 #include "module.h"
 #include "output.h"
-#include "steps/steps.h"
 
 namespace fusenorm::python {
 namespace {
@@ -24,42 +22,6 @@ Normalization ToNormalization(const nb::dict& options) {
                                   {"cifar", Normalization::Cifar()},
                                   {"mnist", Normalization::Mnist()},
                                   {"mlperf", Normalization::MlPerf()}});
-}
-
-const char* StoresName(Stores stores) {
-  switch (stores) {
-    case Stores::kAuto:
-      return "auto";
-    case Stores::kStreaming:
-      return "streaming";
-    case Stores::kCached:
-      return "cached";
-  }
-  return nullptr;
-}
-
-const char* ScalingName(Scaling scaling) {
-  switch (scaling) {
-    case Scaling::kDivide:
-      return "divide";
-    case Scaling::kMultiply:
-      return "multiply";
-    case Scaling::kNone:
-      return "none";
-  }
-  return nullptr;
-}
-
-const char* ResamplingName(Resampling resampling) {
-  switch (resampling) {
-    case Resampling::kPillow:
-      return "pillow";
-    case Resampling::kPyTorch:
-      return "pytorch";
-    case Resampling::kPyTorchLegacyNearest:
-      return "pytorch_legacy_nearest";
-  }
-  return nullptr;
 }
 
 Quantization ToQuantization(nb::handle value) {
@@ -81,15 +43,19 @@ NormalizeOptions ToOptions(const nb::dict& from) {
                                    {"int8", DType::kI8}});
   options.layout = ToLayout(from["layout"]);
   options.bgr_output = ToBool(from["bgr_output"], "bgr_output");
-  options.stores = ToEnum(from["stores"], "stores", StoresName);
-  options.scaling = ToEnum(from["scaling"], "scaling", ScalingName);
-  options.resampling = ToEnum(from["resampling"], "resampling", ResamplingName);
-  if (const nb::object pillow = from["pillow"]; !pillow.is_none()) {
-    // The library knows the versions, and refuses the rest.
-    const int64_t version = ToInteger(pillow, "pillow");
-    options.pillow = static_cast<int>(version);
-    if (options.pillow != version) RaiseValueError(Mismatch("pillow", pillow, "a major version"));
-  }
+  options.stores = ToChoice<Stores>(
+      from["stores"], "stores",
+      {{"auto", Stores::kAuto}, {"streaming", Stores::kStreaming}, {"cached", Stores::kCached}});
+  options.scaling = ToChoice<Scaling>(
+      from["scaling"], "scaling",
+      {{"divide", Scaling::kDivide}, {"multiply", Scaling::kMultiply}, {"none", Scaling::kNone}});
+  options.resampling =
+      ToChoice<Resampling>(from["resampling"], "resampling",
+                           {{"pillow", Resampling::kPillow},
+                            {"pytorch", Resampling::kPyTorch},
+                            {"pytorch_legacy_nearest", Resampling::kPyTorchLegacyNearest}});
+  if (const nb::object pillow = from["pillow"]; !pillow.is_none())
+    options.pillow = ToInt(pillow, "pillow");
   if (const nb::object fill = from["fill"]; !fill.is_none()) options.fill = ToFill(fill, "fill");
   if (const nb::object background = from["background"]; !background.is_none())
     options.background = ToFill(background, "background");
@@ -100,7 +66,7 @@ NormalizeOptions ToOptions(const nb::dict& from) {
 
 std::vector<Step> ToSteps(const nb::list& kinds_and_steps) {
   std::vector<Step> steps;
-  for (nb::handle pair : kinds_and_steps) steps.push_back(ToStep(pair[0], pair[1]));
+  for (nb::handle pair : kinds_and_steps) steps.push_back(ToStep(ToString(pair[0]), pair[1]));
   return steps;
 }
 
@@ -188,13 +154,6 @@ Image BoundPipeline::Turned(nb::handle given, nb::handle orientation, nb::handle
   return image;
 }
 
-nb::tuple BoundPipeline::Sample(nb::handle height, nb::handle width, nb::handle index,
-                                nb::handle epoch, nb::handle view, nb::handle orientation) const {
-  return FieldsOf(Unwrap(pipeline.Sample(ToInteger(height, "height"), ToInteger(width, "width"),
-                                         KeyOf(index, epoch, view),
-                                         ToOrientation(orientation, "orientation"))));
-}
-
 void BindPipeline(nb::module_& module) {
   nb::class_<BoundPipeline> type(module, "Pipeline");
   type.def(nb::init<const nb::list&, const nb::dict&>());
@@ -202,7 +161,6 @@ void BindPipeline(nb::module_& module) {
   Define(type, "output_channels", &BoundPipeline::OutputChannels);
   Define(type, "output_shape", &BoundPipeline::OutputShape);
   Define(type, "turned", &BoundPipeline::Turned);
-  Define(type, "sample", &BoundPipeline::Sample);
 }
 
 }  // namespace fusenorm::python

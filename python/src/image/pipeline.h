@@ -6,11 +6,15 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "image.h"
 
 namespace fusenorm::python {
+
+// `kind` is the name of the package's class that `object` is an instance of.
+Step ToStep(const std::string& kind, nb::handle object);
 
 struct BoundPipeline {
   BoundPipeline(const nb::list& kinds_and_steps, const nb::dict& given);
@@ -22,8 +26,6 @@ struct BoundPipeline {
   int OutputChannels(nb::handle channels) const;
   nb::tuple OutputShape(nb::handle height, nb::handle width, nb::handle channels) const;
   Image Turned(nb::handle given, nb::handle orientation, nb::handle path) const;
-  nb::tuple Sample(nb::handle height, nb::handle width, nb::handle index, nb::handle epoch,
-                   nb::handle view, nb::handle orientation) const;
 
   NormalizeOptions options;
   std::vector<Step> steps;

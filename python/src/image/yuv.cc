@@ -8,16 +8,6 @@
 namespace fusenorm::python {
 namespace {
 
-const char* MatrixName(YuvMatrix matrix) {
-  switch (matrix) {
-    case YuvMatrix::kBt601:
-      return "bt601";
-    case YuvMatrix::kBt709:
-      return "bt709";
-  }
-  return nullptr;
-}
-
 Plane PlaneOf(const Array& array, const Shape& shape) {
   array.RequireElement(nb::dtype<uint8_t>());
   array.RequireShape(shape);
@@ -32,12 +22,14 @@ Image YuvFrame(nb::handle given_y, nb::handle given_u, nb::handle given_v, nb::h
   }
   const Size size = {y.axes[0].size, y.axes[1].size};
   const Shape chroma = {(size.height + 1) / 2, (size.width + 1) / 2};
+  const auto colours = ToChoice<YuvMatrix>(
+      matrix, "matrix", {{"bt601", YuvMatrix::kBt601}, {"bt709", YuvMatrix::kBt709}});
   const YuvView view = {PlaneOf(y, y.shape()),
                         PlaneOf(u, chroma),
                         PlaneOf(v, chroma),
                         size.height,
                         size.width,
-                        ToEnum(matrix, "matrix", MatrixName),
+                        colours,
                         ToBool(full_range, "full_range")};
   Image image(size, PixelFormat::kRGB, view);
   image.owner = nb::make_tuple(y.owner, u.owner, v.owner);

@@ -20,21 +20,10 @@ DType FloatTypeOf(const Array& array) {
                  ", but must be float32, float16 or bfloat16; convert it to one of them");
 }
 
-const char* ActivationName(Activation activation) {
-  switch (activation) {
-    case Activation::kSilu:
-      return "silu";
-    case Activation::kRelu:
-      return "relu";
-    case Activation::kNone:
-      break;  // Python's None
-  }
-  return nullptr;
-}
-
 Activation ToActivation(nb::handle value) {
   if (value.is_none()) return Activation::kNone;
-  return ToEnum(value, "activation", ActivationName, /*first=*/Activation::kSilu);
+  return ToChoice<Activation>(value, "activation",
+                              {{"silu", Activation::kSilu}, {"relu", Activation::kRelu}});
 }
 
 GroupNormSpec::Part ToPart(nb::handle value) {
