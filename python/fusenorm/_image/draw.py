@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -11,8 +11,6 @@ from numpy.typing import ArrayLike, NDArray
 from .. import _core
 from .._arrays import is_tensor, wrong_type
 from .steps import Fill, Interpolation, plain
-
-_Frozen = TypeVar("_Frozen")
 
 
 class Rect(NamedTuple):
@@ -149,30 +147,15 @@ def checked_draw(draw: object) -> Draw:
 
 
 def from_fields(fields: tuple[Any, ...]) -> Draw:
-    source, crop, resized, window, flip, flip_vertical, erase, noise_key, *later = fields
-    chosen, effects, orientation = later
-    return _unchecked(
-        Draw,
-        source=source,
-        crop=Rect(*crop),
-        resized=resized,
-        window=Rect(*window),
-        flip=flip,
-        flip_vertical=flip_vertical,
-        erase=Rect(*erase),
-        noise_key=noise_key,
-        interpolation=chosen,
-        effects=effects and tuple(_effect(*effect) for effect in effects),
-        orientation=orientation,
-    )
+    draw: Draw = _unchecked(Draw, fields)
+    own = vars(draw)
+    own.update(crop=Rect(*draw.crop), window=Rect(*draw.window), erase=Rect(*draw.erase))
+    own["effects"] = draw.effects and tuple(_unchecked(Effect, each) for each in own["effects"])
+    return draw
 
 
-def _effect(name: str, values: Sequence[float], interpolation: str, fill: Fill) -> Effect:
-    return _unchecked(Effect, name=name, values=values, interpolation=interpolation, fill=fill)
-
-
-def _unchecked(kind: type[_Frozen], **fields: object) -> _Frozen:
+def _unchecked(kind: Any, fields: tuple[Any, ...]) -> Any:
     """A frozen dataclass's constructor would take longer than making the draw did."""
     instance = object.__new__(kind)
-    vars(instance).update(fields)
+    vars(instance).update(zip(kind.__dataclass_fields__, fields, strict=True))
     return instance

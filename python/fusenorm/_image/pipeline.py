@@ -1,7 +1,7 @@
 """From decoded pixels to the model's tensor in one pass."""
 
 import importlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, Literal, SupportsIndex
 
 import numpy as np
@@ -88,6 +88,7 @@ class Pipeline:
         orientation: Orientation = 1,
         background: Fill | None = None,
     ) -> None:
+        given = locals()
         if not isinstance(steps, Iterable):
             raise TypeError(f"steps is {steps!r}, but must be a list of steps")
         if (mean is None) != (std is None):
@@ -102,28 +103,7 @@ class Pipeline:
             raise ValueError(f"files is {files!r}, but must be 'auto', 'rgb' or 'upright_rgb'")
         self._steps = tuple(steps)
         self._options: dict[str, Any] = {
-            "normalization": normalization,
-            "mean": _constants(mean),
-            "std": _constants(std),
-            "pixel_units": pixel_units,
-            "dtype": _name_of(dtype),
-            "layout": layout,
-            "input_layout": input_layout,
-            "bgr_input": bgr_input,
-            "bgr_output": bgr_output,
-            "stores": stores,
-            "output": output,
-            "seed": frozen(seed),
-            "pillow": frozen(pillow),
-            "resampling": resampling,
-            "scaling": scaling,
-            "fill": frozen(fill),
-            "draft": draft,
-            "max_pixels": frozen(max_pixels),
-            "files": files,
-            "quantize": frozen(quantize),
-            "orientation": checked_orientation(orientation),
-            "background": frozen(background),
+            name: _PLAIN.get(name, frozen)(given[name]) for name in _DEFAULTS
         }
         self._runner = Runner(self._steps, self._options)
         if output == "torch":
@@ -152,7 +132,7 @@ class Pipeline:
         """
         runner = self._runner
         if draw is not None or index is None:
-            self._check_key("index", index, "draw", draw, "view", view or None)
+            self._check_key(("index", "draw", "view"), index, draw, view or None)
             draw = None if draw is None else checked_draw(draw)
         turn = None if orientation is None else checked_orientation(orientation)
         pool = None if threads is None else executor(threads)
@@ -186,7 +166,7 @@ class Pipeline:
         below and to the right with 0, and the call returns the batch and an (N, H, W) mask of
         int64, which is 0 in the padding and 1 elsewhere.
         """
-        self._check_key("indices", indices, "draws", draws, "views", views)
+        self._check_key(("indices", "draws", "views"), indices, draws, views)
         if is_file(images):
             raise wrong_type("images", images, "a list of images; call the pipeline for one file")
         pool = None if threads is None else executor(threads)
@@ -209,7 +189,7 @@ class Pipeline:
 
         In place of the size, give the image or the file itself: `sample(image, index=7)`.
         """
-        self._check_key("index", index)
+        self._check_key(("index", "draw", "view"), index, None, None)
         turn = None if orientation is None else checked_orientation(orientation)
         if width is None:
             image = opened(height, self._options["max_pixels"])
@@ -235,8 +215,7 @@ class Pipeline:
         return self._runner.native.output_shape(height, width, channels)
 
     def __repr__(self) -> str:
-        defaults = Pipeline.__init__.__kwdefaults__ or {}
-        given = [f"{k}={v!r}" for k, v in self._options.items() if v != defaults[k]]
+        given = [f"{k}={v!r}" for k, v in self._options.items() if v != _DEFAULTS[k]]
         return f"{type(self).__name__}({', '.join([repr(list(self._steps)), *given])})"
 
     def __getstate__(self) -> dict[str, Any]:
@@ -246,15 +225,8 @@ class Pipeline:
         vars(self).update(state)
         Pipeline.__init__(self, self._steps, **self._options)
 
-    def _check_key(
-        self,
-        index_name: str,
-        index: object,
-        draw_name: str = "",
-        draw: object = None,
-        view_name: str = "",
-        view: object = None,
-    ) -> None:
+    def _check_key(self, names: tuple[str, ...], index: Any, draw: Any, view: Any) -> None:
+        index_name, draw_name, view_name = names
         if draw is not None and (index is not None or view is not None):
             name = view_name if index is None else index_name
             raise ValueError(f"give {name} or {draw_name}, but not both")
@@ -281,3 +253,13 @@ def _name_of(dtype: Any) -> Any:
 def _constants(values: Any) -> Any:
     """Arrays of constants often have a shape for broadcasting, such as (3, 1, 1)."""
     return frozen(values.reshape(-1) if hasattr(values, "reshape") else values)
+
+
+_DEFAULTS: dict[str, Any] = Pipeline.__init__.__kwdefaults__ or {}
+# What makes a plain value of an option, where `frozen` does not.
+_PLAIN: dict[str, Callable[[Any], Any]] = {
+    "mean": _constants,
+    "std": _constants,
+    "dtype": _name_of,
+    "orientation": checked_orientation,
+}

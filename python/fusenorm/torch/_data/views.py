@@ -14,7 +14,7 @@ from .._fuse.chain import Passage, Slot
 from .._fuse.kinds import tv_class
 from .._fuse.output import Output
 from .._fuse.parts import ANNOTATIONS
-from .._fuse.transform import chain_of, fuse, takes_whole_samples
+from .._fuse.transform import chain_of, fuse
 from .samples import Path, replaced
 
 _PLAIN_TYPES = (int, str, bytes, float, PurePath)
@@ -40,7 +40,7 @@ class Views:
         self.max_pixels = min(chain.max_pixels for chain in self.chains)
         outputs = [s for chain in self.chains for s in chain.steps if type(s) is Output]
         self.is_channels_last = any(step.layout == "channels_last" for step in outputs)
-        self._take_samples = all(map(takes_whole_samples, fused.values()))
+        self._take_samples = all(chain.takes_samples for chain in self.chains)
         self._keep_places = all(_keeps_places(s) for chain in self.chains for s in chain.steps)
 
     def take_whole(self, sample: Any, moved: Sequence[Path], image: Any) -> bool:

@@ -27,7 +27,10 @@ Slot: TypeAlias = Callable[[_core.Job, tuple[int, ...], str, bool], Any]
 class Chain:
     """`seed` is None if neither `fuse` nor a pipeline among the steps was given one."""
 
-    def __init__(self, steps: Sequence[Any], seed: int | None, draft: bool) -> None:
+    def __init__(
+        self, steps: Sequence[Any], seed: int | None, draft: bool, *, takes_samples: bool
+    ) -> None:
+        self.takes_samples = takes_samples
         self.steps = steps
         self.draft = draft
         own = [runner_of(step) for step in steps if isinstance(step, Pipeline)]
@@ -64,11 +67,7 @@ class Chain:
         return Unmade(image, kind._replace(holder="Image") if is_marked else kind, image)
 
     def passage(
-        self,
-        sample: Any,
-        key: Key,
-        is_unpacked: bool = False,
-        slot: Slot | None = None,
+        self, sample: Any, key: Key, is_unpacked: bool = False, slot: Slot | None = None
     ) -> Passage:
         """Steps that run themselves get `*sample` if `is_unpacked`."""
         epoch, chance = self.epoch_of(key), None

@@ -1,8 +1,8 @@
-"""The stages of a fused transform for the usual image, for people to read."""
+"""The stages of a fused transform for the usual RGB image, for people to read."""
 
 import itertools
 from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import torch
 
@@ -16,37 +16,24 @@ _TAKE_TENSORS = ("ToDtype", "ConvertImageDtype", "Normalize", "ToPILImage")
 _GIVE_FLOATS = ("ToTensor", "MaybeToTensor", "ToDtype", "ConvertImageDtype", "Normalize")
 
 
-class Stage(NamedTuple):
-    step: Any
-    remark: str
-
-    def __str__(self) -> str:
-        text = " ".join(repr(self.step).split())
-        return f"{text}  # {self.remark}" if self.remark else text
-
-
-def outline(steps: Sequence[Any], is_draft: bool) -> Iterator[Stage]:
-    """For RGB. Only a call shows what a user's step returns, so the steps after it must tell."""
+def outline(steps: Sequence[Any], is_draft: bool) -> Iterator[tuple[Any, str]]:
+    """With remarks. Only a call shows what a user's step returns, so later steps must tell."""
     names = [type(step).__name__ for step in steps]
     place, kind, remark = 0, usual_kind(steps), ""
     while place < len(steps):
         run = longest_run(steps, place, kind, is_draft)
         if not isinstance(run, str):
             annotated = annotated_run(run, steps, place, kind, is_draft)
-            end, why = (
-                (place, annotated)
-                if isinstance(annotated, str)
-                else (annotated.end, annotated.why_it_ends)
-            )
+            end = place if isinstance(annotated, str) else annotated.end
             if end < run.end and run.libraries <= {"v2"}:
-                remark += (
-                    f"{'; ' * bool(remark)}with masks or boxes, it ends before {names[end]}: {why}"
-                )
-            yield Stage(run.pipeline, remark)
+                why = getattr(annotated, "why_it_ends", annotated)
+                remark += "; " * bool(remark)
+                remark += f"with masks or boxes, it ends before {names[end]}: {why}"
+            yield run.pipeline, remark
             place, kind = run.end, run.kind
             remark = f"apart from the one before: {run.why_it_ends}"
             continue
-        yield Stage(steps[place], "" if isinstance(steps[place], Pipeline) else f"not fused: {run}")
+        yield steps[place], "" if isinstance(steps[place], Pipeline) else f"not fused: {run}"
         if names[place] in _GIVE_FLOATS:
             kind = Kind("tensor", kind.channels, torch.float32)
         elif names[place] == "ToPILImage":

@@ -1,6 +1,5 @@
 """What the readers of other libraries' steps share. A reader gives a step's meaning as a Part."""
 
-import enum
 import sys
 import types
 from collections.abc import Sequence
@@ -8,7 +7,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 import torch
 
-from ..._image.steps import Step, frozen
+from ..._image.steps import Step, frozen, plain
 from .kinds import Kind
 from .output import Output
 
@@ -37,8 +36,6 @@ class Options(NamedTuple):
 # A Kind stands for a step that only converts the image to it, and a list for one that does several
 # things in turn.
 Part: TypeAlias = "Step | Kind | Normalization | Padding | Options | Output | list[Part]"
-
-_FILTERS = dict(enumerate(["nearest", "lanczos", "bilinear", "bicubic", "box", "hamming"]))
 
 
 def require(condition: object, reason: str) -> None:
@@ -87,6 +84,7 @@ class Parameters:
     def __init__(self, step: Any) -> None:
         require(not is_altered(step), "it has a hook, or a replaced method")
         self._step = step
+        self.class_name, self.is_v2 = type(step).__name__, library_of(step) == "v2"
         # A fused step never works in the caller's memory, so `inplace` changes nothing.
         self._unread = {n for n in vars(step) if n[0] != "_"} - {"training", "inplace"}
 
@@ -104,17 +102,15 @@ class Parameters:
 
 def numbers(value: Any) -> tuple[Any, ...]:
     """One number or several, as a tuple."""
-    plain = frozen(value)
-    values = plain if isinstance(plain, Sequence) else (plain,)
+    values = frozen(value)
+    values = values if isinstance(values, Sequence) else (values,)
     require(all(isinstance(v, int | float) for v in values), f"{value!r} is not plain numbers")
     return tuple(values)
 
 
 def filter_name(interpolation: Any) -> Any:
     """From torchvision's enumeration or strings, or Pillow's integers."""
-    value = interpolation.value if isinstance(interpolation, enum.Enum) else interpolation
-    name = _FILTERS.get(value, value) if isinstance(value, int) else value
-    return "nearest" if name == "nearest-exact" else name
+    return plain("interpolation", interpolation)
 
 
 def resizing(interpolation: Any, antialias: Any, kind: Kind, is_v2: bool = False) -> dict[str, Any]:

@@ -26,13 +26,17 @@ def read(step: Any, kind: Kind) -> Part:
     """What the step does to this kind of image. Raises Unfusable if we cannot do the same."""
     if type(step) is Output:
         return step
-    match library_of(step), type(step).__name__:
-        case "classic" | "v2", "RandomApply":
-            return _random_apply(Parameters(step), kind)
-        case "classic" | "v2", _:
-            return torchvision.read(step, kind)
-        case "timm", _:
-            return timm.read(step, kind)
+    library, name = library_of(step), type(step).__name__
+    if library in ("classic", "v2", "timm"):
+        reader = (timm if library == "timm" else torchvision).READERS.get(name)
+        require(reader or name == "RandomApply", "fusenorm has no such step")
+        given = Parameters(step)
+        part = reader(given, kind) if reader else _random_apply(given, kind)
+        given.check_all_read()
+        # Whether they keep its class depends on what they draw.
+        is_plain = kind.holder in ("pil", "tensor")
+        require(is_plain or given.is_v2 or not reader, f"it is a {library} step on a tv_tensor")
+        return part
     for base in type(step).__mro__[1:]:
         is_theirs = base.__module__.startswith(("torchvision.", "timm."))
         require(not is_theirs, f"it is a subclass of {base.__name__}")
@@ -50,5 +54,4 @@ def _random_apply(given: Parameters, kind: Kind) -> Part:
     changes_channels = isinstance(part, Grayscale) and part.num_output_channels != kind.channels
     require(not changes_channels, "it leaves the number of channels to chance")
     by_chance: Part = dataclasses.replace(part, p=part.p * given.p)
-    given.check_all_read()
     return by_chance

@@ -29,17 +29,6 @@ _PLAIN = sorted([*_SHARED, *_SHIFTS, *_GRADED])
 _INCREASING = sorted([*_SHARED, *_SHIFTS, *(f"{name}Increasing" for name in _GRADED)])
 
 
-def read(step: Any, kind: Kind) -> Part:
-    """What the step does to this kind of image."""
-    name = type(step).__name__
-    require(name in _READERS, "fusenorm has no such step")
-    given = Parameters(step)
-    part = _READERS[name](given, kind)
-    given.check_all_read()
-    require(kind.holder in ("pil", "tensor"), "it is timm's step on a tv_tensor")
-    return part
-
-
 def _filter(interpolation: Any) -> Any:
     if not isinstance(interpolation, tuple | list):
         return filter_name(interpolation)
@@ -104,7 +93,7 @@ def _maybe_from_pil(kind: Kind, *, is_float: bool) -> Kind:
     return from_pil(kind, is_float=is_float) if kind.holder == "pil" else kind
 
 
-_READERS: dict[str, Callable[[Parameters, Kind], Part]] = {
+READERS: dict[str, Callable[[Parameters, Kind], Part]] = {
     "RandomResizedCropAndInterpolation": _crop,
     "RandAugment": _rand_augment,
     "RandomErasing": _erasing,

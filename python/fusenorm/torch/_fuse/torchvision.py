@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 import torch
 
-from ..._image import effect_steps as effects
-from ..._image import steps
+from ..._image.kinds import STEPS
+from ..._image.steps import CenterCrop, Resize
 from .kinds import Kind, tv_class
 from .reading import (
     Normalization,
@@ -20,54 +20,70 @@ from .reading import (
     Unfusable,
     filter_name,
     from_pil,
-    library_of,
     numbers,
     pixel_fill,
     require,
     resizing,
 )
 
-# The steps whose parameters are ours as they stand.
-_ALIKE: dict[str, Any] = {
-    step.__name__: step
-    for step in (
-        steps.RandomHorizontalFlip,
-        steps.RandomVerticalFlip,
-        effects.RandomGrayscale,
-        effects.RandomSolarize,
-        effects.RandomPosterize,
-        effects.RandomInvert,
-        effects.RandomAutocontrast,
-        effects.RandomEqualize,
-        effects.RandomAdjustSharpness,
-    )
+# Our steps of the same names have their parameters, and apart from keywords no others.
+_NAMESAKES = {
+    name: step for name, step in STEPS.items() if name not in ("Letterbox", "TimmRandAugment")
 }
 
 
-def read(step: Any, kind: Kind) -> Part:
-    """What the step does to this kind of image."""
-    name, is_v2 = type(step).__name__, library_of(step) == "v2"
-    require(name in _ALIKE or name in _READERS, "fusenorm has no such step")
+def _namesake(given: Parameters, kind: Kind) -> Part:
+    name = given.class_name
     require(kind.holder != "Video" or "Grayscale" not in name, "v2 has its own way with a Video")
-    given = Parameters(step)
-    part: Part
-    if name in _ALIKE:
-        fields = dataclasses.fields(_ALIKE[name])
-        part = _ALIKE[name](**{field.name: getattr(given, field.name) for field in fields})
-    else:
-        part = _READERS[name](given, kind, is_v2)
-    given.check_all_read()
-    # Whether they keep its class depends on what they draw.
-    require(is_v2 or kind.holder in ("pil", "tensor"), "it is a classic step on a tv_tensor")
-    if is_v2 and kind.holder != "pil" and hasattr(part, "antialias"):
-        return [Options({"resampling": "pytorch", "pillow": None}), part]
-    if is_v2 and name in ("ToDtype", "ConvertImageDtype") and not kind.is_float:
-        return [Options({"scaling": "multiply"} if part != kind else {}), part]
-    return part
+    names = [field.name for field in dataclasses.fields(_NAMESAKES[name]) if not field.kw_only]
+    ours = {each: _fill(given, kind) if each == "fill" else getattr(given, each) for each in names}
+    if "antialias" in ours:
+        ours |= resizing(given.interpolation, given.antialias, kind, given.is_v2)
+    elif "interpolation" in ours:
+        is_bicubic = filter_name(given.interpolation) == "bicubic"
+        require(kind.holder == "pil" or not is_bicubic, "tensors have no bicubic warp")
+    if "ratio" in ours and given.is_v2:
+        is_current = np.allclose(given._log_ratio.exp().tolist(), numbers(given.ratio))
+        require(is_current, "its ratio was changed after it was made")
+    step: Part = _NAMESAKES[name](**ours | _differences(given, ours))
+    if given.is_v2 and kind.holder != "pil" and "antialias" in ours:
+        return [Options({"resampling": "pytorch", "pillow": None}), step]
+    return step
 
 
-def _fill(given: Parameters, kind: Kind, is_v2: bool) -> int | tuple[int, ...]:
-    if not is_v2:
+def _differences(given: Parameters, parameters: dict[str, Any]) -> dict[str, Any]:
+    """The arguments that our step needs in another form. Raises for what it cannot do."""
+    match given.class_name:
+        case "Resize" if given.size is not None and len(numbers(given.size)) == 1:
+            return {"size": numbers(given.size)[0]}
+        case "ScaleJitter":
+            least, most = numbers(given.scale_range)
+            require(least < most, "without randomness, its size depends on float32's rounding")
+        case "RandomCrop" if given.padding is not None and given.is_v2:
+            left, right, top, bottom = given.padding
+            return {"padding": _sides((left, top, right, bottom))}
+        case "RandomCrop" if given.padding is not None:
+            is_mirrored = given.padding_mode in ("reflect", "symmetric")
+            require(not (is_mirrored and given.pad_if_needed), "it may mirror its own padding")
+            return {"padding": _sides(given.padding)}
+        case "ColorJitter":
+            return {name: _range(bounds) or 0 for name, bounds in parameters.items()}
+        case "RandomRotation":
+            require(not given.expand, "fusenorm lacks expand=True")
+            return {"degrees": _range(given.degrees)}
+        case "RandomAffine":
+            ranges = {name: _range(parameters[name]) for name in ("degrees", "scale", "shear")}
+            return {**ranges, "rounds_as_v1": not given.is_v2}
+        case "RandAugment" | "TrivialAugmentWide" | "AutoAugment":
+            _check_operations(given)
+        case "RandomErasing":
+            is_noise = given.value is None or isinstance(given.value, str)
+            return {"value": "random" if is_noise else numbers(given.value)}
+    return {}
+
+
+def _fill(given: Parameters, kind: Kind) -> int | tuple[int, ...]:
+    if not given.is_v2:
         return pixel_fill(given.fill, kind)
     given.ignore("fill")
     by_class = given._fill
@@ -81,25 +97,12 @@ def _class_of(kind: Kind) -> Any:
     return torch.Tensor if kind.holder == "tensor" else tv_class(kind.holder)
 
 
-def _warping(given: Parameters, kind: Kind, is_v2: bool) -> dict[str, Any]:
-    name = filter_name(given.interpolation)
-    require(kind.holder == "pil" or name != "bicubic", "tensors have no bicubic warp")
-    return {"interpolation": name, "fill": _fill(given, kind, is_v2)}
-
-
 def _range(bounds: Any) -> Any:
     """torchvision draws in float32, which shows in the bits if there is only one value to draw."""
     if bounds is None:
         return None
     values = numbers(bounds)
     return tuple(float(np.float32(v)) for v in values) if len(set(values)) == 1 else values
-
-
-def _ratio(given: Parameters, is_v2: bool) -> tuple[float, ...]:
-    ratio = numbers(given.ratio)
-    is_current = not is_v2 or np.allclose(given._log_ratio.exp().tolist(), ratio)
-    require(is_current, "its ratio was changed after it was made")
-    return ratio
 
 
 def _sides(padding: Any) -> tuple[int, int, int, int]:
@@ -110,76 +113,13 @@ def _sides(padding: Any) -> tuple[int, int, int, int]:
     return left, top, right, bottom
 
 
-def _resize(given: Parameters, kind: Kind, is_v2: bool) -> Part:
-    size = None if given.size is None else numbers(given.size)
-    return steps.Resize(
-        size[0] if size and len(size) == 1 else size,
-        max_size=given.max_size,
-        **resizing(given.interpolation, given.antialias, kind, is_v2),
-    )
-
-
-def _random_resized_crop(given: Parameters, kind: Kind, is_v2: bool) -> Part:
-    how = resizing(given.interpolation, given.antialias, kind, is_v2)
-    return steps.RandomResizedCrop(given.size, given.scale, _ratio(given, is_v2), **how)
-
-
-def _random_resize(given: Parameters, kind: Kind, is_v2: bool) -> Part:
-    how = resizing(given.interpolation, given.antialias, kind, is_v2)
-    return steps.RandomResize(given.min_size, given.max_size, **how)
-
-
-def _random_shortest_size(given: Parameters, kind: Kind, is_v2: bool) -> Part:
-    how = resizing(given.interpolation, given.antialias, kind, is_v2)
-    return steps.RandomShortestSize(given.min_size, given.max_size, **how)
-
-
-def _scale_jitter(given: Parameters, kind: Kind, is_v2: bool) -> Part:
-    least, most = numbers(given.scale_range)
-    require(least < most, "without randomness, its size depends on float32's rounding")
-    how = resizing(given.interpolation, given.antialias, kind, is_v2)
-    return steps.ScaleJitter(given.target_size, (least, most), **how)
-
-
-def _random_crop(given: Parameters, kind: Kind, is_v2: bool) -> Part:
-    padding = None
-    if given.padding is not None and is_v2:
-        left, right, top, bottom = given.padding
-        padding = _sides((left, top, right, bottom))
-    elif given.padding is not None:
-        padding = _sides(given.padding)
-        is_mirrored = given.padding_mode in ("reflect", "symmetric")
-        require(not (is_mirrored and given.pad_if_needed), "it may mirror its own padding")
-    fill = _fill(given, kind, is_v2)
-    return steps.RandomCrop(given.size, padding, given.pad_if_needed, fill, given.padding_mode)
-
-
-def _color_jitter(given: Parameters, kind: Kind, is_v2: bool) -> Part:
-    names = ("brightness", "contrast", "saturation", "hue")
-    return effects.ColorJitter(**{name: _range(getattr(given, name)) or 0 for name in names})
-
-
-def _random_rotation(given: Parameters, kind: Kind, is_v2: bool) -> Part:
-    require(not given.expand, "fusenorm lacks expand=True")
-    how = _warping(given, kind, is_v2)
-    return effects.RandomRotation(_range(given.degrees), center=given.center, **how)
-
-
-def _random_affine(given: Parameters, kind: Kind, is_v2: bool) -> Part:
-    return effects.RandomAffine(
-        _range(given.degrees),
-        translate=given.translate,
-        scale=_range(given.scale),
-        shear=_range(given.shear),
-        center=given.center,
-        rounds_as_v1=not is_v2,
-        **_warping(given, kind, is_v2),
-    )
-
-
-def _check_operations(given: Parameters, name: str, is_v2: bool) -> None:
+def _check_operations(given: Parameters) -> None:
     """v2 keeps a policy's operations in a table that users edit. The classic class has them too."""
-    if not is_v2:
+    name = given.class_name
+    if name == "AutoAugment":
+        policies = given._policies if given.is_v2 else given.policies
+        require(policies == given._get_policies(given.policy), "it has policies of its own")
+    if not given.is_v2:
         return
     sizes = (31, (90, 70))[: 1 if name == "TrivialAugmentWide" else 2]
     classic = getattr(sys.modules["torchvision.transforms"], name)._augmentation_space(None, *sizes)
@@ -188,47 +128,18 @@ def _check_operations(given: Parameters, name: str, is_v2: bool) -> None:
     for operation, (strengths_for, is_signed) in table.items():
         strengths, (usual, is_usually_signed) = strengths_for(31, 90, 70), classic[operation]
         usual = usual / 255 if operation == "Solarize" else usual
-        is_usual = (
-            usual.ndim == 0
-            if strengths is None
-            else (
-                strengths.shape == usual.shape and torch.allclose(strengths.float(), usual.float())
-            )
-        )
+        strengths = torch.zeros(()) if strengths is None else strengths.float()
+        is_usual = strengths.shape == usual.shape and torch.allclose(strengths, usual.float())
         require(is_usual and is_signed == is_usually_signed, f"its {operation} was changed")
 
 
-def _rand_augment(given: Parameters, kind: Kind, is_v2: bool) -> Part:
-    _check_operations(given, "RandAugment", is_v2)
-    how = _warping(given, kind, is_v2)
-    return effects.RandAugment(given.num_ops, given.magnitude, given.num_magnitude_bins, **how)
-
-
-def _trivial_augment_wide(given: Parameters, kind: Kind, is_v2: bool) -> Part:
-    _check_operations(given, "TrivialAugmentWide", is_v2)
-    return effects.TrivialAugmentWide(given.num_magnitude_bins, **_warping(given, kind, is_v2))
-
-
-def _auto_augment(given: Parameters, kind: Kind, is_v2: bool) -> Part:
-    _check_operations(given, "AutoAugment", is_v2)
-    policies = given._policies if is_v2 else given.policies
-    require(policies == given._get_policies(given.policy), "it has policies of its own")
-    return effects.AutoAugment(given.policy.value, **_warping(given, kind, is_v2))
-
-
-def _random_erasing(given: Parameters, kind: Kind, is_v2: bool) -> Part:
-    is_noise = given.value is None or isinstance(given.value, str)
-    value: Any = "random" if is_noise else numbers(given.value)
-    return steps.RandomErasing(given.p, given.scale, _ratio(given, is_v2), value)
-
-
-def _normalize(given: Parameters, kind: Kind, is_v2: bool) -> Part:
+def _normalize(given: Parameters, kind: Kind) -> Part:
     mean, std = numbers(given.mean), numbers(given.std)
     require({len(mean), len(std)} <= {1, kind.channels}, "its constants do not match the channels")
     return Normalization(mean * (kind.channels // len(mean)), std * (kind.channels // len(std)))
 
 
-def _converted(kind: Kind, dtype: Any, *, scales: bool) -> Kind:
+def _converted(given: Parameters, kind: Kind, dtype: Any, *, scales: bool) -> Part:
     require(kind.holder != "pil", "it does not get a tensor")
     if dtype in (None, kind.dtype):
         return kind
@@ -236,71 +147,50 @@ def _converted(kind: Kind, dtype: Any, *, scales: bool) -> Kind:
     is_first = kind.dtype is torch.float32 or (kind.dtype is torch.uint8 and scales)
     if not is_first or dtype not in (torch.float32, torch.float16, torch.bfloat16):
         raise Unfusable("only the scaling of uint8 to floats, and rounding to 16 bits, are fused")
-    return kind._replace(dtype=dtype)
+    scaling = {"scaling": "multiply"} if given.is_v2 and not kind.is_float else {}
+    return [Options(scaling), kind._replace(dtype=dtype)]
 
 
-def _to_dtype(given: Parameters, kind: Kind, is_v2: bool) -> Part:
+def _to_dtype(given: Parameters, kind: Kind) -> Part:
     dtype = given.dtype
     if isinstance(dtype, dict):
         own = _class_of(kind)
         require(own in dtype or "others" in dtype, "it has no type for this image")
         dtype = dtype.get(own, dtype.get("others"))
-    return _converted(kind, dtype, scales=given.scale)
+    return _converted(given, kind, dtype, scales=given.scale)
 
 
-def _to_pure_tensor(given: Parameters, kind: Kind, is_v2: bool) -> Part:
-    return kind if kind.holder == "pil" else kind._replace(holder="tensor")
-
-
-def _rgb(given: Parameters, kind: Kind, is_v2: bool) -> Part:
+def _rgb(given: Parameters, kind: Kind) -> Part:
     require(kind.channels == 3, "it gets a grey image")
     return kind
 
 
-def _classification_preset(given: Parameters, kind: Kind, is_v2: bool) -> Part:
+def _classification_preset(given: Parameters, kind: Kind) -> Part:
     """What a classifier's `weights.transforms()` returns."""
     (size,), (crop_size,) = numbers(given.resize_size), numbers(given.crop_size)
     return [
-        steps.Resize(size, **resizing(given.interpolation, given.antialias, kind)),
-        steps.CenterCrop(crop_size),
+        Resize(size, **resizing(given.interpolation, given.antialias, kind)),
+        CenterCrop(crop_size),
         Kind("tensor", kind.channels, torch.float32),
-        _normalize(given, kind, is_v2),
+        _normalize(given, kind),
     ]
 
 
-_READERS: dict[str, Callable[[Parameters, Kind, bool], Part]] = {
-    "Resize": _resize,
-    "RandomResizedCrop": _random_resized_crop,
-    "RandomResize": _random_resize,
-    "RandomShortestSize": _random_shortest_size,
-    "ScaleJitter": _scale_jitter,
-    "CenterCrop": lambda given, *_: steps.CenterCrop(given.size),
-    "RandomCrop": _random_crop,
-    "Pad": lambda given, kind, is_v2: Padding(
-        _sides(given.padding), _fill(given, kind, is_v2), given.padding_mode
+READERS: dict[str, Callable[[Parameters, Kind], Part]] = {
+    **dict.fromkeys(_NAMESAKES, _namesake),
+    "Pad": lambda given, kind: Padding(
+        _sides(given.padding), _fill(given, kind), given.padding_mode
     ),
-    "RandomZoomOut": lambda given, kind, is_v2: steps.RandomZoomOut(
-        _fill(given, kind, is_v2), given.side_range, given.p
-    ),
-    "ColorJitter": _color_jitter,
-    "Grayscale": lambda given, *_: effects.Grayscale(given.num_output_channels),
-    "GaussianBlur": lambda given, *_: effects.GaussianBlur(given.kernel_size, given.sigma),
-    "RandomRotation": _random_rotation,
-    "RandomAffine": _random_affine,
-    "RandAugment": _rand_augment,
-    "TrivialAugmentWide": _trivial_augment_wide,
-    "AutoAugment": _auto_augment,
-    "RandomErasing": _random_erasing,
     "Normalize": _normalize,
-    "ToTensor": lambda _, kind, __: from_pil(kind, is_float=True),
-    "PILToTensor": lambda _, kind, __: from_pil(kind, is_float=False),
-    "ToImage": lambda _, kind, __: (
-        kind if kind.holder == "Video" else kind._replace(holder="Image")
+    "ToTensor": lambda _, kind: from_pil(kind, is_float=True),
+    "PILToTensor": lambda _, kind: from_pil(kind, is_float=False),
+    "ToImage": lambda _, kind: kind if kind.holder == "Video" else kind._replace(holder="Image"),
+    "ToPureTensor": lambda _, kind: (
+        kind if kind.holder == "pil" else kind._replace(holder="tensor")
     ),
-    "ToPureTensor": _to_pure_tensor,
     "ToDtype": _to_dtype,
-    "ConvertImageDtype": lambda given, kind, _: _converted(kind, given.dtype, scales=True),
+    "ConvertImageDtype": lambda given, kind: _converted(given, kind, given.dtype, scales=True),
     "RGB": _rgb,
     "ImageClassification": _classification_preset,
-    "Identity": lambda _, kind, __: kind,
+    "Identity": lambda _, kind: kind,
 }

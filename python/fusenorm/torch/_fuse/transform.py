@@ -16,6 +16,7 @@ from .reading import library_of
 from .steps import flattened
 
 Layout: TypeAlias = Literal["nchw", "nhwc", "channels_last"]
+_FOR_IMAGES = ("classic", "timm", "torch")  # whose transforms take no whole sample
 
 
 def fuse(
@@ -80,12 +81,10 @@ class FusedTransform:
         if (draft or has_output) and isinstance(transform, Pipeline):
             raise ValueError("give draft, dtype and layout to the Pipeline itself")
         steps += [_output(dtype, layout or "nchw")] if has_output else []
-        self._chain: Chain = Chain(steps, seed, bool(draft))
+        is_for_images = isinstance(transform, Pipeline) or library_of(transform) in _FOR_IMAGES
+        self._chain: Chain = Chain(steps, seed, bool(draft), takes_samples=not is_for_images)
         self._outline = tuple(outline(steps, bool(draft)))
-        self.stages: tuple[Any, ...] = tuple(stage.step for stage in self._outline)
-        self._takes_only_an_image = isinstance(transform, Pipeline) or (
-            library_of(transform) in ("classic", "timm", "torch")
-        )
+        self.stages: tuple[Any, ...] = tuple(step for step, _ in self._outline)
 
     def __call__(
         self,
@@ -103,7 +102,7 @@ class FusedTransform:
         `epoch` may also follow the image, as for a `Pipeline`.
         """
         is_key = len(others) in (1, 2) and all(hasattr(other, "__index__") for other in others)
-        if is_key and self._takes_only_an_image:
+        if is_key and not self._chain.takes_samples:
             if index is not None or (len(others) == 2 and epoch != 0):
                 raise TypeError("index or epoch is given twice")
             index, epoch, others = others[0], others[1] if len(others) == 2 else epoch, ()
@@ -115,7 +114,10 @@ class FusedTransform:
         return raise_any(finish([passage]))[0]
 
     def __repr__(self) -> str:
-        return "".join(["fuse(\n", *(f"    {stage}\n" for stage in self._outline), ")"])
+        lines = (
+            " ".join(repr(step).split()) + (why and f"  # {why}") for step, why in self._outline
+        )
+        return "".join(["fuse(\n", *(f"    {line}\n" for line in lines), ")"])
 
     def __reduce__(self) -> tuple[Any, ...]:
         return FusedTransform, self._arguments
@@ -123,10 +125,6 @@ class FusedTransform:
 
 def chain_of(transform: FusedTransform) -> Chain:
     return transform._chain
-
-
-def takes_whole_samples(transform: FusedTransform) -> bool:
-    return not transform._takes_only_an_image
 
 
 def _output(dtype: Any, layout: str) -> Output:
