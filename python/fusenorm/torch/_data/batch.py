@@ -8,7 +8,7 @@ import threading
 import time
 import traceback
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import torch
 from torch.utils._pytree import tree_map_only
@@ -17,34 +17,15 @@ from torch.utils.data._utils.collate import collate, default_collate, default_co
 from ..._image.files import MAX_PIXELS, FolderPath, open_files
 from .._chance import Key, OwnGenerator
 from .._fuse.chain import Passage, finish
-from .memory import PinnedMemory, RecycledMemory, Slots
-from .readers import Reader
-from .samples import Place, image_path, part_at, replaced
+from .memory import Slots
+from .plan import READ_AT_ONCE, Plan
+from .samples import image_path, part_at, replaced
 from .views import Views
 from .workers import Workers
 
 # A thread takes the GIL about twice for this many files.
 _MOST_TASK_SAMPLES = 16
-_AS_IS = contextlib.nullcontext()
-READ_AT_ONCE = 8  # by a dataset that has __getitems__
-
-
-class Plan(NamedTuple):
-    """What the batches of one pass have in common."""
-
-    read: Reader
-    read_many: Callable[[list[Any]], Any] | None  # in place of `read`
-    has_own_generators: bool
-    views: Views | None
-    field: Place | None
-    collate_fn: Callable[[Any], Any] | None  # None is PyTorch's default
-    memory: RecycledMemory | PinnedMemory
-    threads: int
-    keeps_samples: bool  # whether the result is `Samples`
-
-    def chance(self, *parts: object) -> contextlib.AbstractContextManager[Any]:
-        """For the user's code that reads samples."""
-        return OwnGenerator(*parts) if self.has_own_generators else _AS_IS
+_MOST_SHOWN_INDICES = 16
 
 
 class Samples(list[Any]):
@@ -79,11 +60,11 @@ class Batch:
         self._samples = [None] * count if samples is None else samples
         self._slots: list[Slots] = []  # for each view
         self._is_channels_last = False
-        length = max(1, min(_MOST_TASK_SAMPLES, count // max(1, plan.threads)))
-        if plan.read_many:
+        length = max(1, min(_MOST_TASK_SAMPLES, count // max(1, plan.source.threads)))
+        if plan.reads_many:
             # Its random draws must not depend on the threads. With no transform to come, it may
             # give something other than a list, which cannot be joined.
-            length = READ_AT_ONCE if plan.views else max(1, count)
+            length = READ_AT_ONCE if plan.source.views else max(1, count)
         parts = [range(count)[start : start + length] for start in range(0, count or 1, length)]
         self._parts_left, self._lock = len(parts), threading.Lock()
         for places in parts:
@@ -143,15 +124,16 @@ class Batch:
     def _read(self, places: range) -> dict[int, Views]:
         """Gives the transforms that the samples need."""
         plan, start, stop = self._plan, places.start, places.stop
-        if plan.read_many:
+        views = plan.source.views
+        if plan.reads_many:
             with plan.chance("read", self._keys[start:stop]):
-                samples = plan.read_many(list(self._indices[start:stop]))
-            if plan.views is None:
+                samples = plan.source.dataset.__getitems__(list(self._indices[start:stop]))
+            if views is None:
                 self._samples = samples
             else:
                 self._samples[start:stop] = [samples[place] for place in range(len(places))]
-        if plan.read_many or self._are_read:
-            return dict.fromkeys(places, plan.views) if plan.views else {}
+        if plan.reads_many or self._are_read:
+            return dict.fromkeys(places, views) if views else {}
         needs = {}
         for place in places:
             if self.is_dropped():
@@ -170,7 +152,7 @@ class Batch:
         paths, images = {}, []
         for place in needs:
             try:
-                path = image_path(self._samples[place], self._plan.field)
+                path = image_path(self._samples[place], self._plan.source.field)
                 images.append(part_at(self._samples[place], path, "field"))
                 paths[place] = path
             except Exception as error:
@@ -236,9 +218,9 @@ class Batch:
     def _fail(self, places: Sequence[int], error: BaseException, file: Any = None) -> None:
         if type(file) is FolderPath and type(error) is ValueError:
             error = _BadFile(*error.args).with_traceback(error.__traceback__)
-        shown = ", ".join(str(self._indices[place]) for place in places[:_MOST_TASK_SAMPLES])
+        shown = ", ".join(str(self._indices[place]) for place in places[:_MOST_SHOWN_INDICES])
         where = f"sample {shown}" if len(places) == 1 else f"samples {shown}"
-        named_error = named(error, where + ", ..." * (len(places) > _MOST_TASK_SAMPLES))
+        named_error = named(error, where + ", ..." * (len(places) > _MOST_SHOWN_INDICES))
         self._errors.setdefault(places[0] if places else 0, named_error)
 
 

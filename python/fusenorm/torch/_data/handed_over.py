@@ -7,15 +7,15 @@ the dataset gives transformed samples, on threads of its own.
 import numbers
 import os
 from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
-import torch
 from torch.utils.data import Dataset, IterableDataset, RandomSampler, SequentialSampler
 
 from .._chance import drawn
 from .batch import Batch
-from .passes import Pass, Progress, StreamFeed
-from .source import Maker, Source
+from .maker import Maker
+from .passes import Feed, Pass, Progress, streamed
+from .plan import Plan, Source
 
 
 class Shuffled(RandomSampler):
@@ -28,18 +28,9 @@ class Shuffled(RandomSampler):
         yield from self.order
 
 
-class Settings(NamedTuple):
-    threads: int
-    batch_size: int
-    generator: torch.Generator | None
-    sampler: Any
-    is_collated_by_user: bool
-
-
 class HandedOver(Dataset[Any]):
-    def __init__(self, source: Source, settings: Settings) -> None:
+    def __init__(self, source: Source) -> None:
         self._source = source
-        self._settings = settings
         self._epoch = 0
         self._forget()
 
@@ -64,7 +55,7 @@ class HandedOver(Dataset[Any]):
             setattr(self._source.dataset, name, value)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self._source, self._settings), {"_epoch": self._epoch}
+        return type(self), (self._source,), {"_epoch": self._epoch}
 
     def _forget(self) -> None:
         self._maker: tuple[tuple[int, int], Maker] | None = None  # with its process and epoch
@@ -89,23 +80,17 @@ class Indexed(HandedOver):
         return batch.wait().result()
 
     def _maker_now(self) -> Maker:
-        threads, size, generator, sampler, is_collated_by_user = self._settings
-        now = os.getpid(), epoch_of(sampler, self._epoch)
+        source = self._source
+        now = os.getpid(), epoch_of(source.sampler, self._epoch)
         if self._maker is None or self._maker[0] != now:
             self._forget()
-            arguments = (
-                drawn(generator),
-                now[1],
-                threads,
-                size,
-                _as_is if is_collated_by_user else None,
-            )
-            self._maker = now, Maker(self._source, *arguments, keeps_samples=True)
+            plan = Plan(source, _as_is if source.is_collated_by_user else None, keeps_samples=True)
+            self._maker = now, Maker(plan, drawn(source.generator), now[1])
         return self._maker[1]
 
     def _following(self, indices: list[Any]) -> list[int]:
         """The next batch, if each lies as far on in the sampler's order as the last did."""
-        sampler, count = self._settings.sampler, len(indices)
+        sampler, count = self._source.sampler, len(indices)
         order = sampler.order if type(sampler) is Shuffled else ()
         order = range(len(self)) if type(sampler) is SequentialSampler else order
         place = 2 * self._places[1] - self._places[0] if len(self._places) == 2 else 0
@@ -119,10 +104,10 @@ class Indexed(HandedOver):
 
 class Streamed(HandedOver, IterableDataset[Any]):
     def __iter__(self) -> Iterator[Any]:
-        threads, size, generator, *_ = self._settings
-        seed, epoch, self._epoch = drawn(generator), self._epoch, self._epoch + 1
-        maker = Maker(self._source, seed, epoch, threads, size, _as_is)
-        feed = StreamFeed(maker, Progress(epoch), self._source.dataset, size, False, seed)
+        seed, start = drawn(self._source.generator), Progress(self._epoch)
+        self._epoch += 1
+        maker = Maker(Plan(self._source, _as_is), seed, start.epoch)
+        feed = Feed(maker, start, streamed(maker, start, seed, drop_last=False))
         for samples in Pass(lambda: feed, self.__len__):
             yield from samples
 

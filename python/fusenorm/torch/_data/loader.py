@@ -8,17 +8,18 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import torch
-from torch.utils.data import DataLoader, SequentialSampler, default_convert
+from torch.utils.data import DataLoader, IterableDataset, SequentialSampler, default_convert
 
 from ..._arrays import wrong_type
 from .._chance import OwnGenerator, checked, drawn
 from .._stored import loader_state
 from .batch import collate_samples
-from .handed_over import Indexed, Settings, Shuffled, Streamed, epoch_of, source_of
-from .passes import Feed, Pass, Progress, SampledFeed, StreamFeed
-from .readers import check_dataset, is_known
+from .handed_over import Indexed, Shuffled, Streamed, epoch_of, source_of
+from .maker import Maker
+from .passes import Feed, Pass, Progress, sampled, streamed
+from .plan import Plan, Source
+from .readers import is_known
 from .samples import Place
-from .source import Maker, Source
 from .workers import default_threads
 
 Transform = Callable[..., Any]
@@ -74,37 +75,38 @@ class Loader(DataLoader[Any]):
             pipeline, batch_size = None, int(pipeline)
         dataset = samples if dataset is None else dataset
         # Lightning makes a loader again from its attributes.
-        source = (pipeline is None and source_of(dataset)) or Source(dataset, pipeline, field)
-        if not (source.is_stream or hasattr(type(source.dataset), "__getitem__")):
+        if pipeline is None and (earlier := source_of(dataset)):
+            dataset, pipeline, field = earlier.dataset, earlier.pipeline, earlier.field
+        is_stream = isinstance(dataset, IterableDataset)
+        if not (is_stream or hasattr(type(dataset), "__getitem__")):
             raise wrong_type("dataset", dataset, "a list, a Dataset or an IterableDataset")
-        if threads is None and num_workers is None:
+        if threads is None and num_workers is not None:
+            threads = checked("num_workers", num_workers)
+        elif threads is None:
             # As for a DataLoader, a dataset of the user's need not be ready for threads.
-            is_ready = source.views is not None or is_known(source.dataset)
-            threads = default_threads() if is_ready else 0
-        self.threads = (
-            checked("num_workers", num_workers or 0)
-            if threads is None
-            else checked("threads", threads)
-        )
-        check_dataset(source.dataset, has_pipeline=source.views is not None, threads=self.threads)
+            threads = default_threads() if pipeline is not None or is_known(dataset) else 0
+        self.threads = checked("threads", threads)
         size = None if batch_size is None else checked("batch_size", batch_size, 1)
         self._order = {"shuffle": shuffle, "sampler": sampler, "batch_sampler": batch_sampler}
-        if sampler is None and batch_sampler is None and not source.is_stream:
-            sampler = SequentialSampler(source.dataset)
-            sampler = Shuffled(source.dataset, generator=generator) if shuffle else sampler
+        if sampler is None and batch_sampler is None and not is_stream:
+            sampler = (
+                Shuffled(dataset, generator=generator) if shuffle else SequentialSampler(dataset)
+            )
             shuffle = None
         if collate_fn is None and size is not None:
             collate_fn = collate_samples
-        self._epochs_sampler = _with_epoch(sampler, batch_sampler)
-        settings = Settings(
+        source = Source(
+            dataset,
+            pipeline,
+            field,
             self.threads,
-            size or 1,
+            getattr(batch_sampler, "batch_size", None) or size or 1,
             generator,
-            sampler if self._epochs_sampler is None else self._epochs_sampler,
+            _with_epoch(sampler, batch_sampler),
             collate_fn is not collate_samples,
         )
         super().__init__(
-            (Streamed if source.is_stream else Indexed)(source, settings),
+            (Streamed if is_stream else Indexed)(source),
             size,
             shuffle,
             sampler,
@@ -191,8 +193,8 @@ class Loader(DataLoader[Any]):
     def _go_to(self, progress: Progress, *, is_asked: bool = True) -> None:
         """A sampler that does not show its epoch is set only if the user has asked for this one."""
         self._next, self._latest = progress, None
-        sampler = self._epochs_sampler
-        if sampler is not None and (is_asked or epoch_of(sampler, None) is not None):
+        sampler = self._source.sampler
+        if hasattr(sampler, "set_epoch") and (is_asked or epoch_of(sampler, None) is not None):
             sampler.set_epoch(progress.epoch)
 
     def _start_of(self, epoch: int) -> Progress:
@@ -204,7 +206,7 @@ class Loader(DataLoader[Any]):
 
     def _start(self) -> Progress:
         """Of the next pass. The epoch that the loop has set on the sampler wins."""
-        sampler = self._epochs_sampler
+        sampler = self._source.sampler
         epoch = epoch_of(sampler, self._next.epoch)
         if type(taken := getattr(sampler, "epoch", None)) is _Taken:
             epoch += taken.loader == id(self) or taken.maker() is None  # or it shares that pass's
@@ -227,6 +229,7 @@ class Loader(DataLoader[Any]):
     def _begin(self) -> Feed | None:
         seed, start, source = self._drawn_seed(), self._start(), self._source
         self._latest, self._next = start, Progress(start.epoch + 1)
+        source.threads = self.threads
         start.more.pop("has_just_ended", None)
         if self._sets_datasets_epoch:
             source.set_epoch(start.epoch)
@@ -235,15 +238,9 @@ class Loader(DataLoader[Any]):
         if batches is None:  # each sample comes alone
             batches = ([index] for index in self.sampler)
             collate_fn = functools.partial(_alone, collate_fn or default_convert)
-        size = self.batch_size or getattr(batches, "batch_size", None) or 1
-        arguments = seed, start.epoch, self.threads, size, collate_fn
-        maker = Maker(
-            source,
-            *arguments,
-            pin_memory=self.pin_memory,
-            is_batched=self.batch_sampler is not None,
-        )
-        if epoch_of(sampler := self._epochs_sampler, None) is not None:
+        plan = Plan(source, collate_fn, self.pin_memory, is_batched=self.batch_sampler is not None)
+        maker = Maker(plan, seed, start.epoch)
+        if epoch_of(sampler := source.sampler, None) is not None:
             taken = _Taken(start.epoch)
             taken.loader, taken.maker = id(self), weakref.ref(maker)
             sampler.set_epoch(taken)
@@ -251,11 +248,11 @@ class Loader(DataLoader[Any]):
         if start.is_finished:
             return None
         if source.is_stream:
-            return StreamFeed(maker, start, source.dataset, size, self.drop_last, seed)
+            return Feed(maker, start, streamed(maker, start, seed, drop_last=self.drop_last))
         if (generator := self._samplers_generator()) is not None:
             generator.set_state(start.more["generator"].cpu())
         chance = OwnGenerator("order", seed, start.epoch, replaced=self.generator)
-        return SampledFeed(maker, start, batches, chance)
+        return Feed(maker, start, sampled(maker, batches, start.batches, chance))
 
 
 class _Taken(int):
@@ -272,9 +269,9 @@ class _Taken(int):
 
 
 def _with_epoch(sampler: Any, batch_sampler: Any) -> Any:
-    """The one on which a loop would set the epoch."""
+    """The one on which a loop would set the epoch, or else `sampler`."""
     samplers = batch_sampler, getattr(batch_sampler, "sampler", None), sampler
-    return next((each for each in samplers if hasattr(each, "set_epoch")), None)
+    return next((each for each in samplers if hasattr(each, "set_epoch")), sampler)
 
 
 def _alone(convert: Callable[[Any], Any], samples: Sequence[Any]) -> Any:

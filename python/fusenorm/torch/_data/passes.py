@@ -5,14 +5,15 @@ import contextlib
 import copy
 import dataclasses
 import functools
+import itertools
 import os
 import threading
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple
 
 from .._chance import OwnGenerator
 from .batch import Batch, named
-from .source import Keys, Maker
+from .maker import Keys, Maker
 
 
 @dataclasses.dataclass
@@ -26,48 +27,38 @@ class Progress:
     is_finished: bool = False
 
 
-class SampledFeed:
-    """Begins the batches of a dataset that gives samples by index.
-
-    The sampler runs in the loop's own thread.
-    """
-
-    def __init__(
-        self, maker: Maker, progress: Progress, batches: Iterable[Any], chance: OwnGenerator
-    ) -> None:
-        self.maker = maker
-        self.progress = progress
-        self._chance = chance
-        self._batches = (list(indices) for indices in batches)  # a sampler may refill its list
-        self._to_skip = progress.batches
-
-    def next(self) -> Batch | None:
-        while True:
-            with self._chance:
-                indices = next(self._batches, None)
-            if indices is None or self._to_skip == 0:
-                return None if indices is None else self.maker.begun(indices)
-            self.maker.keys.of(indices)  # which counts the repeats
-            self._to_skip -= 1
+class Feed(NamedTuple):
+    maker: Maker
+    progress: Progress
+    batches: Iterator[Batch]  # it begins each as it gives it
 
 
-class StreamFeed:
+def sampled(
+    maker: Maker, batch_sampler: Iterable[Any], to_skip: int, chance: OwnGenerator
+) -> Iterator[Batch]:
+    """For a dataset that gives samples by index. The sampler runs in the loop's own thread."""
+    lists = map(list, batch_sampler)  # a sampler may refill its own
+    for number in itertools.count():
+        with chance:
+            indices = next(lists, None)
+        if indices is None:
+            return
+        if number < to_skip:
+            maker.keys.of(indices)  # which counts the repeats
+        else:
+            yield maker.begun(indices)
+
+
+def streamed(maker: Maker, start: Progress, seed: int, *, drop_last: bool) -> Iterator[Batch]:
     """One thread reads the stream in order, and hands each batch to the others."""
-
-    def __init__(
-        self, maker: Maker, progress: Progress, stream: Any, size: int, drop_last: bool, seed: int
-    ) -> None:
-        self.maker = maker
-        self.progress = progress
-        self._thread = maker.started(min(1, maker.plan.threads))
-        chance = maker.plan.chance("stream", seed, progress.epoch)
-        self._reader = _StreamReader(stream, dict(progress.more), maker.keys, chance)
-        self._sizes = size, size if drop_last else 1
-
-    def next(self) -> Batch:
-        batch = Batch(self.maker.plan, self.maker.workers)
-        batch.submit(functools.partial(self._reader.read, batch, *self._sizes), self._thread)
-        return batch
+    source = maker.plan.source
+    thread, size = maker.started(min(1, source.threads)), source.batch_size
+    chance = maker.plan.chance("stream", seed, start.epoch)
+    reader = _StreamReader(source.dataset, dict(start.more), maker.keys, chance)
+    while True:
+        batch = Batch(maker.plan, maker.workers)
+        batch.submit(functools.partial(reader.read, batch, size, size if drop_last else 1), thread)
+        yield batch
 
 
 class _StreamReader:
@@ -118,9 +109,6 @@ class _StreamReader:
                 self._stream.load_state_dict({})
 
 
-Feed: TypeAlias = SampledFeed | StreamFeed
-
-
 class Pass:
     """An iterator, which like a DataLoader's goes on with the next batch after an error.
 
@@ -135,7 +123,6 @@ class Pass:
         self._length = length
         self._timeout = timeout
         self._feed: Feed | None = None
-        self._is_fed = True  # until the sampler has ended
         self._begun: collections.deque[Batch] = collections.deque()
         self._lock = threading.Lock()
         self._process = os.getpid()
@@ -169,19 +156,16 @@ class Pass:
 
     def _begin_more(self, feed: Feed) -> bool:
         """Whether any batch is left."""
-        while self._is_fed and len(self._begun) < feed.maker.batches_ahead:
-            try:
-                batch = feed.next()
-            except BaseException as error:
-                # The batches before it are still due. After Ctrl-C here, the order is lost.
-                self._is_fed, is_ours = False, isinstance(error, Exception)
-                self._begun.append(Batch(feed.maker.plan, None))
-                self._begun[-1].end_with(error if is_ours else RuntimeError(f"cut by {error!r}"))
-                if not is_ours:
-                    raise
-            else:
-                self._is_fed = batch is not None
-                self._begun.extend([batch] if batch else [])
+        room = max(0, feed.maker.plan.batches_ahead - len(self._begun))
+        try:
+            self._begun.extend(itertools.islice(feed.batches, room))
+        except BaseException as error:
+            # The batches before it are still due. After Ctrl-C here, the order is lost.
+            is_ours = isinstance(error, Exception)
+            self._begun.append(Batch(feed.maker.plan, None))
+            self._begun[-1].end_with(error if is_ours else RuntimeError(f"cut by {error!r}"))
+            if not is_ours:
+                raise
         return bool(self._begun)
 
     def _finish(self) -> None:
