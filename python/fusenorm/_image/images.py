@@ -3,11 +3,8 @@
 import operator
 from typing import TYPE_CHECKING, Any, Literal, SupportsIndex, TypeAlias
 
-import numpy as np
 from numpy.typing import NDArray
 
-from .. import _core
-from .._arrays import is_tensor, wrong_type
 from .files import File
 from .yuv import Yuv
 
@@ -28,13 +25,3 @@ def checked_orientation(orientation: Any) -> int | Literal["exif"]:
     if not 1 <= operator.index(orientation) <= 8:
         raise ValueError(message)
     return operator.index(orientation)
-
-
-def as_array(image: Any) -> Any:
-    """Any image but a PIL one, a frame or a file."""
-    if isinstance(image, np.ndarray | _core.Image) or is_tensor(image):
-        return image
-    if hasattr(image, "__array__") or hasattr(image, "__array_interface__"):
-        return np.asarray(image)
-    expected = "a NumPy array, a PIL image, a tensor, a Yuv, or a file"
-    raise wrong_type("image", image, expected)

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from .. import _core
-from .files import OpenFile, as_rgb
-from .images import as_array
+from .._arrays import is_tensor, wrong_type
+from .files import OpenFile, as_rgb, raise_any
 from .kinds import has_effects, kind_of
 from .pillow import exif_orientation, is_pil, laid_over, loaded, pil_image
 from .steps import Step
@@ -73,8 +73,14 @@ class Runner:
         elif isinstance(image, Yuv):
             self._refuse_bgr("a YUV frame")
             pixels = pixels_of(image)
+        elif isinstance(image, _core.Image) or is_tensor(image):
+            pixels = image
+        elif hasattr(image, "__array__") or hasattr(image, "__array_interface__"):
+            pixels = np.asarray(image)
         else:
-            pixels = as_array(image)
+            raise wrong_type(
+                "image", image, "a NumPy array, a PIL image, a tensor, a Yuv, or a file"
+            )
         turn = 1 if turn == "exif" else turn
         return pixels if turn == 1 and path is None else self.native.turned(pixels, turn, path)
 
@@ -120,9 +126,7 @@ class Runner:
 
 
 def fill(job: _core.Job, pool: _core.Executor | None) -> None:
-    (error,) = _core.fill([job], pool)
-    if error is not None:
-        raise error
+    raise_any(_core.fill([job], pool))
 
 
 def _plain(image: Any) -> Any:

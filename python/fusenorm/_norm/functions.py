@@ -132,8 +132,8 @@ def group_moments(
         _refuse_part(part)
     _refuse_grads(input=input)
     options, form = (num_groups, 0.0, None), (layout, channels, part)
-    pool = _executor_for(input, threads)
-    moments = _core.group_moments(input, options, form, np.empty if out is None else out, pool)
+    into, pool = np.empty if out is None else out, _executor_for(input, threads)
+    moments = _core.group_norm(input, None, None, options, form, None, None, into, pool)[1]
     return converted_like(input, moments) if out is None else out
 
 

@@ -57,17 +57,14 @@ def backward(
 def _gradient_allocators(
     input: Tensor, channels_last: bool | None, wanted: Sequence[bool]
 ) -> tuple[Any, Any, Any]:
-    if channels_last is not None and _GRADIENT_COPIES_STRIDES and _is_dense(input, channels_last):
-        channels_last = None
+    if channels_last is not None and _GRADIENT_COPIES_STRIDES:
+        in_memory_order = input.movedim(1, -1) if channels_last else input
+        channels_last = None if in_memory_order.is_contiguous() else channels_last
     return (
         _EMPTY_LIKE[channels_last] if wanted[0] else None,
         torch.empty_like if wanted[1] else None,
         torch.empty_like if wanted[2] else None,
     )
-
-
-def _is_dense(tensor: Tensor, channels_last: bool) -> bool:
-    return (tensor.movedim(1, -1) if channels_last else tensor).is_contiguous()
 
 
 # An operator takes the options one by one, and returns nothing but tensors.

@@ -11,7 +11,6 @@ from torch.compiler import is_compiling, is_dynamo_compiling
 
 _TENSOR_TYPES = (Tensor, torch.nn.Parameter)
 _WEIGHT_TYPES = (torch.nn.Parameter, Tensor, type(None))
-_KERNEL_DTYPES = (torch.float32, torch.bfloat16, torch.float16)
 _CHANNELS_LAST_AXES = {4: (1, 3, 2, 0), 5: (1, 4, 3, 2, 0)}  # from the innermost, by rank
 # An older torch.compile may fail on code that asks whether a torch.func transform is active.
 _COMPILER_SEES_TRANSFORMS = torch.__version__ >= "2.13"
@@ -49,13 +48,9 @@ def suits_kernel(input: Any, weight: Any, bias: Any) -> bool:
         and input.is_cpu
         and input.layout is torch.strided
         and not input.is_nested
-        and ((dtype := input.dtype) in _KERNEL_DTYPES or not _has_pytorch_kernel(dtype, input))
+        # PyTorch has no kernel for the other types either, and our error is the clearer.
+        and not (input.dtype is torch.float64 or input.is_quantized)
     )
-
-
-def _has_pytorch_kernel(dtype: torch.dtype, input: Tensor) -> bool:
-    """For any other type, our error is the clearer."""
-    return dtype is torch.float64 or input.is_quantized
 
 
 def is_watched() -> bool:

@@ -100,7 +100,9 @@ class Inputs {
     ReadShape(/*channels=*/is_layer_ ? nb::none() : form[1]);
     CheckWeights(gamma);
     CheckWeights(beta);
-    if (spec.groups >= 1 && spec.groups <= spec.channels && x.array->IsContiguous()) return;
+    const bool has_groups =
+        spec.groups >= 1 && spec.channels > 0 && spec.channels % spec.groups == 0;
+    if (has_groups && x.array->IsContiguous()) return;
     // Nothing vast is allocated or copied for a call that will be refused. With an empty batch,
     // the library checks the spec and needs no memory.
     GroupNormSpec empty = spec;
@@ -202,13 +204,14 @@ class Inputs {
   bool is_layer_;
 };
 
-// Gives the result and the moments.
+// Gives the result and the moments. Without an `out`, it finds only the moments.
 nb::tuple Forward(nb::handle input, nb::handle weight, nb::handle bias, const nb::tuple& options,
                   nb::handle form, nb::handle given_moments, nb::handle out, nb::handle moments_out,
                   Executor* executor) {
   Inputs in(input, weight, bias, options, form);
   const HeldMoments moments = in.MomentsFrom(given_moments, "moments", Use::kRead);
-  const HeldMoments new_moments = in.MomentsFrom(moments_out, "moments_out", Use::kWrite);
+  const HeldMoments new_moments =
+      in.MomentsFrom(moments_out, out.is_none() ? "out" : "moments_out", Use::kWrite);
   Operand y = Output(out, "out", input);
   in.CheckLikeInput(y);
   const bool channels_last = in.FollowOrderOf(y.array);
@@ -220,6 +223,7 @@ nb::tuple Forward(nb::handle input, nb::handle weight, nb::handle bias, const nb
   tensors.gamma = in.gamma.Dense();
   tensors.beta = in.beta.Dense();
   RunWithoutGil([&] {
+    if (out.is_none()) return GroupMoments(in.spec, tensors.x, tensors.moments, executor);
     if (given_moments.is_none()) return GroupNorm(in.spec, tensors, executor);
     return GroupNormApply(in.spec, tensors, moments.values, executor);
   });
@@ -265,16 +269,6 @@ nb::tuple Backward(nb::handle grad_output, nb::handle input, nb::handle weight, 
   return nb::make_tuple(dx.object, dgamma.object, dbeta.object);
 }
 
-nb::object TakeMoments(nb::handle input, const nb::tuple& options, nb::handle form,
-                       nb::handle given, Executor* executor) {
-  Inputs in(input, nb::none(), nb::none(), options, form);
-  const HeldMoments out = in.MomentsFrom(given, "out", Use::kWrite);
-  std::optional<Array> no_output;
-  const ConstBuffer x = in.x.Dense(in.FollowOrderOf(no_output));
-  RunWithoutGil([&] { return GroupMoments(in.spec, x, out.values, executor); });
-  return out.owner;
-}
-
 nb::object MergeMoments(nb::handle first, nb::handle second, nb::handle allocate) {
   Operand a(first, Array(first, "a"));
   Operand b(second, Array(second, "b"));
@@ -299,7 +293,6 @@ void BindGroupNorm(nb::module_& module) {
   dense_copy = nb::getattr(nb::module_::import_("fusenorm._arrays"), "dense_copy").release();
   Define(module, "group_norm", &Forward);
   Define(module, "group_norm_backward", &Backward);
-  Define(module, "group_moments", &TakeMoments);
   Define(module, "merge_moments", &MergeMoments);
 }
 

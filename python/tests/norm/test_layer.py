@@ -253,6 +253,26 @@ def test_lazy_tensors(x):
     assert not dx.any()
 
 
+@pytest.mark.parametrize("escaped", ["input", "weight"])
+def test_a_tensor_that_outlived_a_transform(x, escaped):
+    given, kept = {"input": x, "weight": torch.randn(6, requires_grad=True)}, []
+    torch.func.grad(lambda tensor: kept.append(tensor) or tensor.sum())(given[escaped])
+    used = {**given, escaped: kept[0]}
+    results = []
+    for norm in fn.group_norm, nn.functional.group_norm:
+        y = norm(used["input"], 2, used["weight"])
+        results.append((y, *torch.autograd.grad(y.sin().sum(), list(given.values()))))
+    assert_close(*results, rtol=2e-5, atol=2e-5)
+
+
+def test_a_saved_input_that_comes_back_with_other_strides(x):
+    with torch.autograd.graph.saved_tensors_hooks(
+        lambda tensor: tensor.mT.contiguous().mT if tensor.ndim == 4 else tensor,
+        lambda tensor: tensor,
+    ):
+        assert_same_step(*pair(), x)
+
+
 def test_other_devices_and_float64_go_to_pytorch(x, kernel_calls):
     y = GroupNorm(2, 6, device="meta", activation="silu")(x.to("meta"))
     assert (y.device.type, y.shape, y.requires_grad) == ("meta", x.shape, True)
