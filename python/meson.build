@@ -50,7 +50,7 @@ python.extension_module(
     'src/norm/group_norm.cc',
     'src/tensors.cc',
   ),
-  # A new effect, filter, layout or type must not compile until the binding handles it.
+  # A switch here must have a case for each value of the library's enum.
   cpp_args: cpp.get_supported_arguments('-Werror=switch') + jpeg_args,
   include_directories: ['src', private_includes],
   dependencies: [fusenorm_dep, fusenorm_jpeg_dep, nanobind_headers],

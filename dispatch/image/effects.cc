@@ -8,49 +8,6 @@
 namespace fusenorm::internal::image {
 namespace {
 
-struct KindTraits {
-  const char* name;  // null for a number that is no kind
-  Reach reach;
-};
-
-KindTraits TraitsOf(EffectKind kind) {
-  switch (kind) {
-    case EffectKind::kBrightness:
-      return {"brightness", Reach::kPixel};
-    case EffectKind::kContrast:
-      return {"contrast", Reach::kPixel};
-    case EffectKind::kSaturation:
-      return {"saturation", Reach::kPixel};
-    case EffectKind::kSharpness:
-      return {"sharpness", Reach::kBorder};
-    case EffectKind::kHue:
-      return {"hue", Reach::kPixel};
-    case EffectKind::kGrayscale:
-      return {"grayscale", Reach::kPixel};
-    case EffectKind::kInvert:
-      return {"invert", Reach::kPixel};
-    case EffectKind::kAutocontrast:
-      return {"autocontrast", Reach::kPixel};
-    case EffectKind::kEqualize:
-      return {"equalize", Reach::kPixel};
-    case EffectKind::kPosterize:
-      return {"posterize", Reach::kPixel};
-    case EffectKind::kSolarize:
-      return {"solarize", Reach::kPixel};
-    case EffectKind::kSolarizeAdd:
-      return {"solarize_add", Reach::kPixel};
-    case EffectKind::kFlip:
-      return {"flip", Reach::kWindow};
-    case EffectKind::kFlipVertical:
-      return {"flip_vertical", Reach::kWindow};
-    case EffectKind::kAffine:
-      return {"affine", Reach::kWindow};
-    case EffectKind::kGaussianBlur:
-      return {"gaussian_blur", Reach::kBorder};
-  }
-  return {nullptr, Reach::kPixel};
-}
-
 Status CheckValue(const char* name, double value, bool sensible, const char* expected) {
   if (sensible && std::isfinite(value)) return {};
   return Invalid("%s is %g; expected %s", name, value, expected);
@@ -82,6 +39,44 @@ Status CheckBlurTaps(const char* name, double taps, int64_t length) {
 }
 
 }  // namespace
+
+KindTraits TraitsOf(EffectKind kind) {
+  switch (kind) {
+    case EffectKind::kBrightness:
+      return {"brightness", Reach::kPixel, 1, "(factor,)"};
+    case EffectKind::kContrast:
+      return {"contrast", Reach::kPixel, 1, "(factor,)"};
+    case EffectKind::kSaturation:
+      return {"saturation", Reach::kPixel, 1, "(factor,)"};
+    case EffectKind::kSharpness:
+      return {"sharpness", Reach::kBorder, 1, "(factor,)"};
+    case EffectKind::kHue:
+      return {"hue", Reach::kPixel, 1, "(factor,)"};
+    case EffectKind::kGrayscale:
+      return {"grayscale", Reach::kPixel};
+    case EffectKind::kInvert:
+      return {"invert", Reach::kPixel};
+    case EffectKind::kAutocontrast:
+      return {"autocontrast", Reach::kPixel};
+    case EffectKind::kEqualize:
+      return {"equalize", Reach::kPixel};
+    case EffectKind::kPosterize:
+      return {"posterize", Reach::kPixel, 1, "(bits,)"};
+    case EffectKind::kSolarize:
+      return {"solarize", Reach::kPixel, 1, "(threshold,)"};
+    case EffectKind::kSolarizeAdd:
+      return {"solarize_add", Reach::kPixel, 2, "(amount, threshold)"};
+    case EffectKind::kFlip:
+      return {"flip", Reach::kWindow};
+    case EffectKind::kFlipVertical:
+      return {"flip_vertical", Reach::kWindow};
+    case EffectKind::kAffine:
+      return {"affine", Reach::kWindow, 6, "(a, b, c, d, e, f)", /*is_warp=*/true};
+    case EffectKind::kGaussianBlur:
+      return {"gaussian_blur", Reach::kBorder, 3, "(sigma, rows, columns)"};
+  }
+  return {nullptr, Reach::kPixel};
+}
 
 Reach ReachOf(EffectKind kind) { return TraitsOf(kind).reach; }
 

@@ -3,6 +3,7 @@
 #ifndef FUSENORM_DISPATCH_IMAGE_EFFECTS_H_
 #define FUSENORM_DISPATCH_IMAGE_EFFECTS_H_
 
+#include <cstddef>
 #include <cstdint>
 
 #include "fusenorm/effects.h"
@@ -18,6 +19,15 @@ enum class Reach {
   kWindow,  // it may come from anywhere in the window, so masks and points must follow
 };
 
+struct KindTraits {
+  const char* name;  // null for a number that is no kind
+  Reach reach;
+  size_t value_count = 0;
+  const char* values = "()";  // their names, for an error
+  bool is_warp = false;       // whether it uses the filter and the fill
+};
+
+KindTraits TraitsOf(EffectKind kind);
 Reach ReachOf(EffectKind kind);
 
 // Whether the effect can be applied to a window of this size. The message does not name the effect.

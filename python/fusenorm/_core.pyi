@@ -78,7 +78,7 @@ def use_torch(tensor_type: type, parameter_type: type, /) -> None: ...
 def are_usual(input: object, weight: object, bias: object, /) -> bool: ...
 
 # `options` begins with num_groups, eps and activation. `form` is layout, channels and part, or None
-# for a layer's call.
+# for a layer's call. That gets its moments as a bytearray, for a `moments_out` of True.
 # An output is an array, or None to leave it out, or a function that makes it. That is given the
 # input that the output is like, or the shape of the moments.
 def group_norm(

@@ -28,17 +28,16 @@ std::string Mismatch(const char* name, nb::handle value, const std::string& expe
   return std::string(name) + " is " + ToString(shown) + ", but must be " + expected;
 }
 
+nb::object ExceptionOf(StatusCode code, const std::string& message) {
+  return CallPython(code == StatusCode::kOutOfMemory ? PyExc_MemoryError : PyExc_ValueError,
+                    nb::str(message.c_str()));
+}
+
 void Check(const Status& status) {
-  switch (status.code()) {
-    case StatusCode::kOk:
-      return;
-    case StatusCode::kInvalidArgument:
-    case StatusCode::kUnsupported:
-      RaiseValueError(status.message());
-    case StatusCode::kOutOfMemory:
-      PyErr_SetString(PyExc_MemoryError, status.message());
-      throw nb::python_error();
-  }
+  if (status.ok()) return;
+  const nb::object error = ExceptionOf(status.code(), status.message());
+  PyErr_SetObject(error.type().ptr(), error.ptr());
+  throw nb::python_error();
 }
 
 bool ToBool(nb::handle value, const char* name) {

@@ -29,7 +29,8 @@ std::string ToString(nb::handle value);
 // "NAME is VALUE, but must be EXPECTED".
 std::string Mismatch(const char* name, nb::handle value, const std::string& expected);
 
-void Check(const Status& status);
+nb::object ExceptionOf(StatusCode code, const std::string& message);
+void Check(const Status& status);  // raises that
 
 template <typename T>
 T Unwrap(Result<T> result) {
@@ -105,22 +106,11 @@ Enum ToEnum(nb::handle value, const char* name, const char* (*name_of)(Enum)) {
       FindName(value, name, [&](size_t i) { return name_of(static_cast<Enum>(i)); }));
 }
 
-template <typename Scope, typename Function, size_t... kIndex>
-void Define(Scope& scope, const char* name, Function function, std::index_sequence<kIndex...>) {
-  scope.def(name, function, (static_cast<void>(kIndex), nb::arg().none())...);
-}
-
-// Binds a function or a method whose arguments are positional. nanobind refuses None unless each
-// argument is declared to take it, which this does.
+// Binds a function whose arguments are positional. nanobind refuses None unless each argument is
+// declared to take it, which this does.
 template <typename Return, typename... Arguments>
 void Define(nb::module_& module, const char* name, Return (*function)(Arguments...)) {
-  Define(module, name, function, std::index_sequence_for<Arguments...>());
-}
-
-template <typename Class, typename Return, typename... Arguments>
-void Define(nb::class_<Class>& type, const char* name,
-            Return (Class::*method)(Arguments...) const) {
-  Define(type, name, method, std::index_sequence_for<Arguments...>());
+  module.def(name, function, (static_cast<void>(sizeof(Arguments)), nb::arg().none())...);
 }
 
 }  // namespace fusenorm::python

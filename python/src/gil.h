@@ -7,7 +7,6 @@
 #include <chrono>
 #include <cstddef>
 #include <exception>
-#include <string>
 #include <thread>
 
 #include "arguments.h"
@@ -87,12 +86,6 @@ void RunEach(size_t count, Executor* executor, const Run& run) {
       return Status();
     });
   }
-}
-
-// The exception that Check would raise for such a Status.
-inline nb::object ExceptionOf(StatusCode code, const std::string& message) {
-  return CallPython(code == StatusCode::kOutOfMemory ? PyExc_MemoryError : PyExc_ValueError,
-                    nb::str(message.c_str()));
 }
 
 }  // namespace fusenorm::python

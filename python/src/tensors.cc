@@ -69,22 +69,23 @@ bool HasNewStrides(const nb::dlpack::dltensor& tensor, bool channels_last) {
   return true;
 }
 
+// Whether a layer can take them as they are, and give its outputs the strides of the input.
 bool AreUsual(nb::handle input, nb::handle weight, nb::handle bias) {
   for (const nb::handle weights : {weight, bias}) {
     if (!weights.is_none() && !weights.type().is(torch.parameter_type)) return false;
   }
-  const auto tensor = DescribeOrdinaryTensor(input, /*is_new=*/true);
+  const auto tensor = DescribeOrdinaryTensor(input, /*is_glance=*/true);
   return tensor && tensor->dtype.bits <= 32 &&
          (HasNewStrides(*tensor, false) || HasNewStrides(*tensor, true));
 }
 
 }  // namespace
 
-std::optional<nb::dlpack::dltensor> DescribeOrdinaryTensor(nb::handle object, bool is_new) {
+std::optional<nb::dlpack::dltensor> DescribeOrdinaryTensor(nb::handle object, bool is_glance) {
   const nb::handle type = object.type();
   if (!type.is(torch.tensor_type) && !type.is(torch.parameter_type)) return std::nullopt;
   nb::dlpack::dltensor tensor;
-  if (is_new ? Describe(object, tensor) : DescribeIfInMemory(object, tensor)) return tensor;
+  if (is_glance ? Describe(object, tensor) : DescribeIfInMemory(object, tensor)) return tensor;
   // export_tensor will meet the same error, and explain it. Ctrl-C must not be lost, though.
   if (PyErr_Occurred() != nullptr && !PyErr_ExceptionMatches(PyExc_Exception)) {
     throw nb::python_error();

@@ -14,8 +14,8 @@ namespace fusenorm::python {
 
 // Nothing unless `object` is a plain, dense tensor on the CPU whose values are in its memory.
 // The result's shape and strides last until Python code next runs.
-// If the tensor `is_new`, only its type and its device are checked.
-std::optional<nb::dlpack::dltensor> DescribeOrdinaryTensor(nb::handle object, bool is_new);
+// A glance, which is enough for a new tensor, checks only its type and its device.
+std::optional<nb::dlpack::dltensor> DescribeOrdinaryTensor(nb::handle object, bool is_glance);
 
 }  // namespace fusenorm::python
 

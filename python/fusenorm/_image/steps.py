@@ -31,13 +31,13 @@ def frozen(value: Any) -> Any:
 
 def plain(name: str, value: Any) -> Any:
     """A parameter as the binding reads it. What is unknown is left for the binding to refuse."""
-    if isinstance(value, enum.Enum):
-        value = value.name.lower()
-    value = frozen(value)
-    return _filter(value) if name == "interpolation" else value
+    value = value.name.lower() if isinstance(value, enum.Enum) else frozen(value)
+    return filter_name(value) if name == "interpolation" else value
 
 
-def _filter(value: Any) -> Any:
+def filter_name(value: Any) -> Any:
+    """From torchvision's enumeration or strings, or Pillow's enumeration or integers."""
+    value = value.name.lower() if isinstance(value, enum.Enum) else value
     if type(value) is int:
         return _PILLOW_FILTERS.get(value, value)
     return "nearest" if value in ("nearest-exact", "nearest_exact") else value

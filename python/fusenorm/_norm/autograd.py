@@ -94,15 +94,15 @@ class _GroupNorm(torch.autograd.Function):
     def backward(context: Any, grad_output: Tensor) -> tuple[Any, ...]:
         """It serves the operator too, which saves its moments as a fourth tensor."""
         sources, options, wanted = context.saved_tensors, context.options, context.needs_input_grad
-        traced = is_traced()
+        by_operator = is_traced() or type(grad_output) is not Tensor or len(sources) == 4
         # A hook on saved tensors may have given the input other strides.
-        if options[3] is None and (traced or not are_usual(sources[0], None, None)):
+        if options[3] is None and (by_operator or not are_usual(sources[0], None, None)):
             options = *options[:3], suggests_channels_last(sources[0]), options[4]
         # PyTorch's operators take over under create_graph=True, since the backward kernel cannot be
         # differentiated, and under vmap, whose batched gradients have no memory for it to read.
         if is_grad_enabled() or not _has_storage(grad_output):
             found = _gradients_by_pytorch(grad_output, sources[:3], wanted, *options[:3])
-        elif traced or type(grad_output) is not Tensor or len(sources) == 4:
+        elif by_operator:
             # A tracer cannot read a bytearray, so without the tensor the moments are found again.
             sources = (*sources, None)[:4]
             found = operators.backward_operator(grad_output, *sources, wanted[:3], *options)

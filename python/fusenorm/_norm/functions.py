@@ -64,7 +64,7 @@ def group_norm(
                 result, num_groups, *weights, eps, activation, is_nhwc, threads
             )
             return result.movedim(1, -1) if is_nhwc else result  # type: ignore[no-any-return]
-    _refuse_grads(input=input, weight=weight, bias=bias, moments=moments)
+    _check(input=input, weight=weight, bias=bias, moments=moments, moments_out=moments_out, out=out)
     options, form = (num_groups, eps, activation), (layout, channels, part)
     result = partial(_empty_result, layout=layout) if out is None else out
     pool = _executor_for(input, threads)
@@ -105,7 +105,9 @@ def group_norm_backward(
         out = allocate, None if weight is None else allocate, None if bias is None else allocate
     elif not isinstance(out, tuple | list) or len(out) != 3:
         raise TypeError("out must be three arrays or Nones, for the input, the weight and the bias")
-    _refuse_grads(grad_output=grad_output, input=input, weight=weight, bias=bias, moments=moments)
+    else:
+        _check(**{f"out[{place}]": array for place, array in enumerate(out)})
+    _check(grad_output=grad_output, input=input, weight=weight, bias=bias, moments=moments)
     options, form = (num_groups, eps, activation), (layout, channels, part)
     pool = _executor_for(input, threads)
     return _core.group_norm_backward(
@@ -130,7 +132,7 @@ def group_moments(
     """
     if out is None:
         _refuse_part(part)
-    _refuse_grads(input=input)
+    _check(input=input, out=out)
     options, form = (num_groups, 0.0, None), (layout, channels, part)
     into, pool = np.empty if out is None else out, _executor_for(input, threads)
     moments = _core.group_norm(input, None, None, options, form, None, None, into, pool)[1]
@@ -139,7 +141,7 @@ def group_moments(
 
 def merge_moments(a: ArrayT, b: "Array") -> ArrayT:
     """The moments of two disjoint regions together. Zeros are the identity."""
-    _refuse_grads(a=a, b=b)
+    _check(a=a, b=b)
     return converted_like(a, _core.merge_moments(a, b, np.empty))  # type: ignore[no-any-return]
 
 
@@ -148,8 +150,10 @@ def _refuse_part(part: object) -> None:
         raise ValueError("part needs out=, which all the parts share")
 
 
-def _refuse_grads(**arrays: object) -> None:
+def _check(**arrays: object) -> None:
     for name, array in arrays.items():
+        if callable(array):  # which the binding would ask to make an output
+            raise wrong_type(name, array)
         refuse_grad(array, name)
 
 

@@ -9,18 +9,10 @@ from torch import get_num_threads
 from .. import _core
 from .._threads import executor
 
-
-def _find_gomp_parallel() -> int:
-    """The address of the function that starts a team, or 0 if PyTorch has no OpenMP."""
-    try:
-        # Looking it up through PyTorch's own module finds the OpenMP runtime that PyTorch uses.
-        parallel = ctypes.CDLL(torch._C.__file__).GOMP_parallel
-    except (AttributeError, OSError):
-        return 0
-    return ctypes.cast(parallel, ctypes.c_void_p).value or 0
-
-
-_GOMP_PARALLEL = _find_gomp_parallel()
+# The function that starts a team is looked up through PyTorch's own module, which finds the OpenMP
+# runtime that PyTorch uses. Its address is 0 if there is none.
+_start_team = getattr(ctypes.CDLL(torch._C.__file__), "GOMP_parallel", 0)
+_GOMP_PARALLEL = ctypes.cast(_start_team, ctypes.c_void_p).value or 0
 
 
 @functools.cache

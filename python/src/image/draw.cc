@@ -5,72 +5,21 @@
 #include <vector>
 
 #include "array.h"
+#include "dispatch/image/effects.h"
+#include "gil.h"
 #include "module.h"
 
 namespace fusenorm::python {
 namespace {
 
-// A field of a fusenorm.Draw. Its name is made once, since that costs more than reading it.
-class Field {
- public:
-  explicit Field(const char* name)
-      : name_(PyUnicode_InternFromString(name)), label_(std::string("draw.") + name) {}
+using internal::image::KindTraits;
+using internal::image::TraitsOf;
 
-  template <typename T>
-  T Of(nb::handle draw, T (*convert)(nb::handle, const char*)) const {
-    return convert(nb::getattr(draw, name_), label_.c_str());
-  }
+// Gives a fusenorm.Draw's fields in order. It is set when the module is imported, and never
+// released.
+nb::handle get_fields;
 
- private:
-  nb::handle name_;  // never released
-  std::string label_;
-};
-
-struct Signature {
-  const char* name;  // null for a number that is no kind
-  size_t value_count;
-  const char* values;
-};
-
-Signature SignatureOf(EffectKind kind) {
-  switch (kind) {
-    case EffectKind::kBrightness:
-      return {"brightness", 1, "(factor,)"};
-    case EffectKind::kContrast:
-      return {"contrast", 1, "(factor,)"};
-    case EffectKind::kSaturation:
-      return {"saturation", 1, "(factor,)"};
-    case EffectKind::kSharpness:
-      return {"sharpness", 1, "(factor,)"};
-    case EffectKind::kHue:
-      return {"hue", 1, "(factor,)"};
-    case EffectKind::kGrayscale:
-      return {"grayscale", 0, "()"};
-    case EffectKind::kInvert:
-      return {"invert", 0, "()"};
-    case EffectKind::kAutocontrast:
-      return {"autocontrast", 0, "()"};
-    case EffectKind::kEqualize:
-      return {"equalize", 0, "()"};
-    case EffectKind::kPosterize:
-      return {"posterize", 1, "(bits,)"};
-    case EffectKind::kSolarize:
-      return {"solarize", 1, "(threshold,)"};
-    case EffectKind::kSolarizeAdd:
-      return {"solarize_add", 2, "(amount, threshold)"};
-    case EffectKind::kFlip:
-      return {"flip", 0, "()"};
-    case EffectKind::kFlipVertical:
-      return {"flip_vertical", 0, "()"};
-    case EffectKind::kAffine:
-      return {"affine", 6, "(a, b, c, d, e, f)"};
-    case EffectKind::kGaussianBlur:
-      return {"gaussian_blur", 3, "(sigma, rows, columns)"};
-  }
-  return {nullptr, 0, nullptr};
-}
-
-const char* EffectName(EffectKind kind) { return SignatureOf(kind).name; }
+const char* EffectName(EffectKind kind) { return TraitsOf(kind).name; }
 
 Size ToSize(nb::handle value, const char* name) {
   const auto [height, width] = ToArray<2>(value, name, "(height, width)", ToInteger);
@@ -81,10 +30,6 @@ Rect ToRect(nb::handle value, const char* name) {
   const auto [top, left, height, width] =
       ToArray<4>(value, name, "(top, left, height, width)", ToInteger);
   return {top, left, height, width};
-}
-
-std::optional<Filter> ToOptionalFilter(nb::handle value, const char* name) {
-  return value.is_none() ? std::nullopt : std::optional(ToFilter(value, name));
 }
 
 // A short fill repeats, as a step's does.
@@ -111,31 +56,27 @@ Effect ToEffect(nb::handle from, const std::string& label) {
   }
   Effect effect;
   effect.kind = ToEnum(from.attr("name"), (label + ".name").c_str(), EffectName);
-  const Signature signature = SignatureOf(effect.kind);
+  const KindTraits traits = TraitsOf(effect.kind);
   const std::string values_label = label + ".values";
   const nb::object given = from.attr("values");
   const std::vector<double> values = ToVector<double>(given, values_label.c_str(), ToDouble);
-  if (values.size() != signature.value_count) {
-    RaiseValueError(Mismatch(values_label.c_str(), given,
-                             std::string(signature.values) + " for " + signature.name));
+  if (values.size() != traits.value_count) {
+    RaiseValueError(
+        Mismatch(values_label.c_str(), given, std::string(traits.values) + " for " + traits.name));
   }
   std::copy(values.begin(), values.end(), effect.values.begin());
-  if (effect.kind == EffectKind::kAffine) {
+  if (traits.is_warp) {
     effect.filter = ToFilter(from.attr("interpolation"), (label + ".interpolation").c_str());
     effect.fill = ToColour(from.attr("fill"), (label + ".fill").c_str());
   }
   return effect;
 }
 
-nb::tuple ToEffectTuple(nb::handle value, const char* name) {
-  return ToTuple(value, name, "a tuple of Effects");
-}
-
 nb::tuple FieldsOf(const Effect& effect) {
-  const Signature signature = SignatureOf(effect.kind);
+  const KindTraits traits = TraitsOf(effect.kind);
   nb::list values;
-  for (size_t i = 0; i < signature.value_count; ++i) values.append(effect.values[i]);
-  return nb::make_tuple(signature.name, nb::tuple(values), FilterName(effect.filter),
+  for (size_t i = 0; i < traits.value_count; ++i) values.append(effect.values[i]);
+  return nb::make_tuple(traits.name, nb::tuple(values), FilterName(effect.filter),
                         FillOf(effect.fill));
 }
 
@@ -169,21 +110,19 @@ void MapBoxes(nb::handle given_draw, nb::handle boxes, bool to_output) {
 }  // namespace
 
 Draw ToDraw(nb::handle draw) {
-  static const Field source("source"), crop("crop"), resized("resized"), window("window"),
-      flip("flip"), flip_vertical("flip_vertical"), erase("erase"), noise_key("noise_key"),
-      interpolation("interpolation"), effects("effects"), orientation("orientation");
+  const auto fields = nb::borrow<nb::tuple>(CallPython(get_fields, draw));
   Draw result;
-  result.source = source.Of(draw, ToSize);
-  result.crop = crop.Of(draw, ToRect);
-  result.resized = resized.Of(draw, ToSize);
-  result.window = window.Of(draw, ToRect);
-  result.augment.flip = flip.Of(draw, ToBool);
-  result.augment.flip_vertical = flip_vertical.Of(draw, ToBool);
-  result.augment.erase = erase.Of(draw, ToRect);
-  result.augment.noise_key = noise_key.Of(draw, ToUnsigned);
-  result.filter = interpolation.Of(draw, ToOptionalFilter);
-  result.orientation = orientation.Of(draw, ToOrientation);
-  const nb::tuple items = effects.Of(draw, ToEffectTuple);
+  result.source = ToSize(fields[0], "draw.source");
+  result.crop = ToRect(fields[1], "draw.crop");
+  result.resized = ToSize(fields[2], "draw.resized");
+  result.window = ToRect(fields[3], "draw.window");
+  result.augment.flip = ToBool(fields[4], "draw.flip");
+  result.augment.flip_vertical = ToBool(fields[5], "draw.flip_vertical");
+  result.augment.erase = ToRect(fields[6], "draw.erase");
+  result.augment.noise_key = ToUnsigned(fields[7], "draw.noise_key");
+  if (!fields[8].is_none()) result.filter = ToFilter(fields[8], "draw.interpolation");
+  const nb::tuple items = ToTuple(fields[9], "draw.effects", "a tuple of Effects");
+  result.orientation = ToOrientation(fields[10], "draw.orientation");
   for (size_t i = 0; i < items.size(); ++i) {
     if (result.effects.Add(ToEffect(items[i], "draw.effects[" + std::to_string(i) + "]"))) continue;
     RaiseValueError("draw.effects has " + std::to_string(items.size()) +
@@ -205,6 +144,10 @@ nb::tuple FieldsOf(const Draw& draw) {
 }
 
 void BindDraws(nb::module_& module) {
+  const nb::object getter = nb::module_::import_("operator").attr("attrgetter");
+  get_fields = getter("source", "crop", "resized", "window", "flip", "flip_vertical", "erase",
+                      "noise_key", "interpolation", "effects", "orientation")
+                   .release();
   module.def("map_points", &MapPoints);
   module.def("map_boxes", &MapBoxes);
 }

@@ -95,8 +95,6 @@ nb::list OpenJpegs(const nb::list& files, int64_t max_pixels, bool must_be_intac
 
 }  // namespace
 
-void BindFiles(nb::module_& module) {
-  module.def("open_jpegs", &OpenJpegs, nb::arg(), nb::arg(), nb::arg(), nb::arg().none());
-}
+void BindFiles(nb::module_& module) { Define(module, "open_jpegs", &OpenJpegs); }
 
 }  // namespace fusenorm::python

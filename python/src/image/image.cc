@@ -137,30 +137,43 @@ Image InPlace(const Pixels& pixels, const PixelOptions& options) {
   return image;
 }
 
-// Turns a rectangle of a bool array into planes of pixels.
+// True is not always 1: in an array from Pillow it is 255.
+void WriteLevels(const uint8_t* from, Axis run, uint8_t level, uint8_t* to) {
+  const auto level_of = [level](uint8_t truth) -> uint8_t { return truth != 0 ? level : 0; };
+  if (run.stride == 1) {
+    std::transform(from, from + run.size, to, level_of);
+  } else {
+    for (int64_t i = 0; i < run.size; ++i) to[i] = level_of(from[i * run.stride]);
+  }
+}
+
+// Turns a rectangle of a bool array into pixels. Packed pixels stay so, and others become planes.
 Image FromMask(const Pixels& mask, const Rect& box, const PixelOptions& options) {
   const int64_t count = mask.channels.size, area = box.height * box.width;
+  const bool is_packed = mask.channels.stride == 1 && mask.columns.stride == count;
+  const int64_t planes = is_packed ? 1 : count;
+  Axis run = is_packed ? Axis{box.width * count, 1} : Axis{box.width, mask.columns.stride};
+  Axis runs = {box.height, mask.rows.stride};
   std::shared_ptr<uint8_t[]> memory(new uint8_t[area * count]);
-  const auto convert = [&, width = box.width, step = mask.columns.stride] {
-    // True is not always 1: in an array from Pillow it is 255.
-    const auto level_of = [level = options.true_level](uint8_t truth) -> uint8_t {
-      return truth != 0 ? level : 0;
-    };
-    for (int64_t row = 0; row < count * box.height; ++row) {
-      const uint8_t* from = mask.data + row / box.height * mask.channels.stride +
-                            (box.top + row % box.height) * mask.rows.stride + box.left * step;
-      uint8_t* to = memory.get() + row * width;
-      if (step == 1) {
-        std::transform(from, from + width, to, level_of);
-      } else {
-        for (int64_t i = 0; i < width; ++i) to[i] = level_of(from[i * step]);
+  const Pixels pixels = {memory.get(),
+                         {box.height, run.size},
+                         {box.width, is_packed ? count : 1},
+                         {count, is_packed ? 1 : area}};
+  // Rows that follow each other make one run.
+  if (runs.stride == run.size * run.stride) run.size *= std::exchange(runs.size, 1);
+  const auto convert = [&] {
+    const uint8_t* corner = mask.data + box.top * runs.stride + box.left * mask.columns.stride;
+    for (int64_t plane = 0; plane < planes; ++plane) {
+      for (int64_t i = 0; i < runs.size; ++i) {
+        WriteLevels(corner + plane * mask.channels.stride + i * runs.stride, run,
+                    options.true_level, memory.get() + plane * area + i * run.size);
       }
     }
     return Status();
   };
-  area* count >= kLargeMaskBytes ? RunWithoutGil(convert) : Check(convert());
-  Image image =
-      InPlace({memory.get(), {box.height, box.width}, {box.width, 1}, {count, area}}, options);
+  const bool is_large = area * count >= kLargeMaskBytes;
+  is_large ? RunWithoutGil(convert) : Check(convert());
+  Image image = InPlace(pixels, options);
   image.copy = std::move(memory);
   return image;
 }

@@ -155,12 +155,13 @@ Image BoundPipeline::Turned(nb::handle given, nb::handle orientation, nb::handle
 }
 
 void BindPipeline(nb::module_& module) {
-  nb::class_<BoundPipeline> type(module, "Pipeline");
-  type.def(nb::init<const nb::list&, const nb::dict&>());
-  type.def_prop_ro("is_random", [](const BoundPipeline& self) { return self.pipeline.IsRandom(); });
-  Define(type, "output_channels", &BoundPipeline::OutputChannels);
-  Define(type, "output_shape", &BoundPipeline::OutputShape);
-  Define(type, "turned", &BoundPipeline::Turned);
+  const auto any = nb::arg().none();
+  nb::class_<BoundPipeline>(module, "Pipeline")
+      .def(nb::init<const nb::list&, const nb::dict&>())
+      .def_prop_ro("is_random", [](const BoundPipeline& self) { return self.pipeline.IsRandom(); })
+      .def("output_channels", &BoundPipeline::OutputChannels, any)
+      .def("output_shape", &BoundPipeline::OutputShape, any, any, any)
+      .def("turned", &BoundPipeline::Turned, any, any, any);
 }
 
 }  // namespace fusenorm::python

@@ -74,7 +74,8 @@ struct Operand {
 // In place of an output, the caller may give a function that makes one of `model`.
 Operand Output(nb::handle given, const char* name, nb::handle model) {
   if (PyCallable_Check(given.ptr()) == 0) return {given, name, Use::kWrite};
-  return {CallPython(given, model), name, Use::kFill};
+  const nb::object made = CallPython(given, model);
+  return {made, Array(made, name, Use::kFill)};
 }
 
 // The arguments that the calls share. python/fusenorm/_core.pyi lists the `options` and the `form`.

@@ -232,6 +232,23 @@ def test_a_patched_class_runs_itself(monkeypatch):
     assert "replaced method" in repr(fuse(T.Resize(9)))
 
 
+@pytest.mark.parametrize("antialias", [False, None])
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda **how: v2.Resize(20, **how),
+        lambda **how: v2.RandomResizedCrop(20, **how),
+        lambda **how: v2.RandomResize(20, 21, **how),
+        lambda **how: v2.RandomShortestSize(20, **how),
+        lambda **how: v2.ScaleJitter((20, 20), **how),
+    ],
+)
+def test_a_pil_image_is_always_antialiased(make, antialias, picture, pipeline_calls):
+    got, want = (fuse(make(antialias=each))(picture, index=3) for each in (antialias, True))
+    assert got.tobytes() == want.tobytes()
+    assert len(pipeline_calls) == 2
+
+
 def test_a_tensor_keeps_its_layout_and_its_lack_of_antialiasing(planes):
     transform, narrow = v2.Resize((9, 3), antialias=False), planes[:, :, :3]
     assert (fuse(transform)(narrow).int() - transform(narrow)).abs().max() <= 1

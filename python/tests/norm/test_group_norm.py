@@ -264,3 +264,16 @@ def test_refused_inputs(x):
         fn.group_norm(x.ravel()[:-6].reshape(1, 6, -1), 2, out=x.ravel()[6:].reshape(1, 6, -1))
     with pytest.raises(ValueError, match="b has shape"):
         fn.merge_moments(np.zeros((2, 3)), np.zeros((1, 3)))
+
+
+def test_a_function_is_no_output():
+    x = np.ones((1, 4, 3), np.float32)
+    for name, call in {
+        "out": lambda: fn.group_norm(x, 2, out=np.empty_like),
+        "moments_out": lambda: fn.group_norm(x, 2, moments_out=np.empty),
+        r"out\[0\]": lambda: fn.group_norm_backward(x, x, 2, out=(np.empty_like, None, None)),
+    }.items():
+        with pytest.raises(TypeError, match=f"^{name} is of type"):
+            call()
+    with pytest.raises(TypeError, match=r"^out is of type"):
+        fn.group_moments(x, 2, out=np.empty)

@@ -265,6 +265,17 @@ def test_a_tensor_that_outlived_a_transform(x, escaped):
     assert_close(*results, rtol=2e-5, atol=2e-5)
 
 
+def test_a_gradient_of_a_tensor_subclass_keeps_the_inputs_order():
+    class Marked(torch.Tensor):
+        pass
+
+    x = torch.randn(2, 6, 5, 7).to(memory_format=torch.channels_last).requires_grad_()
+    dy = torch.randn_like(x).as_subclass(Marked)
+    ours, theirs = (torch.autograd.grad(layer(x), x, dy)[0] for layer in pair())
+    assert ours.stride() == theirs.stride()
+    assert_close(ours, theirs, rtol=2e-5, atol=2e-5)
+
+
 def test_a_saved_input_that_comes_back_with_other_strides(x):
     with torch.autograd.graph.saved_tensors_hooks(
         lambda tensor: tensor.mT.contiguous().mT if tensor.ndim == 4 else tensor,
@@ -472,7 +483,7 @@ sys.exit(state() != before)
 
 
 @pytest.mark.parametrize("is_compiled", [False, True])
-def test_every_call_says_that_its_output_is_cold(x, monkeypatch, is_compiled):
+def test_every_call_is_marked_as_a_layers(x, monkeypatch, is_compiled):
     hints = []
 
     def watch(name, place):

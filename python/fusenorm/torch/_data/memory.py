@@ -113,5 +113,5 @@ def pinned_memory() -> PinnedMemory | None:
     for accelerator in torch.cuda, torch.xpu:
         if accelerator.is_available():
             return PinnedMemory(accelerator)
-    warnings.warn("pin_memory is set, but there is no accelerator, so it is ignored", stacklevel=5)
+    warnings.warn("pin_memory is set, but there is no accelerator, so it is ignored", stacklevel=6)
     return None

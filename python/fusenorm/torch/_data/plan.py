@@ -35,7 +35,7 @@ class Source:
     threads: int
     batch_size: int
     generator: Generator | None
-    sampler: Any  # the one on which a loop would set the epoch, if there is one
+    sampler: Any  # the one on which a loop would set the epoch, or else the loader's
     is_collated_by_user: bool
 
     def __post_init__(self) -> None:

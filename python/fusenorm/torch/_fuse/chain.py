@@ -115,7 +115,7 @@ class Chain:
             return None
         runner, index = run.runner, _index_for(run.runner, key)
         frames = pixels.shape[:-3] if type(pixels) is torch.Tensor else ()
-        if frames and not run.takes_frames:
+        if frames and "timm" in run.libraries:  # whose steps draw anew for each
             return None
         count = frames[0] if frames else 1
         images = pixels if frames else [runner.readable(pixels, None)]

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 import torch
 
-from ..._image.steps import Step, frozen, plain
+from ..._image.steps import Step, filter_name, frozen
 from .kinds import Kind
 from .output import Output
 
@@ -27,15 +27,9 @@ class Padding(NamedTuple):
     mode: Any
 
 
-class Options(NamedTuple):
-    """Those of a pipeline's options that give it the step's own arithmetic."""
-
-    values: dict[str, Any]
-
-
 # A Kind stands for a step that only converts the image to it, and a list for one that does several
-# things in turn.
-Part: TypeAlias = "Step | Kind | Normalization | Padding | Options | Output | list[Part]"
+# things in turn. A dict has those of a pipeline's options that give it the step's own arithmetic.
+Part: TypeAlias = "Step | Kind | Normalization | Padding | dict[str, Any] | Output | list[Part]"
 
 
 def require(condition: object, reason: str) -> None:
@@ -108,16 +102,11 @@ def numbers(value: Any) -> tuple[Any, ...]:
     return tuple(values)
 
 
-def filter_name(interpolation: Any) -> Any:
-    """From torchvision's enumeration or strings, or Pillow's integers."""
-    return plain("interpolation", interpolation)
-
-
 def resizing(interpolation: Any, antialias: Any, kind: Kind, is_v2: bool = False) -> dict[str, Any]:
     """The arguments for one of our steps that resize."""
     name = filter_name(interpolation)
     if kind.holder == "pil":
-        return {"interpolation": name}  # Pillow always antialiases
+        return {"interpolation": name, "antialias": True}  # Pillow always antialiases
     # The classic steps resize in floats. Where a filter overshoots, that is more than rounding.
     require(
         name == "bilinear" or (is_v2 and name == "bicubic" and antialias),

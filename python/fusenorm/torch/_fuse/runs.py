@@ -32,7 +32,7 @@ from .annotations import Moves
 from .kinds import Kind
 from .output import Output
 from .parts import Parts
-from .reading import Normalization, Options, Padding, Part, Unfusable, library_of, numbers, require
+from .reading import Normalization, Padding, Part, Unfusable, library_of, numbers, require
 from .steps import read
 
 _FLIPS = (RandomHorizontalFlip, RandomVerticalFlip)
@@ -48,11 +48,6 @@ class Run(NamedTuple):
     has_plain_tensor: bool  # whether one of its steps gets the image as one
     is_channels_last: bool
     moves: Moves | None = None  # if it is for a sample with annotations
-
-    @property
-    def takes_frames(self) -> bool:
-        """timm's steps draw anew for each."""
-        return "timm" not in self.libraries
 
     def takes(self, parts: Parts) -> bool:
         return self.libraries <= {"v2"} and not (parts.has_tensor_first and self.has_plain_tensor)
@@ -146,8 +141,8 @@ def _extended(draft: _Draft, part: Part) -> _Draft:
     if isinstance(part, list):
         return functools.reduce(_extended, part, draft)
     require(draft.layout is None, "it follows the output's options")
-    if isinstance(part, Options):
-        return dataclasses.replace(draft, options=draft.options | part.values)
+    if isinstance(part, dict):
+        return dataclasses.replace(draft, options=draft.options | part)
     if isinstance(part, Output):
         require(draft.kind.holder != "pil", "it does not get a tensor")
         is_first = part.dtype in (None, draft.kind.dtype) or draft.kind.dtype is torch.float32

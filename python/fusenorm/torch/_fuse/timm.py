@@ -6,12 +6,11 @@ from collections.abc import Callable
 from typing import Any
 
 from ..._image.effect_steps import TimmRandAugment
-from ..._image.steps import RandomErasing, RandomResizedCrop
+from ..._image.steps import RandomErasing, RandomResizedCrop, filter_name
 from .kinds import Kind
 from .reading import (
     Parameters,
     Part,
-    filter_name,
     from_pil,
     is_from,
     library_of,

@@ -9,16 +9,14 @@ import numpy as np
 import torch
 
 from ..._image.kinds import STEPS
-from ..._image.steps import CenterCrop, Resize
+from ..._image.steps import CenterCrop, Resize, filter_name
 from .kinds import Kind, tv_class
 from .reading import (
     Normalization,
-    Options,
     Padding,
     Parameters,
     Part,
     Unfusable,
-    filter_name,
     from_pil,
     numbers,
     pixel_fill,
@@ -47,7 +45,7 @@ def _namesake(given: Parameters, kind: Kind) -> Part:
         require(is_current, "its ratio was changed after it was made")
     step: Part = _NAMESAKES[name](**ours | _differences(given, ours))
     if given.is_v2 and kind.holder != "pil" and "antialias" in ours:
-        return [Options({"resampling": "pytorch", "pillow": None}), step]
+        return [{"resampling": "pytorch", "pillow": None}, step]
     return step
 
 
@@ -148,7 +146,7 @@ def _converted(given: Parameters, kind: Kind, dtype: Any, *, scales: bool) -> Pa
     if not is_first or dtype not in (torch.float32, torch.float16, torch.bfloat16):
         raise Unfusable("only the scaling of uint8 to floats, and rounding to 16 bits, are fused")
     scaling = {"scaling": "multiply"} if given.is_v2 and not kind.is_float else {}
-    return [Options(scaling), kind._replace(dtype=dtype)]
+    return [scaling, kind._replace(dtype=dtype)]
 
 
 def _to_dtype(given: Parameters, kind: Kind) -> Part:
