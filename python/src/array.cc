@@ -148,14 +148,11 @@ Array::Array(nb::handle object, const char* argument, Use use) : name(argument) 
     if (use == Use::kWrite) CallPython(mark_written, object, nb::str(name));
   }
   // A size of 0 counts as 1, since the other sizes are also multiplied without it.
-  int64_t elements = 1;
-  for (const Axis& axis : axes) {
-    if (axis.size > kMaxElements / elements) {
-      RaiseValueError(std::string(name) + " has shape " + ToString(shape()) +
-                      ", but must have at most " + std::to_string(kMaxElements) + " elements");
-    }
-    elements *= std::max<int64_t>(axis.size, 1);
-  }
+  double elements = 1;
+  for (const Axis& axis : axes) elements *= static_cast<double>(std::max<int64_t>(axis.size, 1));
+  if (elements <= kMaxElements) return;
+  RaiseValueError(std::string(name) + " has shape " + ToString(shape()) +
+                  ", but must have at most " + std::to_string(kMaxElements) + " elements");
 }
 
 size_t Array::bytes() const {
@@ -175,7 +172,9 @@ std::string Array::TypeName() const {
   return is_tensor ? NameOf(element) : ToString(nb::getattr(owner, "dtype"));
 }
 
-bool Array::IsAligned() const { return reinterpret_cast<uintptr_t>(data) % item_bytes == 0; }
+bool Array::IsAligned() const {
+  return (reinterpret_cast<uintptr_t>(data) & (item_bytes - 1)) == 0;
+}
 
 bool Array::IsContiguous() const {
   int64_t expected = item_bytes;

@@ -17,7 +17,7 @@ from .._core import are_usual
 from . import operators
 from .routes import (
     is_traced,
-    is_watched,
+    is_unwatched,
     needs_pytorchs_operators,
     suggests_channels_last,
     suits_kernel,
@@ -60,7 +60,7 @@ def tensor_group_norm(
     threads: int | None = None,
 ) -> Tensor:
     """`channels_last` asks for such a result, whatever the input's strides."""
-    watched, order = is_watched(), None
+    watched, order = not is_unwatched(), None
     # One look tells that dense CPU tensors need none of these questions, which take a microsecond.
     if watched or channels_last or not are_usual(input, weight, bias):
         if not suits_kernel(input, weight, bias) or (watched and needs_pytorchs_operators()):
@@ -112,8 +112,8 @@ class _GroupNorm(torch.autograd.Function):
         return tuple(next(remaining) if is_wanted else None for is_wanted in wanted)
 
 
-# What Function.apply calls once it has looked for torch.func's transforms, as is_watched has. That
-# takes a third of a small call.
+# Function.apply looks for torch.func's transforms, and then calls this. We have looked already, and
+# looking again would take a third of a small call.
 _apply = super(torch.autograd.Function, _GroupNorm).apply  # type: ignore[misc, unused-ignore]
 
 

@@ -48,23 +48,21 @@ def backward(
 ) -> tuple[Any, Any, Any]:
     """The gradients for the input, the weight and the bias. One that is not wanted is None."""
     input, weight, bias = sources
-    outs, pool = _gradient_allocators(input, options[3], wanted), torch_executor(options[4])
-    return _core.group_norm_backward(
-        grad_output, input, weight, bias, options, None, moments, outs, pool
-    )
-
-
-def _gradient_allocators(
-    input: Tensor, channels_last: bool | None, wanted: Sequence[bool]
-) -> tuple[Any, Any, Any]:
-    if channels_last is not None and _GRADIENT_COPIES_STRIDES:
-        in_memory_order = input.movedim(1, -1) if channels_last else input
-        channels_last = None if in_memory_order.is_contiguous() else channels_last
-    return (
-        _EMPTY_LIKE[channels_last] if wanted[0] else None,
+    for_input = torch.empty_like if options[3] is None else _gradient_allocator(input, options[3])
+    outs = (
+        for_input if wanted[0] else None,
         torch.empty_like if wanted[1] else None,
         torch.empty_like if wanted[2] else None,
     )
+    return _core.group_norm_backward(
+        grad_output, input, weight, bias, options, None, moments, outs, torch_executor(options[4])
+    )
+
+
+def _gradient_allocator(input: Tensor, channels_last: bool) -> Any:
+    in_memory_order = input.movedim(1, -1) if channels_last else input
+    copies_strides = _GRADIENT_COPIES_STRIDES and in_memory_order.is_contiguous()
+    return _EMPTY_LIKE[None if copies_strides else channels_last]
 
 
 # An operator takes the options one by one, and returns nothing but tensors.
@@ -106,7 +104,5 @@ def _(input: Tensor, weight: Any, bias: Any, *options: Any) -> tuple[Tensor, Ten
 @backward_operator.register_fake
 def _(grad_output: Tensor, input: Tensor, weight: Any, bias: Any, *rest: Any) -> list[Tensor]:
     _, wanted, _, _, _, channels_last, _ = rest
-    pairs = zip(
-        _gradient_allocators(input, channels_last, wanted), (input, weight, bias), strict=True
-    )
-    return [allocate(source) for allocate, source in pairs if allocate]
+    dx = [_gradient_allocator(input, channels_last)(input)] if wanted[0] else []
+    return dx + [torch.empty_like(each) for each in itertools.compress((weight, bias), wanted[1:])]
