@@ -10,15 +10,12 @@
 //    large against the spread that the variance would lose digits, the group is summed once more,
 //    about that mean. In a large group a few sampled values usually show this beforehand.
 // 2. Each channel is anchored where its y is 0: y = (x - anchor) * scale + offset. The difference
-// is
-//    exact where y is small, and the offset is never larger than y, so nothing cancels. The
+//    is exact where y is small, and the offset is never larger than y, so nothing cancels. The
 //    backward call gets ReLU's sign from the same formula.
 // 3. Unusual and tiny groups take float64 throughout, in loops of their own. Such a group slows
-// only
-//    itself, and in kNHWC and kNC4HW4 the channels that share its vectors.
+//    only itself, and in kNHWC and kNC4HW4 the channels that share its vectors.
 // 4. The backward sum also takes the gradient's squares, which bound the largest dx from below.
-// Where
-//    dx may be far smaller than its terms, as when dy is constant, the group takes float64.
+//    Where dx may be far smaller than its terms, as when dy is constant, the group takes float64.
 //
 // Results are rounded to nearest. A float32 that lies exactly between two bfloat16 values goes away
 // from zero, which is quicker and no less accurate.

@@ -1,18 +1,16 @@
 // What the kernels know about the slab that they are working on, and the terms that they all use.
 //
 //   slab        Adjacent whole groups of one sample, or a few small samples. It goes through all
-//   its
-//               passes while it is in cache. In kNHWC it is usually the sample.
+//               its passes while it is in cache. In kNHWC it is usually the sample.
 //   panel       A piece of a slab that one kernel call takes, as lines of equal length.
 //   column      What has its own coefficients and sums: a channel, as a rule. Each panel that it
 //               runs through gives it a partial sum, and these are added in pairs.
 //   run         A line that stays in one column (kNCHW), or cycles through a block's four
-//   (kNC4HW4). row         A line whose element i is in column i (kNHWC). Narrow rows are joined to
-//   fill whole
+//               (kNC4HW4).
+//   row         A line whose element i is in column i (kNHWC). Narrow rows are joined to fill whole
 //               vectors.
 //   band, strip A few rows, and one or two vectors' worth of columns. The loops go down a band
-//   strip
-//               by strip.
+//               strip by strip.
 //   single row  A slab with `spatial` of 1. Its coefficients are made in registers, not in arrays.
 //   stripe      Adjacent samples, whose dgamma and dbeta are added up in order.
 //   z, dz       The value before the activation, and its gradient.
