@@ -17,7 +17,7 @@ from .._core import are_usual
 from . import operators
 from .routes import (
     is_traced,
-    is_unwatched,
+    is_watched,
     needs_pytorchs_operators,
     suggests_channels_last,
     suits_kernel,
@@ -60,7 +60,7 @@ def tensor_group_norm(
     threads: int | None = None,
 ) -> Tensor:
     """`channels_last` asks for such a result, whatever the input's strides."""
-    watched, order = not is_unwatched(), None
+    watched, order = is_watched(), None
     # One look tells that dense CPU tensors need none of these questions, which take a microsecond.
     if watched or channels_last or not are_usual(input, weight, bias):
         if not suits_kernel(input, weight, bias) or (watched and needs_pytorchs_operators()):

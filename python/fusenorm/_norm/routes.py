@@ -53,9 +53,9 @@ def suits_kernel(input: Any, weight: Any, bias: Any) -> bool:
     )
 
 
-def is_unwatched() -> bool:
-    """Whether surely no tracer or transform is at work."""
-    return not (
+def is_watched() -> bool:
+    """Whether a tracer or a transform may be at work."""
+    return bool(
         is_dynamo_compiling()
         or _count_dispatch_modes()
         or _are_transforms_active()

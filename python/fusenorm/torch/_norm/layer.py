@@ -55,9 +55,7 @@ class GroupNorm(nn.GroupNorm):
         super().__setattr__(name, value)
 
     def forward(self, input: Tensor) -> Tensor:
-        activation = self.activation
-        if activation is not None and not self._applies_activation:
-            activation = None
+        activation = self.activation if self._applies_activation else None
         if torch.jit.is_scripting():
             return unfused_group_norm(
                 input, self.num_groups, self.weight, self.bias, self.eps, activation
