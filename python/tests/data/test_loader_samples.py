@@ -320,3 +320,43 @@ def test_a_pickle_holds_settings_and_names_only_public_classes():
     twin = pickle.loads(pickle.dumps(loader))
     assert twin.note == "mine"
     assert_same(list(twin), list(loader))
+
+
+class Files(IterableDataset):
+    def __iter__(self):
+        return iter(SAMPLES)
+
+
+@pytest.mark.parametrize(
+    ("dataset", "options"),
+    [
+        (SAMPLES, {}),
+        (SAMPLES, {"batch_size": 4, "shuffle": True, "collate_fn": lambda samples: samples}),
+        (SAMPLES, {"batch_sampler": [[1, 0]]}),
+        (Files(), {"batch_size": 4}),
+    ],
+)
+def test_a_loaders_dataset_pickles_by_public_classes(dataset, options):
+    handed = Loader(dataset, CROP, threads=2, **options).dataset
+    handed.set_epoch(3)
+    pickled = pickle.dumps(handed)
+    assert b"fusenorm._" not in pickled and b"torch._data" not in pickled
+    want = [CROP(file, index, 3) for index, (file, _) in enumerate(SAMPLES)]
+    for each in pickle.loads(pickled), handed:
+        assert_same([image for image, _ in DataLoader(each, None)], want)
+
+
+def test_a_pass_may_begin_again_after_its_sampler_failed_to():
+    class Flaky:
+        calls = 0
+
+        def __iter__(self):
+            self.calls += 1
+            if self.calls == 1:
+                raise OSError("not yet")
+            return iter([[0, 1]])
+
+    batches = iter(Loader(SAMPLES, SQUARE, batch_sampler=Flaky()))
+    with pytest.raises(OSError, match="not yet"):
+        next(batches)
+    assert next(batches)[0].shape == (2, 3, 8, 8)

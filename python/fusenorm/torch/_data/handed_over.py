@@ -54,8 +54,8 @@ class HandedOver(Dataset[Any]):
         else:
             setattr(self._source.dataset, name, value)
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self._source,), {"_epoch": self._epoch}
+    def __getstate__(self) -> dict[str, Any]:
+        return {"_epoch": self._epoch}
 
     def _forget(self) -> None:
         self._maker: tuple[tuple[int, int], Maker] | None = None  # with its process and epoch

@@ -1,6 +1,7 @@
 """A DataLoader whose threads write straight into the batches."""
 
 import copy
+import copyreg
 import functools
 import numbers
 import weakref
@@ -252,7 +253,8 @@ class Loader(DataLoader[Any]):
         if (generator := self._samplers_generator()) is not None:
             generator.set_state(start.more["generator"].cpu())
         chance = OwnGenerator("order", seed, start.epoch, replaced=self.generator)
-        return Feed(maker, start, sampled(maker, batches, start.batches, chance))
+        lists = map(list, batches)  # a sampler may refill its own
+        return Feed(maker, start, sampled(maker, lists, start.batches, chance))
 
 
 class _Taken(int):
@@ -266,6 +268,28 @@ class _Taken(int):
 
     def __reduce__(self) -> tuple[Any, ...]:
         return int, (int(self),)
+
+
+def _reduce_dataset(handed: Any) -> tuple[Any, ...]:
+    """A loader's `dataset` is pickled as that of a new loader, so as to name no private class."""
+    source: Any = source_of(handed)
+    # The new loader's own order must not be taken for the one that samples will be asked for in.
+    is_unknown = not source.is_stream and type(source.sampler) in (Shuffled, type(None))
+    loader = Loader(
+        source.dataset,
+        source.pipeline,
+        source.batch_size,
+        sampler=() if is_unknown else source.sampler,
+        collate_fn=list if source.is_collated_by_user else None,
+        generator=source.generator,
+        field=source.field,
+        threads=source.threads,
+    )
+    return getattr, (loader, "dataset"), handed.__getstate__()
+
+
+copyreg.pickle(Indexed, _reduce_dataset)
+copyreg.pickle(Streamed, _reduce_dataset)
 
 
 def _with_epoch(sampler: Any, batch_sampler: Any) -> Any:

@@ -8,7 +8,7 @@ import functools
 import itertools
 import os
 import threading
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 from .._chance import OwnGenerator
@@ -34,10 +34,9 @@ class Feed(NamedTuple):
 
 
 def sampled(
-    maker: Maker, batch_sampler: Iterable[Any], to_skip: int, chance: OwnGenerator
+    maker: Maker, lists: Iterator[list[Any]], to_skip: int, chance: OwnGenerator
 ) -> Iterator[Batch]:
     """For a dataset that gives samples by index. The sampler runs in the loop's own thread."""
-    lists = map(list, batch_sampler)  # a sampler may refill its own
     for number in itertools.count():
         with chance:
             indices = next(lists, None)

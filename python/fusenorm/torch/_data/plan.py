@@ -44,9 +44,6 @@ class Source:
         self.memories: dict[int, RecycledMemory] = {}  # by how many batches they keep
         check_dataset(self.dataset, has_pipeline=self.views is not None, threads=self.threads)
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Source, tuple(getattr(self, field.name) for field in dataclasses.fields(self))
-
     def set_epoch(self, epoch: int) -> None:
         for dataset in innermost(self.dataset):
             if hasattr(type(dataset), "set_epoch"):
